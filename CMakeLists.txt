@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(muster VERSION 0.1.0 LANGUAGES CXX)
+
+option(MUSTER_TESTS "Build the unit tests and the simulator" OFF)
+option(MUSTER_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Module.cmake)
+
+foreach(module IN ITEMS base net spec protocol scheduler store engine core runner gateway
+                        controller operator cli)
+  add_subdirectory(src/${module})
+endforeach()
+
+if(MUSTER_TESTS)
+  enable_testing()
+  add_subdirectory(sim)
+  add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,28 @@
+# Every library is linked statically or is header-only, so the programs need only the C library.
+
+set(Boost_USE_STATIC_LIBS ON)
+set(OPENSSL_USE_STATIC_LIBS ON)
+
+find_package(Threads REQUIRED)
+find_package(Boost 1.81 REQUIRED COMPONENTS url CONFIG)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+function(muster_static_library target library header)
+  find_library(${target}_LIBRARY lib${library}.a REQUIRED)
+  find_path(${target}_INCLUDE ${header} REQUIRED)
+  add_library(${target} STATIC IMPORTED)
+  set_target_properties(${target} PROPERTIES IMPORTED_LOCATION ${${target}_LIBRARY}
+                        INTERFACE_INCLUDE_DIRECTORIES ${${target}_INCLUDE})
+endfunction()
+
+muster_static_library(static_sqlite sqlite3 sqlite3.h)
+muster_static_library(static_yaml yaml-cpp yaml-cpp/yaml.h)
+
+# spdlog's own CMake package would link the shared fmt.
+find_path(SPDLOG_INCLUDE spdlog/spdlog.h REQUIRED)
+add_library(header_spdlog INTERFACE IMPORTED)
+target_include_directories(header_spdlog INTERFACE ${SPDLOG_INCLUDE})
+target_compile_definitions(header_spdlog INTERFACE SPDLOG_FMT_EXTERNAL)

@@ -1,0 +1,30 @@
+# Language level, warnings, sanitizers and the compiler cache.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Designated initializers leave fields at their defaults on purpose. GCC 12 reports false
+# -Wrestrict and -Wmaybe-uninitialized faults inside std::string and std::optional.
+add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers
+                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>"
+                    -ffunction-sections -fdata-sections)
+add_link_options(-Wl,--gc-sections)
+
+if(MUSTER_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+else()
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+  add_link_options(-static-libstdc++ -static-libgcc)
+endif()
+
+# Paths are made relative, so that every checkout on a machine shares one cache.
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+endif()

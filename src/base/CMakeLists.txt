@@ -1,0 +1,7 @@
+muster_module(base
+  SOURCES digest.cpp error.cpp files.cpp log.cpp process.cpp process_sweep.cpp text.cpp
+  LINKS header_spdlog OpenSSL::Crypto Threads::Threads)
+target_link_libraries(muster_base PUBLIC Boost::headers fmt::fmt-header-only
+                      nlohmann_json::nlohmann_json)
+set_source_files_properties(text.cpp PROPERTIES COMPILE_DEFINITIONS
+                            MUSTER_VERSION="${PROJECT_VERSION}")

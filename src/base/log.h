@@ -1,0 +1,37 @@
+// The log of a control process: standard error, until LogToFile.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include <fmt/core.h>
+
+#include "base/fields.h"
+
+namespace muster {
+
+enum class Severity { kInfo, kWarning, kError };
+MUSTER_VALUES(Severity, kInfo, kWarning, kError)
+
+// Appends to `path`, which rotates at 10 MiB and keeps one older file.
+void LogToFile(const std::filesystem::path& path);
+
+// Never throws: a full disk loses the line.
+void Log(Severity severity, std::string_view message);
+
+template <typename... Args>
+void LogInfo(fmt::format_string<Args...> format, Args&&... args) {
+  Log(Severity::kInfo, fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <typename... Args>
+void LogWarning(fmt::format_string<Args...> format, Args&&... args) {
+  Log(Severity::kWarning, fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <typename... Args>
+void LogError(fmt::format_string<Args...> format, Args&&... args) {
+  Log(Severity::kError, fmt::format(format, std::forward<Args>(args)...));
+}
+
+}  // namespace muster

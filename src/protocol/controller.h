@@ -1,0 +1,61 @@
+// Between the operator and a controller. A controller handles messages in order, so a status
+// reflects all that was sent before its request.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "protocol/status.h"
+#include "protocol/wire.h"
+
+namespace muster::protocol {
+
+// The cluster's scope already exists in the store.
+struct ControllerBootstrap {
+  std::string state_dir;
+  ClusterId cluster;
+};
+MUSTER_FIELDS(ControllerBootstrap, state_dir, cluster)
+
+// All that the cluster should run; it deletes the rest. Sent on each connection and change.
+struct Target {
+  static constexpr std::string_view kType = "target";
+  std::int64_t revision = 0;
+  std::vector<spec::Submission> apps;
+};
+MUSTER_FIELDS(Target, revision, apps)
+
+// The operator changed the nodes in the ledger. Also sent on each connection.
+struct NodesChanged {
+  static constexpr std::string_view kType = "nodes_changed";
+};
+MUSTER_FIELDS(NodesChanged)
+
+struct StatusRequest {
+  static constexpr std::string_view kType = "status_request";
+  std::int64_t id = 0;
+};
+MUSTER_FIELDS(StatusRequest, id)
+
+using ToController = std::variant<Target, NodesChanged, StatusRequest>;
+
+struct StatusReply {
+  static constexpr std::string_view kType = "status_reply";
+  std::int64_t id = 0;
+  std::optional<ClusterStatus> status;
+  std::string error;  // Without a status: why the controller cannot work, such as a full disk.
+};
+MUSTER_FIELDS(StatusReply, id, status, error)
+
+// The status may have changed. Sent once, then not again until after the next StatusRequest.
+struct StatusChanged {
+  static constexpr std::string_view kType = "status_changed";
+};
+MUSTER_FIELDS(StatusChanged)
+
+using FromController = std::variant<StatusReply, StatusChanged>;
+
+}  // namespace muster::protocol

@@ -1,0 +1,117 @@
+// What the core asks of an engine, and what it hears back. The core states constraints; the engine
+// chooses nodes. A reservation is named by its cluster and the epoch of the gang that it is for.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/ids.h"
+#include "protocol/runner.h"
+#include "spec/model.h"
+
+namespace muster::protocol {
+
+struct ReservationRequest {
+  Epoch epoch = 0;
+  std::vector<spec::Resources> bundles;  // One a runner, all or none. A bundle may be empty.
+  std::string group;                     // Runners of one group spread over nodes.
+  int max_per_node = 0;                  // A cap on the group's runners; 0 is none.
+  // Reservations that will make way for this one. It has first claim on the room that they free.
+  std::vector<Epoch> replaces;
+
+  bool operator==(const ReservationRequest&) const = default;
+};
+MUSTER_FIELDS(ReservationRequest, epoch, bundles, group, max_per_node, replaces)
+
+// What would end a wait.
+enum class Relief {
+  kReplaced,  // Releasing what the request replaces.
+  kOthers,    // Releasing more than that.
+  kNewNodes,  // Nothing on the present nodes: it would not fit even if they were empty.
+};
+MUSTER_VALUES(Relief, kReplaced, kOthers, kNewNodes)
+
+// Holds nothing yet. Sent again when the relief or the reason changes.
+struct ReservationWaiting {
+  static constexpr std::string_view kType = "waiting";
+  Epoch epoch = 0;
+  Relief relief = Relief::kOthers;
+  std::string reason;  // "needs 1 CPU: 2 nodes have too little free CPU, 1 is draining".
+
+  bool operator==(const ReservationWaiting&) const = default;
+};
+MUSTER_FIELDS(ReservationWaiting, epoch, relief, reason)
+
+// Where one runner is, and where its user process will listen.
+struct Seat {
+  NodeName node;
+  std::string host;
+  int port = 0;
+
+  bool operator==(const Seat&) const = default;
+};
+MUSTER_FIELDS(Seat, node, host, port)
+
+// Its runners exist or are starting. Comes before any of their reports.
+struct ReservationHeld {
+  static constexpr std::string_view kType = "held";
+  Epoch epoch = 0;
+  std::vector<Seat> seats;  // One a bundle.
+};
+MUSTER_FIELDS(ReservationHeld, epoch, seats)
+
+// A runner died or could not start, or its node is gone. It stays booked until it is released.
+struct ReservationLost {
+  static constexpr std::string_view kType = "lost";
+  Epoch epoch = 0;
+  std::string reason;  // "its node a was removed".
+};
+MUSTER_FIELDS(ReservationLost, epoch, reason)
+
+// Answers a release: no process of it is left, and its room and ports are free. Comes after the
+// ReservationHeld of whatever took that room.
+struct ReservationGone {
+  static constexpr std::string_view kType = "gone";
+  Epoch epoch = 0;
+};
+MUSTER_FIELDS(ReservationGone, epoch)
+
+struct RunnerReported {
+  static constexpr std::string_view kType = "reported";
+  Epoch epoch = 0;
+  int member = 0;
+  Report report;
+  // The first report on a connection: orders sent before it may have been lost.
+  bool reconnected = false;
+};
+MUSTER_FIELDS(RunnerReported, epoch, member, report, reconnected)
+
+struct Drain {
+  NodeName node;
+  std::optional<Time> deadline;
+
+  bool operator==(const Drain&) const = default;
+};
+MUSTER_FIELDS(Drain, node, deadline)
+
+// All the nodes that are draining now. Nothing new is placed on them.
+struct NodesDraining {
+  static constexpr std::string_view kType = "draining";
+  std::vector<Drain> drains;
+};
+MUSTER_FIELDS(NodesDraining, drains)
+
+using EngineEvent = std::variant<ReservationWaiting, ReservationHeld, ReservationLost,
+                                 ReservationGone, RunnerReported, NodesDraining>;
+
+// What an engine has of a cluster when a controller starts. Each reservation that had been placed
+// is in one of the two lists; requests that only waited may be forgotten.
+struct Inventory {
+  std::vector<ReservationHeld> held;
+  std::vector<ReservationLost> lost;
+  std::vector<Drain> drains;
+};
+
+}  // namespace muster::protocol

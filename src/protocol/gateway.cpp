@@ -1,0 +1,11 @@
+#include "protocol/gateway.h"
+
+#include "protocol/wire_impl.h"
+
+namespace muster::protocol {
+
+MUSTER_MESSAGE(GatewayBootstrap);
+MUSTER_MESSAGE(ToGateway);
+MUSTER_MESSAGE(RoutesConfirmed);
+
+}  // namespace muster::protocol

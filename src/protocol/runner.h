@@ -1,0 +1,114 @@
+// Between a controller and a runner. Each side sends its whole state, so repeats are harmless.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/ids.h"
+#include "protocol/wire.h"
+#include "spec/model.h"
+
+namespace muster::protocol {
+
+// What the engine tells a new runner: where it is, but not yet what it is.
+struct RunnerBootstrap {
+  std::string socket;  // The local socket to listen on.
+  std::string state_dir;
+  ClusterId cluster;
+  NodeName node;
+  std::string host;  // Where the user's server is to listen.
+  int port = 0;
+  std::string visible_gpus;  // CUDA_VISIBLE_DEVICES; empty hides them all.
+};
+MUSTER_FIELDS(RunnerBootstrap, socket, state_dir, cluster, node, host, port, visible_gpus)
+
+enum class Job {
+  kServe,   // Be a replica.
+  kImport,  // Import the application, report its description and exit.
+};
+MUSTER_VALUES(Job, kServe, kImport)
+
+// Fixed for life.
+struct Identity {
+  std::string app;
+  ReplicaId replica;
+  int rank = 0;
+  Epoch epoch = 0;
+
+  bool operator==(const Identity&) const = default;
+};
+MUSTER_FIELDS(Identity, app, replica, rank, epoch)
+
+// Follows the deployment's placement and size.
+struct Standing {
+  int node_rank = 0;
+  int local_rank = 0;
+  int world_size = 1;
+
+  bool operator==(const Standing&) const = default;
+};
+MUSTER_FIELDS(Standing, node_rank, local_rank, world_size)
+
+struct Settings {
+  spec::Tuning tuning;
+  Standing standing;
+
+  bool operator==(const Settings&) const = default;
+};
+MUSTER_FIELDS(Settings, tuning, standing)
+
+// The first orders launch the process. Of later ones, only `settings` and `stop_within` count.
+struct Orders {
+  Term term = 0;  // Orders of a lower term than any seen are ignored.
+  Job job = Job::kServe;
+  Identity identity;
+  spec::Launch launch;  // For an import, only its code is set.
+  Settings settings;
+  // Send SIGTERM, and kill the whole tree this much later. The first value holds. An idle runner
+  // launches nothing and reports kExited.
+  std::optional<Duration> stop_within;
+
+  bool operator==(const Orders&) const = default;
+};
+MUSTER_FIELDS(Orders, term, job, identity, launch, settings, stop_within)
+
+// Never moves backwards.
+enum class Phase {
+  kIdle,       // No orders yet.
+  kStarting,   // Launched, and has not passed its first health check.
+  kReady,      // Serving.
+  kUnhealthy,  // Was ready, then failed three checks in a row. It runs on until told to stop.
+  kStopping,
+  kExited,  // The whole process tree is gone. A failed or timed-out start ends here by itself.
+};
+MUSTER_VALUES(Phase, kIdle, kStarting, kReady, kUnhealthy, kStopping, kExited)
+
+// Sent to each new connection, and to all connections on every change.
+struct Report {
+  Phase phase = Phase::kIdle;
+  bool was_ready = false;
+  int pid = 0;                      // The user process's.
+  std::optional<Settings> applied;  // What the process has taken in. Set from kReady on.
+  // The latest settings, if reconfigure raised or timed out on them. They are not tried again,
+  // and the next different settings clear this, even if they equal `applied`: those are then
+  // applied afresh, since the failure may have left the process half changed.
+  std::optional<Settings> rejected;
+  // Why it is unhealthy, ended unasked or rejected settings, with the user's traceback or last
+  // output. At most 16 KiB.
+  std::string failure;
+  std::string description;  // What a successful import found. Set with kExited.
+
+  bool operator==(const Report&) const = default;
+};
+MUSTER_FIELDS(Report, phase, was_ready, pid, applied, rejected, failure, description)
+
+// Lies beside a runner's log, so that the log can be found after its replica is forgotten.
+struct LogLabel {
+  Job job = Job::kServe;
+  Identity identity;
+  std::string deployment;
+};
+MUSTER_FIELDS(LogLabel, job, identity, deployment)
+
+}  // namespace muster::protocol

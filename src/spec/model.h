@@ -1,0 +1,173 @@
+// What the user asked for, as validated values. These types are stored and sent between processes.
+//
+// An AppConfig is what a file says. Importing its code yields the options set there, and the two
+// resolve to a Release, in which every default and override is settled.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/fields.h"
+#include "base/time.h"
+
+namespace muster::spec {
+
+// Compact JSON with sorted keys, so that equal values are equal strings.
+using JsonText = std::string;
+
+using EnvVars = std::map<std::string, std::string>;
+
+// Amounts by name ("CPU", "GPU", "memory" in bytes, or the user's own), in units of 1/10,000 so
+// that fractions add up exactly. No amount is zero.
+using Resources = std::map<std::string, std::int64_t>;
+inline constexpr std::int64_t kResourceUnit = 10'000;
+
+// "0.5", "2".
+std::string FormatAmount(std::int64_t amount);
+
+// An application's code, and all that decides what importing it yields.
+struct Code {
+  std::string import_path;  // Empty for commands and for pickled code.
+  JsonText args = "{}";
+  std::string pickle;       // The digest of what serve.run sent, or empty.
+  std::string working_dir;  // The digest of its snapshot, or empty to use `app_dir` in place.
+  std::string app_dir;      // The current folder of `muster run`, or of serve.run's script.
+  std::string python;       // The interpreter. Empty for commands.
+  EnvVars env_vars;
+  std::int64_t restarts = 0;  // Raised by `deploy --restart`, and by each serve.run.
+
+  bool operator==(const Code&) const = default;
+};
+MUSTER_FIELDS(Code, import_path, args, pickle, working_dir, app_dir, python, env_vars, restarts)
+
+// What a replica is for life. A change replaces it.
+struct Launch {
+  std::string deployment;
+  Code code;
+  EnvVars env_vars;                  // The deployment's own, laid over the code's.
+  std::vector<std::string> command;  // Empty for a Python deployment.
+  std::string health_check_path;     // For a command. Empty means that connecting is enough.
+  Resources resources;
+  int max_replicas_per_node = 0;  // 0 is no cap.
+
+  bool operator==(const Launch&) const = default;
+};
+MUSTER_FIELDS(Launch, deployment, code, env_vars, command, health_check_path, resources,
+              max_replicas_per_node)
+
+// What a running replica can be told again. A change rolls out in place.
+struct Tuning {
+  std::optional<JsonText> user_config;
+  int max_ongoing_requests = 5;
+  Duration health_check_period = std::chrono::seconds(10);
+  Duration health_check_timeout = std::chrono::seconds(30);
+  Duration startup_timeout = std::chrono::seconds(1800);
+  Duration graceful_shutdown_timeout = std::chrono::seconds(20);
+  bool exclusive_ranks = false;
+
+  bool operator==(const Tuning&) const = default;
+};
+MUSTER_FIELDS(Tuning, user_config, max_ongoing_requests, health_check_period, health_check_timeout,
+              startup_timeout, graceful_shutdown_timeout, exclusive_ranks)
+
+// What concerns the deployment as a whole. A change leaves running replicas alone.
+struct Policy {
+  int num_replicas = 1;
+  int max_queued_requests = -1;  // -1 leaves only the gateway's own bound.
+  bool idempotent = false;
+  int max_constructor_retry_count = 20;
+  double rolling_update_percentage = 0.2;
+  // Only reported: stopping waits for requests to end, and never sleeps.
+  Duration graceful_shutdown_wait_loop = std::chrono::seconds(2);
+
+  bool operator==(const Policy&) const = default;
+};
+MUSTER_FIELDS(Policy, num_replicas, max_queued_requests, idempotent, max_constructor_retry_count,
+              rolling_update_percentage, graceful_shutdown_wait_loop)
+
+struct Deployment {
+  Launch launch;
+  Tuning tuning;
+  Policy policy;
+
+  bool operator==(const Deployment&) const = default;
+};
+MUSTER_FIELDS(Deployment, launch, tuning, policy)
+
+struct Release {
+  std::vector<Deployment> deployments;  // Never empty. The first is the ingress.
+  std::optional<std::string> docs_path;
+
+  bool operator==(const Release&) const = default;
+};
+MUSTER_FIELDS(Release, deployments, docs_path)
+
+// One entry of an application's `deployments`.
+struct DeploymentOverride {
+  std::string name;
+  JsonText options = "{}";  // The keys that were set, validated and in their plain form.
+  std::string origin;       // "config.yaml:12", for faults that only importing the code reveals.
+
+  bool operator==(const DeploymentOverride&) const = default;
+};
+MUSTER_FIELDS(DeploymentOverride, name, options, origin)
+
+// One entry of `applications`.
+struct AppConfig {
+  std::string name = "default";
+  std::optional<std::string> route_prefix = "/";
+  std::string import_path;
+  JsonText args = "{}";
+  EnvVars env_vars;
+  std::string working_dir;  // A folder of this machine, or empty.
+  std::vector<std::string> excludes;
+  std::vector<DeploymentOverride> deployments;
+  JsonText submitted = "{}";  // The keys that were set, for `muster config`.
+
+  bool operator==(const AppConfig&) const = default;
+};
+MUSTER_FIELDS(AppConfig, name, route_prefix, import_path, args, env_vars, working_dir, excludes,
+              deployments, submitted)
+
+struct HttpOptions {
+  std::string host = "127.0.0.1";
+  int port = 8000;
+  std::optional<Duration> request_timeout;
+  Duration keep_alive_timeout = std::chrono::seconds(90);
+  bool access_log = true;  // From the top-level logging_config.enable_access_log.
+
+  bool operator==(const HttpOptions&) const = default;
+};
+MUSTER_FIELDS(HttpOptions, host, port, request_timeout, keep_alive_timeout, access_log)
+
+struct ServeConfig {
+  std::vector<AppConfig> applications;
+  HttpOptions http;
+};
+
+// An application as the service accepted it, with its code identified.
+struct Submission {
+  AppConfig config;
+  Code code;
+  bool declarative = true;    // False for serve.run.
+  std::int64_t revision = 0;  // The service's revision that last named it. A new one retries it.
+  Time submitted_at;
+  std::string problem;  // Why its code could not be taken, which fails the deployment. Or empty.
+
+  bool operator==(const Submission&) const = default;
+};
+MUSTER_FIELDS(Submission, config, code, declarative, revision, submitted_at, problem)
+
+struct Node {
+  std::string name;
+  Resources resources;
+  std::map<std::string, std::string> labels;
+
+  bool operator==(const Node&) const = default;
+};
+MUSTER_FIELDS(Node, name, resources, labels)
+
+}  // namespace muster::spec

@@ -1,0 +1,40 @@
+// The one validator, for files, the control API and the decorator. It does no I/O.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "spec/model.h"
+
+namespace muster::spec {
+
+// Each message is a line such as "config.yaml:7: unknown key 'num_replica'; did you mean
+// 'num_replicas'?". All faults are reported, so that one never hides another.
+template <typename T>
+struct Checked {
+  std::optional<T> value;  // Present exactly when there are no errors.
+  std::vector<std::string> errors;
+  std::vector<std::string> warnings;
+};
+
+// Longer input is refused unread.
+inline constexpr std::size_t kMaxConfigBytes = std::size_t{4} << 20;
+
+// In all of these, `text` is YAML or JSON, and `source` names it in messages. With an empty
+// `source`, messages carry no position.
+
+Checked<ServeConfig> ParseConfig(std::string_view text, std::string_view source);
+
+// The options of @serve.deployment or .options(). Returns them in their plain form.
+Checked<JsonText> ParseDeploymentOptions(std::string_view text);
+
+// An application that serve.run sends: its `name`, its `route_prefix` and nothing else.
+Checked<AppConfig> ParseImperativeApp(std::string_view text);
+
+// A list of {name, resources, labels}, and one such entry.
+Checked<std::vector<Node>> ParseNodes(std::string_view text, std::string_view source);
+Checked<Node> ParseNode(std::string_view text, std::string_view source);
+
+}  // namespace muster::spec
