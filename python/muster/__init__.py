@@ -1,0 +1,1 @@
+"""Muster serves models. Start with `from muster import serve`."""
