@@ -1,5 +1,6 @@
 muster_module(base
-  SOURCES digest.cpp error.cpp files.cpp log.cpp process.cpp process_sweep.cpp text.cpp
+  SOURCES digest.cpp error.cpp files.cpp log.cpp process.cpp process_stat.cpp process_sweep.cpp
+          text.cpp
   LINKS header_spdlog OpenSSL::Crypto Threads::Threads)
 target_link_libraries(muster_base PUBLIC Boost::headers fmt::fmt-header-only
                       nlohmann_json::nlohmann_json)

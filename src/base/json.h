@@ -52,8 +52,10 @@ T FromJson(std::string_view text) {
 }  // namespace muster
 
 // NOLINTBEGIN(readability-identifier-naming): the library looks these names up.
+namespace nlohmann {
+
 template <muster::DescribedStruct T>
-struct nlohmann::adl_serializer<T> {
+struct adl_serializer<T> {
   using Fields = boost::describe::describe_members<T, boost::describe::mod_public>;
 
   static void to_json(json& out, const T& value) {
@@ -72,7 +74,7 @@ struct nlohmann::adl_serializer<T> {
 };
 
 template <muster::DescribedEnum T>
-struct nlohmann::adl_serializer<T> {
+struct adl_serializer<T> {
   using Values = boost::describe::describe_enumerators<T>;
 
   static void to_json(json& out, T value) {
@@ -94,7 +96,7 @@ struct nlohmann::adl_serializer<T> {
 };
 
 template <typename... Ts>
-struct nlohmann::adl_serializer<std::variant<Ts...>> {
+struct adl_serializer<std::variant<Ts...>> {
   static void to_json(json& out, const std::variant<Ts...>& value) {
     std::visit(
         [&]<typename T>(const T& alternative) {
@@ -112,7 +114,7 @@ struct nlohmann::adl_serializer<std::variant<Ts...>> {
 };
 
 template <typename T>
-struct nlohmann::adl_serializer<std::optional<T>> {
+struct adl_serializer<std::optional<T>> {
   static void to_json(json& out, const std::optional<T>& value) {
     out = value ? json(*value) : json(nullptr);
   }
@@ -123,7 +125,7 @@ struct nlohmann::adl_serializer<std::optional<T>> {
 };
 
 template <>
-struct nlohmann::adl_serializer<muster::Duration> {
+struct adl_serializer<muster::Duration> {
   static void to_json(json& out, muster::Duration value) { out = value.count(); }
 
   static void from_json(const json& in, muster::Duration& value) {
@@ -132,11 +134,13 @@ struct nlohmann::adl_serializer<muster::Duration> {
 };
 
 template <>
-struct nlohmann::adl_serializer<muster::Time> {
+struct adl_serializer<muster::Time> {
   static void to_json(json& out, muster::Time value) { out = value.time_since_epoch(); }
 
   static void from_json(const json& in, muster::Time& value) {
     value = muster::Time(in.get<muster::Duration>());
   }
 };
+
+}  // namespace nlohmann
 // NOLINTEND(readability-identifier-naming)

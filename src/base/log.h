@@ -2,11 +2,16 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string_view>
 
 #include <fmt/core.h>
 
 #include "base/fields.h"
+
+namespace spdlog {
+class logger;
+}
 
 namespace muster {
 
@@ -33,5 +38,17 @@ template <typename... Args>
 void LogError(fmt::format_string<Args...> format, Args&&... args) {
   Log(Severity::kError, fmt::format(format, std::forward<Args>(args)...));
 }
+
+// A file of bare lines that rotates like the log, and like it never throws.
+class LineFile {
+ public:
+  explicit LineFile(const std::filesystem::path& path);
+
+  // Adds the newline.
+  void Append(std::string_view line);
+
+ private:
+  std::shared_ptr<spdlog::logger> file_;
+};
 
 }  // namespace muster

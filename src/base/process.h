@@ -70,6 +70,8 @@ struct SpawnOptions {
 class HeldProcess {
  public:
   explicit HeldProcess(const SpawnOptions& options);
+  HeldProcess(HeldProcess&&) = default;
+  ~HeldProcess();  // Ends a process that was not released.
 
   [[nodiscard]] const ProcessId& id() const { return process_->id(); }
 
