@@ -20,6 +20,7 @@ endfunction()
 
 muster_static_library(static_sqlite sqlite3 sqlite3.h)
 muster_static_library(static_yaml yaml-cpp yaml-cpp/yaml.h)
+muster_static_library(static_libyaml yaml yaml.h)
 
 # spdlog's own CMake package would link the shared fmt.
 find_path(SPDLOG_INCLUDE spdlog/spdlog.h REQUIRED)

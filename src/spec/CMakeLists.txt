@@ -1,4 +1,6 @@
 muster_module(spec
-  SOURCES model.cpp
+  SOURCES application.cpp config.cpp deployment.cpp environment.cpp field.cpp findings.cpp
+          json_syntax.cpp logging.cpp model.cpp nodes.cpp resolve.cpp rules.cpp tree_builder.cpp
+          value.cpp yaml_reader.cpp yaml_writer.cpp
   USES base
-  LINKS static_yaml)
+  LINKS static_libyaml Boost::url)

@@ -1,0 +1,109 @@
+// The top level of a config file.
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "spec/parse.h"
+#include "spec/rules.h"
+#include "spec/sections.h"
+
+namespace muster::spec {
+namespace {
+
+constexpr int kMaxPort = 65'535;
+
+void ReadApplications(const Field& field, std::vector<AppConfig>& apps) {
+  std::set<std::string> names;
+  std::map<std::string, std::string> owners;  // By route prefix.
+  field.ForEachItem("an application", [&](const Field& item) {
+    AppConfig& app = apps.emplace_back();
+    ReadApplication(item, app);
+    if (item.value().kind != Kind::kMap) return;
+    if (!names.insert(app.name).second) {
+      item.Error(fmt::format("named {} is already listed", Quote(app.name)));
+    }
+    if (!app.route_prefix) return;
+    if (const auto [owner, is_new] = owners.emplace(*app.route_prefix, app.name); !is_new) {
+      const auto prefix = item.Find("route_prefix");
+      const std::string clash =
+          fmt::format("{} is taken by application {}", Quote(owner->first), Quote(owner->second));
+      prefix.value_or(item).Error(prefix ? clash : "needs its own 'route_prefix', since " + clash);
+    }
+  });
+}
+
+void ReadRequestTimeout(const Field& field, std::optional<Duration>& timeout) {
+  const auto seconds = field.AsNumber(0, kMaxSeconds);
+  if (seconds && *seconds > 0) timeout = FromSeconds(std::max(*seconds, kMillisecond));
+}
+
+void ReadHttpOptions(const Field& field, HttpOptions& http) {
+  field.ReadKeys({
+      {"host", Name(http.host)},
+      {"port", Integer(http.port, 1, kMaxPort)},
+      {"request_timeout_s", With(ReadRequestTimeout, http.request_timeout)},
+      {"keep_alive_timeout_s", Seconds(http.keep_alive_timeout, kMillisecond)},
+      {"root_path", Unsupported("a root path")},
+      {"ssl_keyfile", Unsupported("TLS")},
+      {"ssl_certfile", Unsupported("TLS")},
+      {"ssl_keyfile_password", Unsupported("TLS")},
+      {"ssl_ca_certs", Unsupported("TLS")},
+  });
+}
+
+void ReadGrpcOptions(const Field& field) {
+  constexpr std::string_view kReason = "nothing listens for gRPC";
+  field.ReadKeys({
+      {"grpc_servicer_functions", Unsupported("gRPC")},
+      {"port", NoEffect(kReason, {"9000"})},
+      {"request_timeout_s", NoEffect(kReason)},
+  });
+}
+
+void ReadProxyLocation(const Field& field) {
+  const std::string& location = field.value().text;
+  if (location == "EveryNode" || location == "HeadOnly") {
+    field.Warn("has no effect: one gateway serves every node");
+  } else if (location == "Disabled" || location == "NoServer") {
+    Refuse(field, "running without a gateway");
+  } else {
+    field.Expected("EveryNode or HeadOnly");
+  }
+}
+
+void ReadConfig(const Field& field, ServeConfig& config) {
+  if (const auto kind = field.Find("kind"); kind && field.Find("apiVersion")) {
+    Refuse(*kind, fmt::format("a Kubernetes {} manifest", Quote(kind->value().text)));
+    return;
+  }
+  const std::vector<Key> keys = {
+      {"applications", With(ReadApplications, config.applications), Use::kRequired},
+      {"http_options", With(ReadHttpOptions, config.http)},
+      {"logging_config", Logging(Boolean(config.http.access_log))},
+      {"grpc_options", ReadGrpcOptions},
+      {"proxy_location", ReadProxyLocation},
+      {"target_capacity", Unsupported("running below full capacity", {"100"})},
+      Misplaced("host", "under 'http_options'"),
+      Misplaced("port", "under 'http_options'"),
+      Misplaced("import_path", "to an entry of 'applications'"),
+      Misplaced("runtime_env", "to an entry of 'applications'"),
+      Misplaced("deployments", "to an entry of 'applications'"),
+  };
+  // Such keys only hold what aliases copy elsewhere.
+  std::erase_if(field.value().children, [&](const Value& entry) {
+    return (entry.anchored || entry.key.starts_with("x-")) &&
+           std::ranges::find(keys, entry.key, &Key::name) == keys.end();
+  });
+  field.ReadKeys(keys);
+}
+
+}  // namespace
+
+Checked<ServeConfig> ParseConfig(std::string_view text, std::string_view source) {
+  return Parse(text, source, "the config", ReadConfig);
+}
+
+}  // namespace muster::spec

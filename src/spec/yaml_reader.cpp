@@ -1,0 +1,152 @@
+// Feeds libyaml's events to a TreeBuilder. libyaml decodes the text and takes the same syntax as
+// PyYAML, which Ray uses.
+
+#include <yaml.h>
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "spec/tree_builder.h"
+#include "spec/value.h"
+
+namespace muster::spec {
+namespace {
+
+std::string_view View(const yaml_char_t* text) {
+  return text == nullptr ? "" : reinterpret_cast<const char*>(text);
+}
+
+int LineOf(const yaml_mark_t& mark) { return static_cast<int>(mark.line) + 1; }
+
+[[noreturn]] void RefuseTag(std::string_view tag, int line) {
+  throw Unreadable(line, fmt::format("the tag {} is not supported on this value", Quote(tag)));
+}
+
+Value TaggedScalar(std::string_view text, std::string_view tag, int line) {
+  if (tag == YAML_STR_TAG) return {.kind = Kind::kString, .text = std::string(text)};
+  if (tag == YAML_FLOAT_TAG && ParseNumber(text)) return FloatScalar(text);
+  Value value = PlainScalar(text);
+  if ((tag == YAML_INT_TAG && value.kind == Kind::kInteger) ||
+      (tag == YAML_BOOL_TAG && value.kind == Kind::kBoolean) ||
+      (tag == YAML_NULL_TAG && value.kind == Kind::kNull)) {
+    return value;
+  }
+  RefuseTag(tag, line);
+}
+
+class YamlReader {
+ public:
+  YamlReader(std::string_view text, TreeBuilder& builder) : text_(text), builder_(builder) {
+    Require(yaml_parser_initialize(&parser_) != 0, "libyaml has memory");
+    yaml_parser_set_input_string(&parser_, reinterpret_cast<const yaml_char_t*>(text_.data()),
+                                 text_.size());
+  }
+  YamlReader(const YamlReader&) = delete;
+  YamlReader& operator=(const YamlReader&) = delete;
+  ~YamlReader() { yaml_parser_delete(&parser_); }
+
+  void Read() {
+    while (true) {
+      yaml_event_t event;
+      if (yaml_parser_parse(&parser_, &event) == 0) ThrowSyntaxError();
+      const std::unique_ptr<yaml_event_t, void (*)(yaml_event_t*)> owner(&event, yaml_event_delete);
+      if (event.type == YAML_STREAM_END_EVENT) return;
+      Handle(event);
+    }
+  }
+
+ private:
+  void Handle(const yaml_event_t& event) {
+    const int line = LineOf(event.start_mark);
+    switch (event.type) {
+      case YAML_DOCUMENT_START_EVENT:
+        at_root_ = true;
+        break;
+      case YAML_SCALAR_EVENT:
+        OnScalar(event, line);
+        break;
+      case YAML_ALIAS_EVENT:
+        BeginValue(line);
+        builder_.Alias(View(event.data.alias.anchor), line);
+        break;
+      case YAML_SEQUENCE_START_EVENT:
+        OnOpen(Kind::kList, event.data.sequence_start, YAML_SEQ_TAG, line);
+        break;
+      case YAML_MAPPING_START_EVENT:
+        if (at_root_) json_like_ = event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
+        OnOpen(Kind::kMap, event.data.mapping_start, YAML_MAP_TAG, line);
+        break;
+      case YAML_SEQUENCE_END_EVENT:
+      case YAML_MAPPING_END_EVENT:
+        builder_.Close();
+        break;
+      default:
+        break;
+    }
+  }
+
+  void OnScalar(const yaml_event_t& event, int line) {
+    const auto& scalar = event.data.scalar;
+    const std::string_view text(reinterpret_cast<const char*>(scalar.value), scalar.length);
+    if (at_root_ && text.empty()) return;  // A stray "---".
+    BeginValue(line);
+    if (scalar.plain_implicit == 0) {
+      const std::string_view tag = scalar.tag == nullptr ? YAML_STR_TAG : View(scalar.tag);
+      builder_.Scalar(TaggedScalar(text, tag, line), line, View(scalar.anchor));
+    } else if (text == "<<" && builder_.ExpectsKey()) {
+      builder_.MergeKey(line);
+    } else {
+      builder_.Scalar(Plain(text), line, View(scalar.anchor));
+    }
+  }
+
+  // Python's json module writes NaN and Infinity, which must not turn into strings here.
+  [[nodiscard]] Value Plain(std::string_view text) const {
+    Value value = PlainScalar(text);
+    if (json_like_ && value.kind == Kind::kString && ParseNumber(text)) return FloatScalar(text);
+    return value;
+  }
+
+  void OnOpen(Kind kind, const auto& start, std::string_view own_tag, int line) {
+    BeginValue(line);
+    if (start.tag != nullptr && View(start.tag) != own_tag) RefuseTag(View(start.tag), line);
+    builder_.Open(kind, line, View(start.anchor));
+  }
+
+  void BeginValue(int line) {
+    if (std::exchange(at_root_, false) && std::exchange(has_document_, true)) {
+      throw Unreadable(line, "a second YAML document starts here; only one is allowed");
+    }
+  }
+
+  [[noreturn]] void ThrowSyntaxError() const {
+    Require(parser_.problem != nullptr, "libyaml has memory");
+    if (parser_.error == YAML_READER_ERROR) {
+      const auto breaks = std::ranges::count(text_.substr(0, parser_.problem_offset), '\n');
+      throw Unreadable(static_cast<int>(breaks) + 1,
+                       fmt::format("not UTF-8 text: {}", parser_.problem));
+    }
+    std::string message = fmt::format("invalid YAML: {}", parser_.problem);
+    if (parser_.context != nullptr) {
+      message += fmt::format(" {} from line {}", parser_.context, LineOf(parser_.context_mark));
+    }
+    throw Unreadable(LineOf(parser_.problem_mark), message);
+  }
+
+  std::string text_;
+  TreeBuilder& builder_;
+  yaml_parser_t parser_{};
+  bool at_root_ = false;
+  bool has_document_ = false;
+  bool json_like_ = false;
+};
+
+}  // namespace
+
+void ReadYaml(std::string_view text, TreeBuilder& builder) { YamlReader(text, builder).Read(); }
+
+}  // namespace muster::spec
