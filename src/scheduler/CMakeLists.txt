@@ -1,0 +1,3 @@
+muster_module(scheduler
+  SOURCES diagnosis.cpp placement.cpp room.cpp scheduler.cpp
+  USES base protocol spec)
