@@ -1,0 +1,3 @@
+muster_unit_test(spec
+  SOURCES config_test.cpp properties_test.cpp resolve_test.cpp syntax_test.cpp
+  LINKS static_rapidcheck)
