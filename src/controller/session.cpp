@@ -1,0 +1,134 @@
+#include "controller/session.h"
+
+#include "base/overloaded.h"
+#include "core/status.h"
+#include "engine/local/local_engine.h"
+#include "store/sqlite_store.h"
+
+namespace muster::controller {
+namespace {
+
+constexpr const char* kGateway = "local";
+
+// The longest that a status waits for adopted runners to report. Decisions do not wait at all.
+constexpr Duration kRollCall{500};
+
+std::vector<core::Record> DecodeRecords(const store::Claimed& claimed) {
+  std::vector<core::Record> records;
+  records.reserve(claimed.records.size());
+  for (const auto& [key, text] : claimed.records) {
+    try {
+      records.push_back(core::DecodeRecord(text));
+    } catch (const Error& error) {
+      throw Error(fmt::format("the stored record '{}' cannot be read: {}", key, error.what()));
+    }
+  }
+  return records;
+}
+
+}  // namespace
+
+Session::Session(net::Loop& loop, const protocol::Layout& layout, ClusterId cluster,
+                 LineFile& events, Handlers handlers)
+    : loop_(loop),
+      cluster_(std::move(cluster)),
+      events_(events),
+      handlers_(std::move(handlers)),
+      store_(store::OpenSqliteStore(layout.Records(), store::IfMissing::kFail)),
+      gateway_(loop, layout.GatewaySocket(), GatewayHandlers()),
+      flush_(loop),
+      wake_(loop),
+      roll_call_(loop) {
+  const store::Claimed claimed = store_->Claim(cluster_);
+  engine_ = engine::OpenLocalEngine(
+      loop, layout, cluster_, claimed.term,
+      {.on_event = [this](protocol::EngineEvent event) { HandleEngineEvent(std::move(event)); },
+       .on_broken = [this](std::string cause) { Break(std::move(cause)); }});
+  Recover(claimed);
+}
+
+void Session::Recover(const store::Claimed& claimed) {
+  std::vector<core::Record> records = DecodeRecords(claimed);
+  const protocol::Inventory inventory = engine_->Recover();
+  core_.emplace(cluster_, claimed.term, std::vector<core::GatewayName>{kGateway});
+  Enqueue(core_->Recover(std::move(records), inventory, loop_.Now()));
+
+  for (const auto& held : inventory.held) unheard_.insert(held.epoch);
+  roll_call_.After(kRollCall, [this] {
+    unheard_.clear();
+    if (Settled()) handlers_.on_settled();
+  });
+}
+
+net::Link::Handlers Session::GatewayHandlers() {
+  return {
+      .on_connect = [this] { Handle(core::GatewayConnected{kGateway}); },
+      .on_message =
+          [this](std::string_view text) {
+            const auto routes = protocol::Decode<protocol::RoutesConfirmed>(text);
+            Handle(core::GatewayConfirmed{kGateway, routes});
+          },
+  };
+}
+
+void Session::HandleEngineEvent(protocol::EngineEvent event) {
+  std::visit(Overloaded{[](const protocol::NodesDraining&) {},
+                        [this](const auto& about) { unheard_.erase(about.epoch); }},
+             event);
+  Handle(std::move(event));
+}
+
+void Session::Handle(const core::Input& input) {
+  if (!broken_) Enqueue(core_->Handle(input, loop_.Now()));
+}
+
+protocol::ClusterStatus Session::Status() const {
+  return core::StatusOf(core_->state(), loop_.Now());
+}
+
+// Steps that arrive together share one commit.
+void Session::Enqueue(core::Step step) {
+  for (core::Write& write : step.writes) {
+    writes_.push_back({.key = std::move(write.key)});
+    if (write.record) writes_.back().value = core::EncodeRecord(*write.record);
+  }
+  std::ranges::move(step.commands, std::back_inserter(commands_));
+  if (!flush_.pending()) flush_.After(Duration::zero(), [this] { Flush(); });
+
+  if (!step.wake_at) return wake_.Cancel();
+  wake_.After(*step.wake_at - loop_.Now(), [this] { Handle(core::Wake{}); });
+}
+
+void Session::Flush() {
+  try {
+    if (!writes_.empty()) store_->Commit(cluster_, core_->state().term, std::exchange(writes_, {}));
+  } catch (const Error& error) {
+    return Break(error.what());
+  }
+  for (core::Command& command : std::exchange(commands_, {})) Run(std::move(command));
+  if (Settled()) handlers_.on_settled();
+}
+
+void Session::Run(core::Command command) {
+  std::visit(Overloaded{
+                 [&](core::Reserve& reserve) { engine_->Reserve(std::move(reserve.request)); },
+                 [&](core::SendOrders& to) { engine_->Send(to.epoch, to.member, to.orders); },
+                 [&](core::Release& release) { engine_->Release(release.epoch); },
+                 [&](core::SendRoutes& routes) {
+                   gateway_.Send(protocol::Encode(protocol::ToGateway(std::move(routes.update))));
+                 },
+                 [&](protocol::Event& event) {
+                   Log(event.severity, event.message);
+                   events_.Append(protocol::Encode(event));
+                 },
+             },
+             command);
+}
+
+void Session::Break(std::string cause) {
+  if (std::exchange(broken_, true)) return;
+  flush_.Cancel();
+  handlers_.on_broken(std::move(cause));
+}
+
+}  // namespace muster::controller

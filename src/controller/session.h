@@ -1,0 +1,65 @@
+// One term of a controller: the core, and the shell that stores and runs what it decides.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/log.h"
+#include "core/cluster.h"
+#include "engine/engine.h"
+#include "net/link.h"
+#include "protocol/layout.h"
+#include "store/store.h"
+
+namespace muster::controller {
+
+class Session {
+ public:
+  struct Handlers {
+    // All that was decided so far is stored, and the status may have changed.
+    net::Callback on_settled;
+    // The store or the engine failed. Nothing unstored was acted on; drop the session, later.
+    std::function<void(std::string)> on_broken;
+  };
+
+  // Claims the cluster and recovers it. Throws Error if it cannot.
+  Session(net::Loop& loop, const protocol::Layout& layout, ClusterId cluster, LineFile& events,
+          Handlers handlers);
+
+  void Handle(const core::Input& input);
+  void RefreshNodes() { engine_->RefreshNodes(); }
+
+  // Whether Status would tell only what is stored, and adopted runners have had time to report.
+  [[nodiscard]] bool Settled() const { return !broken_ && !flush_.pending() && unheard_.empty(); }
+  [[nodiscard]] protocol::ClusterStatus Status() const;
+
+ private:
+  void Recover(const store::Claimed& claimed);
+  void HandleEngineEvent(protocol::EngineEvent event);
+  net::Link::Handlers GatewayHandlers();
+  void Enqueue(core::Step step);
+  void Flush();
+  void Run(core::Command command);
+  void Break(std::string cause);
+
+  net::Loop& loop_;
+  ClusterId cluster_;
+  LineFile& events_;
+  Handlers handlers_;
+  std::unique_ptr<store::Store> store_;
+  std::optional<core::Cluster> core_;
+  std::unique_ptr<engine::Engine> engine_;
+  net::Link gateway_;
+  net::Timer flush_;
+  net::Timer wake_;
+  net::Timer roll_call_;
+  std::vector<store::Write> writes_;
+  std::vector<core::Command> commands_;
+  std::set<Epoch> unheard_;
+  bool broken_ = false;
+};
+
+}  // namespace muster::controller

@@ -1,0 +1,206 @@
+#include "core/app.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/overloaded.h"
+#include "core/failures.h"
+#include "core/reconcile.h"
+#include "core/rollout.h"
+#include "spec/resolve.h"
+
+namespace muster::core {
+namespace {
+
+using protocol::Phase;
+
+void Fail(Turn& turn, App& app, std::string cause) {
+  turn.Announce(Severity::kError, "import_failed", app.name(), cause);
+  app.intent.failure = std::move(cause);
+  turn.Store(app);
+}
+
+void EndImport(Turn& turn, App& app) {
+  const std::optional<Epoch> epoch = std::exchange(app.intent.import_epoch, std::nullopt);
+  if (!epoch) return;
+  app.import_waiting.clear();
+  turn.state.imports.erase(*epoch);
+  turn.state.strays.emplace(*epoch, Exit{.released = true});
+  turn.Store(app);
+  turn.Run(Release{*epoch});
+}
+
+void BeginImport(Turn& turn, App& app) {
+  EndImport(turn, app);
+  app.intent.import_epoch = turn.NewEpoch();
+  turn.state.imports.emplace(*app.intent.import_epoch, app.name());
+  turn.Store(app);
+  RequestImportRoom(turn, app);
+}
+
+void Adopt(Turn& turn, App& app, const spec::Release& release) {
+  app.intent.docs_path = release.docs_path;
+  std::set<Row> released;
+  for (const spec::Deployment& target : release.deployments) {
+    const Row row = released.empty() ? Row(kIngress) : "/" + target.launch.deployment;
+    released.insert(row);
+    app.deployments.try_emplace(row);
+    Scope scope(turn, app, row);
+    SetTarget(scope, target);
+  }
+  for (auto& [row, deployment] : app.deployments) {
+    if (!released.contains(row)) deployment.record.deleting = true;
+  }
+}
+
+void Resolve(Turn& turn, App& app, std::string_view description) {
+  const auto release = spec::Resolve(app.intent.submission, description);
+  for (const std::string& warning : release.warnings) {
+    turn.Announce(Severity::kWarning, "config_warning", app.name(), warning);
+  }
+  if (!release.value) return Fail(turn, app, fmt::to_string(fmt::join(release.errors, "\n")));
+  Adopt(turn, app, *release.value);
+}
+
+bool HasFailed(const App& app) {
+  return !app.intent.failure.empty() || std::ranges::any_of(app.deployments, [](const auto& row) {
+    return row.second.record.halted.has_value();
+  });
+}
+
+void Submit(Turn& turn, App& app, const spec::Submission& submission) {
+  AppIntent& intent = app.intent;
+  const bool same_import_runs = intent.import_epoch && intent.submission.code == submission.code;
+  // Code that is used in place may have been mended since it failed.
+  if (HasFailed(app) || (intent.imported && intent.imported->code != submission.code)) {
+    intent.imported.reset();
+  }
+  intent.submission = submission;
+  intent.failure.clear();
+  intent.deleting = false;
+  app.imports_lost = 0;
+  turn.Store(app);
+  if (same_import_runs && submission.problem.empty()) return;
+
+  EndImport(turn, app);
+  if (!submission.problem.empty()) return Fail(turn, app, submission.problem);
+  if (!spec::NeedsImport(submission.code)) return Resolve(turn, app, "");
+  if (intent.imported) return Resolve(turn, app, intent.imported->description);
+  BeginImport(turn, app);
+}
+
+void Delete(Turn& turn, App& app) {
+  EndImport(turn, app);
+  app.intent.deleting = true;
+  app.intent.imported.reset();
+  app.intent.proven_prefix.reset();
+  for (auto& [row, deployment] : app.deployments) deployment.record.deleting = true;
+  turn.Store(app);
+}
+
+void HandleImportReport(Turn& turn, App& app, const protocol::RunnerReported& reported) {
+  const protocol::Report& report = reported.report;
+  const spec::Code& code = app.intent.submission.code;
+  if (report.phase == Phase::kIdle) {
+    const protocol::Identity identity{.app = app.name(),
+                                      .replica = ReplicaIdOf(turn.state.cluster, reported.epoch, 0),
+                                      .epoch = reported.epoch};
+    turn.Run(SendOrders{.epoch = reported.epoch,
+                        .orders = {.term = turn.state.term,
+                                   .job = protocol::Job::kImport,
+                                   .identity = identity,
+                                   .launch = {.code = code}}});
+  }
+  if (report.phase != Phase::kExited) return;
+  EndImport(turn, app);
+  if (report.description.empty()) {
+    const std::string what = code.import_path.empty() ? "The application" : code.import_path;
+    return Fail(turn, app, fmt::format("{} could not be imported: {}", what, report.failure));
+  }
+  app.intent.imported = {code, report.description};
+  Resolve(turn, app, report.description);
+}
+
+void HandleImportLoss(Turn& turn, App& app, const std::string& reason) {
+  if (++app.imports_lost < kStrikesASlot) return BeginImport(turn, app);
+  EndImport(turn, app);
+  Fail(turn, app, "The process that imports the application was lost again and again: " + reason);
+}
+
+void ReviewApp(Turn& turn, App& app) {
+  for (auto& [row, deployment] : app.deployments) {
+    Scope scope(turn, app, row);
+    scope.review_all = true;
+    Reconcile(scope);
+  }
+  TidyApp(turn, app);
+}
+
+}  // namespace
+
+void ApplyTarget(Turn& turn, const protocol::Target& target) {
+  State& state = turn.state;
+  state.revision = target.revision;
+  std::set<std::string> unlisted;
+  for (const auto& [name, app] : state.apps) {
+    if (!app.intent.deleting) unlisted.insert(name);
+  }
+  for (const spec::Submission& submission : target.apps) {
+    App& app = state.apps[submission.config.name];
+    const bool known = unlisted.erase(submission.config.name) != 0;
+    if (known && app.intent.submission == submission) continue;
+    Submit(turn, app, submission);
+    ReviewApp(turn, app);
+  }
+  for (const std::string& name : unlisted) {
+    App& app = state.apps.at(name);
+    Delete(turn, app);
+    ReviewApp(turn, app);
+  }
+}
+
+void RequestImportRoom(Turn& turn, const App& app) {
+  turn.Run(Reserve{{.epoch = *app.intent.import_epoch, .bundles = {spec::Resources{}}}});
+}
+
+void HandleImportEvent(Turn& turn, App& app, const protocol::EngineEvent& event) {
+  std::visit(Overloaded{
+                 [&](const protocol::ReservationWaiting& e) { app.import_waiting = e.reason; },
+                 [&](const protocol::ReservationHeld&) { app.import_waiting.clear(); },
+                 [&](const protocol::ReservationLost& e) { HandleImportLoss(turn, app, e.reason); },
+                 [&](const protocol::RunnerReported& e) { HandleImportReport(turn, app, e); },
+                 [](const auto&) {},
+             },
+             event);
+  if (!app.intent.import_epoch) ReviewApp(turn, app);
+}
+
+void ReviewAllApps(Turn& turn) {
+  // A review may erase its application.
+  for (auto app = turn.state.apps.begin(); app != turn.state.apps.end();) {
+    ReviewApp(turn, app++->second);
+  }
+}
+
+void TidyApp(Turn& turn, App& app) {
+  AppIntent& intent = app.intent;
+  const auto gone = [](const auto& row) {
+    return row.second.record.deleting && row.second.slots.empty();
+  };
+  if (std::erase_if(app.deployments, gone) != 0) turn.Store(app);
+
+  if (intent.deleting && app.deployments.empty()) {
+    turn.Announce(Severity::kInfo, "deleted", app.name(), "The application is deleted.");
+    turn.Store(app);
+    turn.state.apps.erase(std::string(app.name()));
+    return;
+  }
+  const std::optional<std::string>& prefix = intent.submission.config.route_prefix;
+  if (intent.proven_prefix == prefix || intent.import_epoch || !intent.failure.empty()) return;
+  if (app.Ingress() == nullptr || !app.Ingress()->Proven()) return;
+  intent.proven_prefix = prefix;
+  turn.Store(app);
+}
+
+}  // namespace muster::core

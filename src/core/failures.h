@@ -1,0 +1,20 @@
+// What a failure costs: a pause before the next try, and in the end the release.
+#pragma once
+
+#include "core/turn.h"
+
+namespace muster::core {
+
+// A version that fails this often in a row in one slot has spent its budget.
+inline constexpr int kStrikesASlot = 3;
+
+// Retires the slot's gangs that have failed, and halts the rollout once its budget is spent.
+void HandleFailures(Scope& scope, int index);
+
+// How long the slot's next successor waits before it is launched.
+Duration BackoffOf(const Troubles& troubles);
+
+// Forgets past failures, so that each slot is tried again at once with a whole budget.
+void ForgiveFailures(Scope& scope);
+
+}  // namespace muster::core

@@ -1,0 +1,40 @@
+#include "core/records.h"
+
+#include "base/json.h"
+
+namespace muster::core {
+namespace {
+
+struct Envelope {
+  int format = 0;
+};
+MUSTER_FIELDS(Envelope, format)
+
+}  // namespace
+
+std::string ClusterKey() { return "cluster"; }
+
+std::string AppKey(const std::string& app) { return "app/" + app; }
+
+std::string SlotKey(const SlotId& slot) {
+  // The length keeps keys apart even when names hold slashes.
+  return "slot/" + std::to_string(slot.app.size()) + "/" + slot.app + "/" + slot.row + "/" +
+         std::to_string(slot.index);
+}
+
+std::string EncodeRecord(const Record& record) {
+  nlohmann::json json = record;
+  json["format"] = kRecordFormat;
+  return Dump(json);
+}
+
+Record DecodeRecord(std::string_view text) {
+  const int format = FromJson<Envelope>(text).format;
+  if (format > kRecordFormat) {
+    throw Error("it has format " + std::to_string(format) + ", from a newer Muster");
+  }
+  if (format < 1) throw Error("it has no format number");
+  return FromJson<Record>(text);
+}
+
+}  // namespace muster::core

@@ -1,0 +1,129 @@
+#include "core/rollout.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "core/failures.h"
+#include "core/slot.h"
+#include "core/stopping.h"
+
+namespace muster::core {
+namespace {
+
+int BatchSize(const Deployment& deployment) {
+  const spec::Deployment* wanted = deployment.Wanted();
+  const double share = wanted != nullptr ? wanted->policy.rolling_update_percentage : 1;
+  return std::max(1, static_cast<int>(share * deployment.WantedSlots()));
+}
+
+// Applies `action` to at most `limit` of the slots in [first, last).
+template <typename Iterator>
+void ActOn(Scope& scope, Iterator first, Iterator last, int limit, void (*action)(Scope&, int)) {
+  for (; first != last && limit > 0; ++first, --limit) {
+    action(scope, *first);
+    scope.pending.insert(*first);
+  }
+}
+
+void ActOnLowest(Scope& scope, Mark mark, int limit, void (*action)(Scope&, int)) {
+  const std::set<int>& slots = scope.deployment.marked[mark];
+  ActOn(scope, slots.begin(), slots.end(), limit, action);
+}
+
+void RetireSurplus(Scope& scope, int limit) {
+  const std::set<int>& slots = scope.deployment.marked[kSurplus];
+  ActOn(scope, slots.rbegin(), slots.rend(), limit, RetireHolder);
+}
+
+// Nothing that the deployment has begun will free or fill any room.
+bool AtRest(const Scope& scope) {
+  return !scope.deployment.Any(kStarting) && !scope.deployment.Any(kStopping) &&
+         scope.turn.state.strays.empty();
+}
+
+// A working gang is stopped ahead of its successor only when nothing else can help, and never for
+// a successor that would not fit even then.
+void MakeRoom(Scope& scope) {
+  const Deployment& deployment = scope.deployment;
+  if (!AtRest(scope) || !deployment.Any(kCramped)) return;
+  if (deployment.Any(kSurplus)) return RetireSurplus(scope, deployment.CountOf(kCramped));
+  if (!deployment.Any(kEvictable)) return;
+  const int count = std::min(BatchSize(deployment), deployment.CountOf(kEvictable));
+  scope.Announce(Severity::kInfo, "making_room",
+                 fmt::format("Deployment '{}' has no spare room, so it stops {} first.",
+                             deployment.record.target.launch.deployment,
+                             Count(static_cast<std::size_t>(count) * kGangSize, "old replica")));
+  ActOnLowest(scope, kEvictable, count, RetireHolder);
+}
+
+// A first target is proven by one ready gang, since there is nothing to go back to. A later one
+// must have replaced everything, though slots may still wait for room.
+bool ProvesItself(const Scope& scope) {
+  const Deployment& deployment = scope.deployment;
+  if (deployment.record.halted || deployment.record.deleting || deployment.Proven()) return false;
+  if (deployment.CountOf(kBehind) == deployment.WantedSlots()) return false;
+  if (!deployment.record.last_good || !deployment.Any(kBehind)) return true;
+  return !deployment.Any(kOutdated) && AtRest(scope);
+}
+
+// Whether the two differ at most in their counts.
+bool OnlyScales(spec::Deployment before, const spec::Deployment& after) {
+  before.policy.num_replicas = after.policy.num_replicas;
+  return before == after;
+}
+
+Change ChangeTo(const DeploymentRecord& record, const spec::Deployment& target) {
+  const bool updating = record.change == Change::kUpdate && !record.completed;
+  if (updating || !OnlyScales(record.target, target)) return Change::kUpdate;
+  return target.policy.num_replicas > record.target.policy.num_replicas ? Change::kUpscale
+                                                                        : Change::kDownscale;
+}
+
+}  // namespace
+
+void SetTarget(Scope& scope, const spec::Deployment& target) {
+  DeploymentRecord& record = scope.deployment.record;
+  if (record.deleting) record = {};
+  if (record.target != target) {
+    record.change = ChangeTo(record, target);
+    record.completed = false;
+    record.target = target;
+  }
+  record.halted.reset();
+  if (scope.deployment.Proven()) record.last_good = target;
+  scope.StoreDeployment();
+  ForgiveFailures(scope);
+}
+
+void AdvanceRollout(Scope& scope) {
+  Deployment& deployment = scope.deployment;
+  if (ProvesItself(scope)) {
+    deployment.record.last_good = deployment.record.target;
+    scope.StoreDeployment();
+    scope.review_all = true;
+    return;
+  }
+  const int batch = BatchSize(deployment);
+  ActOnLowest(scope, kToReplace, batch - deployment.CountOf(kReplacing), StartSuccessor);
+  ActOnLowest(scope, kToRetune, batch - deployment.CountOf(kRetuning), Retune);
+  if (!deployment.Any(kBehind)) RetireSurplus(scope, deployment.CountOf(kSurplus));
+  if (scope.pending.empty()) MakeRoom(scope);
+}
+
+void NoteCompletion(Scope& scope) {
+  const Deployment& deployment = scope.deployment;
+  DeploymentRecord& record = scope.deployment.record;
+  if (record.completed || record.halted || record.deleting) return;
+  for (const Mark mark : {kBehind, kSurplus, kStopping, kUnacked}) {
+    if (deployment.Any(mark)) return;
+  }
+  record.completed = true;
+  scope.StoreDeployment();
+  scope.Announce(Severity::kInfo, "completed",
+                 fmt::format("Deployment '{}' runs {}.", record.target.launch.deployment,
+                             Count(record.target.policy.num_replicas, "replica")));
+}
+
+}  // namespace muster::core

@@ -1,0 +1,109 @@
+#include "core/routes.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+namespace muster::core {
+namespace {
+
+using protocol::AppRoute;
+
+AppRoute RouteOf(const App& app, const std::string& prefix) {
+  AppRoute route{.prefix = prefix, .app = app.name()};
+  const Deployment* ingress = app.Ingress();
+  if (const spec::Deployment* wanted = ingress != nullptr ? ingress->Wanted() : nullptr) {
+    route.max_queued_requests = wanted->policy.max_queued_requests;
+    route.idempotent = wanted->policy.idempotent;
+  } else if (!app.intent.import_epoch) {
+    route.unavailable =
+        fmt::format("Application '{}' is unavailable because it failed to deploy.", app.name());
+  }
+  return route;
+}
+
+// A gang that is taking in a new user_config may be loading a model, so others take its requests.
+protocol::SlotRoute RouteOf(const Scope& scope, int index) {
+  protocol::SlotRoute route{.app = scope.app.name(), .slot = index};
+  const std::optional<Gang>& gang = scope.deployment.slots[index].serving;
+  if (!gang || gang->Reconfiguring()) return route;
+  route.epoch = gang->epoch();
+  for (int number = 0; const Member& member : gang->members) {
+    const bool applied = member.report && member.report->applied;
+    const spec::Tuning& tuning = applied ? member.report->applied->tuning : gang->record.tuning;
+    route.endpoints.push_back({
+        .replica = ReplicaIdOf(scope.turn.state.cluster, gang->epoch(), number++),
+        .host = member.seat.host,
+        .port = member.seat.port,
+        .max_ongoing_requests = tuning.max_ongoing_requests,
+        .admits = gang->record.launch.command.empty(),
+    });
+  }
+  return route;
+}
+
+}  // namespace
+
+std::vector<AppRoute> AppRoutes(const State& state) {
+  std::vector<AppRoute> routes;
+  std::set<std::string> taken;
+  const auto offer = [&](const App& app, const std::optional<std::string>& prefix) {
+    if (app.intent.deleting || !prefix || !taken.insert(*prefix).second) return;
+    routes.push_back(RouteOf(app, *prefix));
+  };
+  for (const auto& [name, app] : state.apps) offer(app, app.intent.submission.config.route_prefix);
+  // A release that moves an application and then fails must not take the old prefix down.
+  for (const auto& [name, app] : state.apps) offer(app, app.intent.proven_prefix);
+  return routes;
+}
+
+protocol::RouteUpdate CompleteRoutes(const State& state) {
+  protocol::RouteUpdate update{.cluster = state.cluster,
+                               .term = state.term,
+                               .sequence = state.routing.sequence,
+                               .complete = true,
+                               .apps = state.routing.apps};
+  for (const auto& [name, app] : state.apps) {
+    if (app.Ingress() == nullptr) continue;
+    for (const Slot& slot : app.Ingress()->slots) {
+      if (!slot.route.endpoints.empty()) update.slots.push_back(slot.route);
+    }
+  }
+  return update;
+}
+
+void RouteSlot(const Scope& scope, int index) {
+  if (scope.row != kIngress) return;
+  protocol::SlotRoute& told = scope.deployment.slots[index].route;
+  protocol::SlotRoute route = RouteOf(scope, index);
+  if (route.endpoints == told.endpoints) return;
+  told = route;
+  scope.turn.Route(std::move(route));
+}
+
+void NoteConfirmation(State& state, const GatewayConfirmed& confirmation) {
+  const auto found = state.routing.gateways.find(confirmation.gateway);
+  if (found == state.routing.gateways.end()) return;
+  GatewayView& gateway = found->second;
+  const protocol::RoutesConfirmed& routes = confirmation.routes;
+  // Changes that reached a new connection ahead of its complete update say nothing of the rest.
+  const std::int64_t oldest = std::max(gateway.synced_at, gateway.confirmed);
+  if (routes.term != state.term || routes.sequence < oldest) return;
+  gateway.confirmed = routes.sequence;
+  gateway.draining = {routes.draining.begin(), routes.draining.end()};
+}
+
+bool Unrouted(const Routing& routing, const Exit& exit) {
+  return !exit.unrouted_at || std::ranges::all_of(routing.gateways, [&](const auto& gateway) {
+    return gateway.second.confirmed >= *exit.unrouted_at;
+  });
+}
+
+bool Drained(const Routing& routing, Epoch epoch, const Exit& exit) {
+  return Unrouted(routing, exit) &&
+         std::ranges::none_of(routing.gateways, [&](const auto& gateway) {
+           return gateway.second.draining.contains(epoch);
+         });
+}
+
+}  // namespace muster::core

@@ -1,0 +1,24 @@
+// What the gateways should know, and what they have confirmed.
+#pragma once
+
+#include <vector>
+
+#include "core/turn.h"
+
+namespace muster::core {
+
+std::vector<protocol::AppRoute> AppRoutes(const State& state);
+protocol::RouteUpdate CompleteRoutes(const State& state);
+
+// Tells the gateways who serves the slot, if that has changed.
+void RouteSlot(const Scope& scope, int index);
+
+void NoteConfirmation(State& state, const GatewayConfirmed& confirmation);
+
+// Whether no gateway can send it another request, even after a restart.
+bool Unrouted(const Routing& routing, const Exit& exit);
+
+// Whether, besides, its last request has ended.
+bool Drained(const Routing& routing, Epoch epoch, const Exit& exit);
+
+}  // namespace muster::core

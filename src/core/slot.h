@@ -1,0 +1,20 @@
+// The life of one slot: every decision that needs no view of the others.
+#pragma once
+
+#include "core/turn.h"
+
+namespace muster::core {
+
+// Takes the slot as far as it can go now. Safe to repeat.
+void AdvanceSlot(Scope& scope, int index);
+
+// Requires: the slot has no successor, and a version is wanted.
+void StartSuccessor(Scope& scope, int index);
+
+// Gives the slot's holder the wanted tuning.
+void Retune(Scope& scope, int index);
+
+// Whether `successor` may not run while `other` does.
+bool Excludes(const Gang& successor, const Gang& other);
+
+}  // namespace muster::core

@@ -1,0 +1,120 @@
+// All that a controller knows. It is a plain value: a copy can be stepped without harm.
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <map>
+#include <optional>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "core/alarms.h"
+#include "core/gang.h"
+#include "core/node_ranks.h"
+#include "core/step.h"
+
+namespace muster::core {
+
+// Facts about a slot that decisions about the whole deployment rest on. They are indexed as slots
+// change, so that no decision has to scan. core/marks.cpp defines them.
+enum Mark : std::uint8_t {
+  kBehind,     // Wanted, and not served by a gang that is up to date.
+  kOutdated,   // Wanted, and served by a gang that is not up to date.
+  kToReplace,  // Awaits its turn for a successor.
+  kReplacing,  // Has its turn.
+  kToRetune,   // Awaits its turn for new settings.
+  kRetuning,   // Has its turn.
+  kSurplus,    // Not wanted, and still served.
+  kStarting,   // Has a successor that is not waiting for room.
+  kStopping,   // Has gangs on their way out.
+  kCramped,    // Has a successor that waits for room which the present nodes could give.
+  kEvictable,  // Cramped, and its own holder's room would do.
+  kUnacked,    // Served by a gang that has not taken in its latest settings.
+  kMarkCount,
+};
+
+using Marks = std::bitset<kMarkCount>;
+
+struct Slot {
+  std::optional<Gang> serving;
+  std::optional<Gang> successor;
+  std::vector<Gang> stopping;
+  Troubles troubles;
+  protocol::SlotRoute route;  // As the gateways were last told.
+  Marks marks;
+
+  [[nodiscard]] bool Empty() const { return !serving && !successor && stopping.empty(); }
+
+  // Serving, successor, then stopping.
+  [[nodiscard]] std::vector<const Gang*> Gangs() const;
+
+  // Requires: the slot has that gang.
+  Gang& GangOf(Epoch epoch);
+};
+
+struct Deployment {
+  DeploymentRecord record;
+  std::vector<Slot> slots;
+  std::array<std::set<int>, kMarkCount> marked;
+  NodeRanks node_ranks;
+  int failures = 0;  // Of the target, in any slot, since one of its gangs last became ready.
+
+  // What slots should be filled with: the target, or after a halt the last good version. Null if
+  // there is none, or the deployment is being deleted.
+  [[nodiscard]] const spec::Deployment* Wanted() const;
+  [[nodiscard]] int WantedSlots() const;
+
+  // Whether the target's version has served before, so that its failures are retried for ever.
+  [[nodiscard]] bool Proven() const;
+
+  [[nodiscard]] bool Any(Mark mark) const { return !marked[mark].empty(); }
+  [[nodiscard]] int CountOf(Mark mark) const { return static_cast<int>(marked[mark].size()); }
+};
+
+struct App {
+  AppIntent intent;
+  std::map<Row, Deployment> deployments;
+  std::string import_waiting;  // Why its import has no room.
+  int imports_lost = 0;
+
+  [[nodiscard]] const std::string& name() const { return intent.submission.config.name; }
+
+  // Null if it has none yet, or only one that is being deleted.
+  [[nodiscard]] const Deployment* Ingress() const;
+};
+
+struct Draining {
+  std::optional<Time> deadline;
+  Time since;  // When this controller learned of it.
+};
+
+struct GatewayView {
+  std::int64_t synced_at = -1;  // The complete update that its connection began with, or -1.
+  std::int64_t confirmed = -1;
+  std::set<Epoch> draining;
+};
+
+struct Routing {
+  std::int64_t sequence = 0;
+  std::vector<protocol::AppRoute> apps;
+  std::map<GatewayName, GatewayView> gateways;
+  std::set<Epoch> awaited;  // Gangs and strays whose exit waits to hear from a gateway.
+};
+
+struct State {
+  ClusterId cluster;
+  Term term = 0;
+  std::int64_t revision = 0;
+  ClusterRecord record;
+  Epoch last_epoch = 0;
+  std::map<std::string, App> apps;
+  std::unordered_map<Epoch, SlotId> gangs;  // Only looked up, so its order decides nothing.
+  std::map<Epoch, std::string> imports;     // To their applications.
+  std::map<Epoch, Exit> strays;             // Reservations that no record uses.
+  std::map<NodeName, Draining> drains;
+  Routing routing;
+  Alarms alarms;
+};
+
+}  // namespace muster::core

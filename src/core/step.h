@@ -1,0 +1,68 @@
+// What goes into the core, and what comes out.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/records.h"
+#include "protocol/controller.h"
+#include "protocol/engine.h"
+#include "protocol/gateway.h"
+
+namespace muster::core {
+
+using GatewayName = std::string;
+
+// A new connection: the gateway's table may be anything it saved.
+struct GatewayConnected {
+  GatewayName gateway;
+};
+
+struct GatewayConfirmed {
+  GatewayName gateway;
+  protocol::RoutesConfirmed routes;
+};
+
+// The time that a step asked to be woken at has come.
+struct Wake {};
+
+using Input =
+    std::variant<protocol::Target, protocol::EngineEvent, GatewayConnected, GatewayConfirmed, Wake>;
+
+struct Reserve {
+  protocol::ReservationRequest request;
+};
+
+struct SendOrders {
+  Epoch epoch = 0;
+  int member = 0;
+  protocol::Orders orders;
+};
+
+struct Release {
+  Epoch epoch = 0;
+};
+
+struct SendRoutes {
+  GatewayName gateway;
+  protocol::RouteUpdate update;
+};
+
+using Command = std::variant<Reserve, SendOrders, Release, SendRoutes, protocol::Event>;
+
+struct Write {
+  std::string key;
+  std::optional<Record> record;  // Absent deletes it.
+};
+
+// Store the writes in order, and only then run the commands in order. A crash may cut either list
+// short anywhere: recovery makes up for it.
+struct Step {
+  std::vector<Write> writes;
+  std::vector<Command> commands;
+  std::optional<Time> wake_at;  // Replaces what earlier steps asked for.
+};
+
+}  // namespace muster::core

@@ -1,0 +1,100 @@
+#include "core/stopping.h"
+
+#include <algorithm>
+
+#include "core/drain.h"
+#include "core/routes.h"
+
+namespace muster::core {
+namespace {
+
+using std::chrono::seconds;
+
+// What a process gets between SIGTERM and SIGKILL when it has no grace time left, or never served.
+constexpr Duration kLeastStopTime = seconds(1);
+// How much longer a runner may take to report the exit before the engine ends it.
+constexpr Duration kRunnerPatience = seconds(5);
+constexpr Duration kStrayGrace = seconds(20);
+
+void Free(Turn& turn, Epoch epoch, Exit& exit) {
+  exit.released = true;
+  turn.state.routing.awaited.erase(epoch);
+  turn.state.alarms.Clear(epoch);
+  turn.Run(Release{epoch});
+}
+
+void Await(Turn& turn, Epoch epoch, const Exit& exit) {
+  if (!Drained(turn.state.routing, epoch, exit)) turn.state.routing.awaited.insert(epoch);
+  if (turn.now < exit.deadline) turn.state.alarms.Set(epoch, exit.deadline);
+}
+
+void Signal(Turn& turn, Gang& gang) {
+  gang.exit.stop_within = std::max(gang.exit.deadline - turn.now, kLeastStopTime);
+  gang.exit.deadline = turn.now + *gang.exit.stop_within + kRunnerPatience;
+  for (Member& member : gang.members) member.orders_owed = true;
+}
+
+void AdvanceExit(Turn& turn, Gang& gang) {
+  Exit& exit = gang.exit;
+  const Routing& routing = turn.state.routing;
+  if (exit.released) return;
+  if (!exit.stop_within && (Drained(routing, gang.epoch(), exit) || turn.now >= exit.deadline)) {
+    Signal(turn, gang);
+  }
+  const bool ended = !gang.Held() || gang.lost || gang.AllIn(protocol::Phase::kExited);
+  const bool overdue = exit.stop_within && turn.now >= exit.deadline;
+  // Its address stays booked while any gateway's table may name it.
+  if ((ended || overdue) && Unrouted(routing, exit)) return Free(turn, gang.epoch(), exit);
+  Await(turn, gang.epoch(), exit);
+}
+
+void MoveToStopping(Scope& scope, int index, std::optional<Gang>& gang, const Exit& exit) {
+  gang->exit = exit;
+  gang->waiting.reset();
+  scope.turn.state.alarms.Clear(gang->epoch());
+  scope.deployment.slots[index].stopping.push_back(std::move(*gang));
+  gang.reset();
+  scope.StoreSlot(index);
+}
+
+}  // namespace
+
+Exit ExitFromRoutes(Turn& turn, Duration grace) {
+  return {.unrouted_at = turn.NextRoutes(), .deadline = turn.now + grace};
+}
+
+void RetireHolder(Scope& scope, int index) {
+  std::optional<Gang>& holder = scope.deployment.slots[index].serving;
+  Exit exit = ExitFromRoutes(scope.turn, holder->record.tuning.graceful_shutdown_timeout);
+  if (const auto displaced = DisplacementOf(scope.turn.state, *holder)) {
+    exit.deadline = std::min(exit.deadline, displaced->deadline.value_or(Time::max()));
+  }
+  MoveToStopping(scope, index, holder, exit);
+}
+
+void AbandonSuccessor(Scope& scope, int index) {
+  MoveToStopping(scope, index, scope.deployment.slots[index].successor,
+                 {.deadline = scope.turn.now});
+}
+
+void AdvanceStopping(Scope& scope, int index) {
+  for (Gang& gang : scope.deployment.slots[index].stopping) AdvanceExit(scope.turn, gang);
+}
+
+void AddStray(Turn& turn, Epoch epoch) {
+  turn.state.last_epoch = std::max(turn.state.last_epoch, epoch);
+  turn.state.strays.emplace(epoch, ExitFromRoutes(turn, kStrayGrace));
+  AdvanceStray(turn, epoch);
+}
+
+void AdvanceStray(Turn& turn, Epoch epoch) {
+  Exit& exit = turn.state.strays.at(epoch);
+  const Routing& routing = turn.state.routing;
+  if (exit.released) return;
+  if (Drained(routing, epoch, exit) || (Unrouted(routing, exit) && turn.now >= exit.deadline)) {
+    return Free(turn, epoch, exit);
+  }
+  Await(turn, epoch, exit);
+}
+
+}  // namespace muster::core
