@@ -1,0 +1,40 @@
+"""Ray Serve's Python API, on Muster."""
+
+from typing import TYPE_CHECKING
+
+from muster.serve._batch import batch
+from muster.serve._ingress import ingress
+from muster.serve._lifecycle import delete, run, shutdown, shutdown_async, start, status
+from muster.serve._unsupported import refuse_names
+from muster.serve.config import HTTPOptions
+from muster.serve.context import get_replica_context
+from muster.serve.deployment import Application, Deployment, deployment
+
+__all__ = [
+    "Application",
+    "Deployment",
+    "HTTPOptions",
+    "batch",
+    "delete",
+    "deployment",
+    "get_replica_context",
+    "ingress",
+    "run",
+    "shutdown",
+    "shutdown_async",
+    "start",
+    "status",
+]
+
+if not TYPE_CHECKING:
+    __getattr__ = refuse_names(
+        __name__,
+        "RunTarget",
+        "get_app_handle",
+        "get_deployment_handle",
+        "get_multiplexed_model_id",
+        "llm",
+        "metrics",
+        "multiplexed",
+        "run_many",
+    )

@@ -1,0 +1,147 @@
+"""Calls to the control API. They go straight to its address, whatever proxy is configured."""
+
+import base64
+import contextlib
+import http.client
+import ipaddress
+import json
+import os
+import sys
+from collections import Counter
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from muster.serve import schema
+from muster.serve.exceptions import RayServeException
+
+_DEFAULT_ADDRESS = "http://127.0.0.1:8265"
+_RAY_APPLICATIONS = "/api/serve/applications/"
+_APPLICATIONS = "/api/muster/v1/applications"
+_HEALTH = "/api/muster/v1/health"
+_TIMEOUT_S = 60
+
+
+class Client:
+    def __init__(self) -> None:
+        address = os.environ.get("MUSTER_ADDRESS") or _DEFAULT_ADDRESS
+        self.host, self.port = _parse_address(address)
+        self.address = address
+
+    @property
+    def is_local(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"
+
+    def is_running(self) -> bool:
+        try:
+            status, _ = self._exchange("GET", _HEALTH, {})
+        except ConnectionError:
+            return False
+        except (OSError, http.client.HTTPException) as error:
+            raise self._unreachable(error) from None
+        if status != HTTPStatus.OK:
+            raise RayServeException(
+                f"the server at {self.address} is not Muster (its health route gave {status}); "
+                "set MUSTER_ADDRESS to another address"
+            )
+        return True
+
+    def submit(self, name: str, route_prefix: str | None, pickled: bytes) -> None:
+        application = {
+            "name": name,
+            "route_prefix": route_prefix,
+            "pickle": base64.b64encode(pickled).decode(),
+            "app_dir": os.getcwd(),
+            "python": sys.executable,
+        }
+        self._call("POST", _APPLICATIONS, json.dumps(application).encode())
+
+    def status(self) -> schema.ServeStatus:
+        reply = json.loads(self._call("GET", _RAY_APPLICATIONS))
+        return schema.ServeStatus(
+            proxies={
+                node: schema.ProxyStatus(proxy["status"])
+                for node, proxy in reply["proxies"].items()
+            },
+            applications={name: _application(app) for name, app in reply["applications"].items()},
+            target_capacity=reply.get("target_capacity"),
+        )
+
+    def delete(self, name: str) -> None:
+        path = f"{_APPLICATIONS}/{quote(name, safe='')}"
+        self._call("DELETE", path, also_fine=HTTPStatus.NOT_FOUND)
+
+    def shut_down(self) -> None:
+        self._call("DELETE", _RAY_APPLICATIONS)
+
+    def _call(
+        self, method: str, path: str, body: bytes | None = None, also_fine: int | None = None
+    ) -> str:
+        headers = {"Authorization": f"Bearer {_token()}", "Content-Type": "application/json"}
+        try:
+            status, text = self._exchange(method, path, headers, body)
+        except (OSError, http.client.HTTPException) as error:
+            raise self._unreachable(error) from None
+        if status in (HTTPStatus.OK, also_fine):
+            return text
+        if status == HTTPStatus.BAD_REQUEST:
+            raise ValueError(text.strip())
+        raise RayServeException(f"Muster at {self.address} answered {status}: {text.strip()}")
+
+    def _exchange(
+        self, method: str, path: str, headers: dict[str, str], body: bytes | None = None
+    ) -> tuple[int, str]:
+        connection = http.client.HTTPConnection(self.host, self.port, timeout=_TIMEOUT_S)
+        with contextlib.closing(connection):
+            connection.connect()
+            # The server may refuse a large body without reading it. Its reply says why.
+            with contextlib.suppress(BrokenPipeError, ConnectionResetError):
+                connection.request(method, path, body, headers)
+            response = connection.getresponse()
+            return response.status, response.read().decode(errors="replace")
+
+    def _unreachable(self, error: Exception) -> RayServeException:
+        return RayServeException(f"cannot reach Muster at {self.address}: {error}")
+
+
+def _parse_address(address: str) -> tuple[str, int]:
+    with contextlib.suppress(ValueError):
+        url = urlsplit(address if "://" in address else f"http://{address}")
+        if url.scheme == "http" and url.hostname and url.port and url.path in ("", "/"):
+            return url.hostname, url.port
+    raise ValueError(f"MUSTER_ADDRESS must be http://HOST:PORT or HOST:PORT, not {address!r}")
+
+
+def _token() -> str:
+    if token := os.environ.get("MUSTER_TOKEN", "").strip():
+        return token
+    path = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "muster", "token")
+    try:
+        return path.read_text().strip()
+    except OSError as error:
+        raise RayServeException(
+            f"no token: MUSTER_TOKEN is not set, and {path} cannot be read: {error.strerror}"
+        ) from None
+
+
+def _application(app: dict[str, Any]) -> schema.ApplicationStatusOverview:
+    return schema.ApplicationStatusOverview(
+        status=schema.ApplicationStatus(app["status"]),
+        message=app["message"],
+        last_deployed_time_s=app["last_deployed_time_s"],
+        deployments={name: _deployment(each) for name, each in app["deployments"].items()},
+    )
+
+
+def _deployment(deployment: dict[str, Any]) -> schema.DeploymentStatusOverview:
+    states = (schema.ReplicaState(replica["state"]) for replica in deployment["replicas"])
+    return schema.DeploymentStatusOverview(
+        status=schema.DeploymentStatus(deployment["status"]),
+        status_trigger=schema.DeploymentStatusTrigger(deployment["status_trigger"]),
+        replica_states=dict(Counter(states)),
+        message=deployment["message"],
+    )

@@ -1,0 +1,14 @@
+"""What this process is to Muster. Only the replica host sets these."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from muster.serve.context import ReplicaContext
+
+# Muster started it, to import an application or to serve one.
+hosted = False
+
+# Set in a replica, before any user code runs.
+replica: ReplicaContext | None = None

@@ -1,0 +1,53 @@
+"""What a replica knows about itself."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from muster.serve import _process
+from muster.serve.exceptions import RayServeException
+from muster.serve.schema import ReplicaRank
+
+__all__ = ["DeploymentID", "ReplicaContext", "ReplicaID", "ReplicaRank", "get_replica_context"]
+
+
+@dataclass(frozen=True)
+class DeploymentID:
+    name: str
+    app_name: str
+
+
+@dataclass(frozen=True)
+class ReplicaID:
+    unique_id: str
+    deployment_id: DeploymentID
+
+
+@dataclass(frozen=True)
+class ReplicaContext:
+    """A snapshot: ask again for the present `rank` and `world_size`."""
+
+    replica_id: ReplicaID
+    rank: ReplicaRank
+    world_size: int
+    """The number of replicas that the deployment is meant to have."""
+    servable_object: Any = None
+    """The deployment's instance or function. None until its constructor has returned."""
+
+    @property
+    def app_name(self) -> str:
+        return self.replica_id.deployment_id.app_name
+
+    @property
+    def deployment(self) -> str:
+        return self.replica_id.deployment_id.name
+
+    @property
+    def replica_tag(self) -> str:
+        return self.replica_id.unique_id
+
+
+def get_replica_context() -> ReplicaContext:
+    """Describes the replica that this code runs in. Raises RayServeException outside of one."""
+    if _process.replica is None:
+        raise RayServeException("serve.get_replica_context() works only inside a replica")
+    return _process.replica

@@ -1,0 +1,132 @@
+"""The SDK's values and refusals. Nothing here starts a Muster."""
+
+import dataclasses
+import subprocess
+import sys
+
+import pytest
+
+import muster
+from muster import serve
+from muster.serve.deployment import Application, Deployment
+from muster.serve.exceptions import RayServeException
+from muster.serve.handle import DeploymentHandle
+
+
+class Model:
+    def __init__(self, *args, **kwargs): ...
+
+
+async def asgi_app(scope, receive, send): ...
+
+
+def test_defaults_are_rays():
+    model = serve.deployment(Model)
+    assert isinstance(model, Deployment)
+    assert isinstance(model.bind(1, self=2), Application)
+    assert (model.name, model.func_or_class, model.user_config) == ("Model", Model, None)
+    assert (model.num_replicas, model.max_ongoing_requests, model.max_queued_requests) == (1, 5, -1)
+    with pytest.raises(AttributeError):
+        model.num_replicas = 2
+
+
+def test_options_returns_a_copy_and_replaces_values_whole():
+    config = {"a": 1}
+    first = serve.deployment(name="one", num_replicas=2, user_config=config)(Model)
+    config["a"] = first.user_config["a"] = "changed"
+    second = first.options(name="two", user_config={"b": 2})
+    assert (first.name, first.num_replicas, first.user_config) == ("one", 2, {"a": 1})
+    assert (second.name, second.num_replicas, second.user_config) == ("two", 2, {"b": 2})
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"num_replicas": 0}, "num_replicas"),
+        ({"num_replica": 1}, "did you mean 'num_replicas'"),
+        ({"max_ongoing_requests": None}, "max_ongoing_requests"),
+        ({"route_prefix": "/a"}, "route_prefix"),
+        ({"autoscaling_config": {"max_replicas": 2}}, "autoscaling_config"),
+        ({"user_config": {1, 2}}, "user_config must be JSON-serializable"),
+        ({"user_config": float("nan")}, "user_config must be JSON-serializable"),
+    ],
+)
+def test_bad_options_raise_value_error(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        serve.deployment(**options)
+    with pytest.raises(ValueError, match=cause):
+        serve.deployment(Model).options(**options)
+
+
+def test_a_warning_points_at_the_users_line():
+    with pytest.warns(UserWarning, match="max_concurrent_queries") as caught:
+        model = serve.deployment(max_concurrent_queries=7)(Model)
+    assert [warning.filename for warning in caught] == [__file__]
+    assert model.max_ongoing_requests == 7
+
+
+def test_misuse_of_a_deployment_says_what_to_do():
+    model = serve.deployment(Model)
+    with pytest.raises(RuntimeError, match=r"Model\.bind"):
+        model()
+    with pytest.raises(TypeError, match=r"Model\.bind"):
+        serve.run(model)
+    with pytest.raises(ValueError, match="takes no arguments"):
+        serve.deployment(asgi_app).bind(1)
+    with pytest.raises(ValueError, match=r"under @serve\.deployment"):
+        serve.ingress(asgi_app)(model)
+    with pytest.raises(TypeError, match="func_or_class"):
+
+        class Derived(model): ...
+
+
+def test_an_ingress_must_not_define_call():
+    class Base:
+        def __call__(self): ...
+
+    with pytest.raises(ValueError, match="__call__"):
+        serve.ingress(asgi_app)(type("Derived", (Base,), {}))
+
+
+@dataclasses.dataclass(slots=True)
+class Box:
+    content: object
+
+
+@pytest.mark.parametrize("wrap", [lambda x: x, lambda x: {"a": [(x,)]}, lambda x: [Box({x: 1})]])
+def test_composition_is_refused_at_any_depth(wrap):
+    model = serve.deployment(Model)
+    cycle = []
+    cycle.append(cycle)
+    with pytest.raises(NotImplementedError, match="composition"):
+        serve.run(model.bind(part=wrap(model.bind()), cycle=cycle))
+
+
+def test_an_unpicklable_argument_is_named():
+    with pytest.raises(TypeError, match=r"cannot send Model.*generator"):
+        serve.run(serve.deployment(Model).bind(x for x in ()))
+
+
+def test_what_ray_has_and_muster_lacks_is_refused_by_name():
+    with pytest.raises(AttributeError, match="does not support Ray Serve's multiplexed"):
+        serve.multiplexed()
+    with pytest.raises(AttributeError, match=r"does not support ray\.init"):
+        muster.init()
+    with pytest.raises(NotImplementedError, match="DeploymentHandle"):
+        DeploymentHandle("Model", "default").remote()
+    with pytest.raises(NotImplementedError, match="_local_testing_mode"):
+        serve.run(serve.deployment(Model).bind(), _local_testing_mode=True)
+    with pytest.raises(NotImplementedError, match="root_path"):
+        serve.start(http_options={"root_path": "/a"})
+
+
+def test_there_is_no_context_outside_a_replica():
+    with pytest.raises(RayServeException, match="inside a replica"):
+        serve.get_replica_context()
+
+
+def test_importing_the_sdk_loads_nothing_heavy():
+    script = "import sys; from muster import serve; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert "muster.serve" in loaded
+    assert not loaded & {"asyncio", "cloudpickle", "fastapi", "http", "starlette", "uvicorn"}
