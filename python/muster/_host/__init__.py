@@ -1,0 +1,1 @@
+"""The process that imports or serves an application for a runner. See docs/protocols.md."""

@@ -1,0 +1,129 @@
+"""One request's passage through a replica: admission, its scope, and the end of its reply."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from muster._host.asgi import TEXT, App, Event, Receive, Scope, Send, reply
+from muster._host.failures import describe_failure
+
+_logger = logging.getLogger("muster.serve")
+
+
+class Admission:
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.ongoing = 0
+        self.resumed: asyncio.Event | None = None  # Present while requests are held.
+
+    @contextlib.contextmanager
+    def holding(self) -> Iterator[None]:
+        """Requests are still admitted meanwhile, but wait before they reach user code."""
+        resumed = self.resumed = asyncio.Event()
+        try:
+            yield
+        finally:
+            self.resumed = None
+            resumed.set()
+
+
+class Exchange:
+    """Counts as ongoing until its reply is whole, however long the app then runs on.
+
+    The gateway sends the next request as soon as it has a reply's last byte. The count falls in
+    the same turn of the event loop as that byte is written, so that request finds room.
+    """
+
+    __slots__ = ("_admission", "_is_head", "_send", "_task", "_unsent", "is_ongoing")
+
+    def __init__(self, admission: Admission, send: Send) -> None:
+        self._admission = admission
+        self._send = send
+        self._task = asyncio.current_task()
+        self._is_head = False
+        self._unsent: float | None = None  # Body bytes still due. None until the reply starts.
+        self.is_ongoing = False
+
+    async def run(self, app: App, scope: Scope, receive: Receive) -> bool:
+        """Says whether the reply was sent whole."""
+        admission = self._admission
+        if admission.ongoing >= admission.limit:
+            await reply(self._send, 503, b"", (b"x-muster-refused", b"1"))
+            return True
+        admission.ongoing += 1
+        self.is_ongoing = True
+        self._is_head = scope["method"] == "HEAD"
+        try:
+            restore_scope(scope)
+            while admission.resumed is not None:
+                await admission.resumed.wait()
+            await app(scope, receive, self._forward)
+        except BaseException as error:  # Not even SystemExit in one request ends the replica.
+            await self._fail(scope, error)
+        is_whole = not self.is_ongoing
+        self._release()
+        return is_whole
+
+    def cancel(self) -> None:
+        """Work that follows a whole reply, such as a background task, is left to finish."""
+        if self.is_ongoing and self._task is not None:
+            self._task.cancel()
+            self._task = None
+
+    async def _forward(self, event: Event) -> None:
+        await self._send(event)
+        if self._unsent is None:
+            self._unsent = 0 if self._is_head else _body_length(event)
+        elif event.get("more_body"):
+            self._unsent -= len(event.get("body", b""))
+        else:
+            self._unsent = 0
+        if self._unsent <= 0:
+            self._release()
+
+    def _release(self) -> None:
+        if self.is_ongoing:
+            self.is_ongoing = False
+            self._admission.ongoing -= 1
+
+    async def _fail(self, scope: Scope, error: BaseException) -> None:
+        was_cancelled = self._task is None
+        if was_cancelled and isinstance(error, asyncio.CancelledError):
+            return
+        request_id = dict(scope["headers"]).get(b"x-request-id", b"-").decode("latin-1")
+        request = f"{scope['method']} {scope['path']!r}"
+        _logger.error("Request %s (%s) failed:\n%s", request_id, request, describe_failure(error))
+        if self._unsent is None:
+            # This fails too if the fault was in the head of the app's own reply.
+            with contextlib.suppress(Exception):
+                await reply(self._forward, 500, b"Internal Server Error", TEXT)
+
+
+def _body_length(start: Event) -> float:
+    if start["status"] in (204, 304):
+        return 0
+    for name, value in start.get("headers", ()):
+        if name.lower() == b"content-length":
+            return int(value)
+    return float("inf")
+
+
+def restore_scope(scope: Scope) -> None:
+    """Makes the request look as it did when it reached the gateway."""
+    prefix = b""
+    for name, value in scope["headers"]:
+        if name == b"x-forwarded-for":
+            # Only the last entry is the gateway's own.
+            scope["client"] = (value.rpartition(b",")[2].strip().decode("latin-1"), 0)
+        elif name == b"x-forwarded-proto":
+            scope["scheme"] = value.decode("latin-1")
+        elif name == b"x-forwarded-prefix":
+            prefix = value
+        elif name == b"x-muster-bare-prefix":
+            scope["path"], scope["raw_path"] = "", b""
+    if prefix:
+        root_path = scope["root_path"] = unquote(prefix)
+        scope["path"] = root_path + scope["path"]
+        scope["raw_path"] = prefix + scope["raw_path"]

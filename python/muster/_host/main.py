@@ -1,0 +1,33 @@
+"""Takes the runner's first message, does that job, and exits."""
+
+import io
+import sys
+from typing import NoReturn
+
+from muster._host import app_folder
+from muster._host.channel import Channel, exit_now
+from muster._host.failures import describe_failure
+from muster._host.loading import Code, describe, load_application
+from muster.serve import _process
+
+
+def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)  # So that prints reach the log as they happen.
+    _process.hosted = True
+    channel = Channel()
+    try:
+        order = channel.receive()
+        if order["type"] == "import":
+            description = describe(load_application(Code.parse(order["code"])))
+            channel.send_last("described", description=description)
+        else:
+            with app_folder.Hidden():
+                from muster._host.serving import serve
+            serve(channel, order)
+    except BaseException as error:  # SystemExit from user code is a failure like any other.
+        failure = describe_failure(error)
+        print(failure, file=sys.stderr)
+        channel.send_last("failed", error=failure)
+        exit_now(1)
+    exit_now(0)

@@ -1,0 +1,91 @@
+"""uvicorn's HTTP protocol, listening for the gateway.
+
+uvicorn's own Server is not used: it wakes ten times a second, and sleeps as it stops.
+"""
+
+import asyncio
+import functools
+from typing import Any
+
+from uvicorn.config import Config
+from uvicorn.protocols.http.auto import AutoHTTPProtocol
+from uvicorn.server import ServerState
+
+from muster._host.asgi import App, Receive, Scope, Send
+from muster._host.exchange import Admission, Exchange
+
+# Only the gateway closes idle connections. If we did, it could be sending on one just then.
+_KEEP_ALIVE_S = 100 * 365 * 24 * 3600
+# Above the gateway's limit, with room for the headers that it adds.
+_MAX_HEAD_BYTES = 256 << 10
+_BACKLOG = 2048
+
+
+class _Connection(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
+    """Runs each request as an Exchange, and cancels it if the gateway hangs up."""
+
+    def __init__(self, app: App, admission: Admission, **options: Any) -> None:
+        super().__init__(**options)
+        self.app = self._serve
+        self._user_app = app
+        self._admission = admission
+        self._exchange: Exchange | None = None
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if self.transport.is_closing():
+            return
+        exchange = self._exchange = Exchange(self._admission, send)
+        if not await exchange.run(self._user_app, scope, receive):
+            self.transport.close()
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        # A large body pauses reading, and a paused connection would never see the hang-up.
+        if self.flow.read_paused and not self.cycle.more_body:
+            self.flow.resume_reading()
+
+    def connection_lost(self, error: Exception | None) -> None:
+        super().connection_lost(error)
+        if self._exchange is not None:
+            self._exchange.cancel()
+
+
+class Server:
+    def __init__(self, app: App, admission: Admission, app_state: dict[str, Any]) -> None:
+        config = Config(
+            app,
+            interface="asgi3",
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            timeout_keep_alive=_KEEP_ALIVE_S,
+            h11_max_incomplete_event_size=_MAX_HEAD_BYTES,
+        )
+        self._state = ServerState()
+        self._new_connection = functools.partial(
+            _Connection,
+            app,
+            admission,
+            config=config,
+            server_state=self._state,
+            app_state=app_state,
+        )
+
+    async def listen(self, host: str, port: int) -> None:
+        loop = asyncio.get_running_loop()
+        self._listener = await loop.create_server(
+            self._new_connection, host, port, backlog=_BACKLOG
+        )
+
+    async def drain(self) -> None:
+        """Takes no more requests, and waits for those under way and their background tasks."""
+        self._listener.close()
+        for connection in list(self._state.connections):
+            connection.shutdown()
+        while self._state.tasks:
+            await asyncio.wait(self._state.tasks)
+        # A connection stays until the gateway has taken all that was written to it.
+        while self._state.connections:
+            await asyncio.sleep(0.005)

@@ -1,0 +1,138 @@
+"""A replica's life: start, answer the runner, stop."""
+
+import asyncio
+import logging
+import os
+import signal
+from collections.abc import Awaitable
+
+from muster._host.channel import Channel, Message
+from muster._host.exchange import Admission
+from muster._host.failures import describe_failure
+from muster._host.ingress_app import ingress_app
+from muster._host.lifespan import Lifespan
+from muster._host.loading import Code, load_application
+from muster._host.plain_app import plain_app
+from muster._host.replica import Replica, Settings
+from muster._host.server import Server
+from muster.serve import Application, _process
+from muster.serve._ingress import ingress_of
+from muster.serve.context import DeploymentID, ReplicaContext, ReplicaID
+
+try:
+    from uvloop import new_event_loop
+except ImportError:
+    from asyncio import new_event_loop  # type: ignore[assignment]
+
+_logger = logging.getLogger("muster.serve")
+
+
+def serve(channel: Channel, order: Message) -> None:
+    """Returns once the replica has stopped. Raises if it fails to start."""
+    _set_up_logging()
+    address = os.environ["HOST"], int(os.environ["PORT"])
+    settings = Settings.parse(order["settings"], order["rank"])
+    replica_id = ReplicaID(order["replica"], DeploymentID(order["deployment"], order["app"]))
+    _process.replica = ReplicaContext(replica_id, settings.rank, settings.world_size)
+
+    application = load_application(Code.parse(order["code"]))
+    if application._deployment.name != order["deployment"]:
+        raise LookupError(
+            f"the code now defines {application._deployment.name!r} in place of "
+            f"{order['deployment']!r}; roll the change out with `muster deploy --restart`"
+        )
+
+    loop = new_event_loop()
+    asyncio.set_event_loop(loop)
+    host = _Host(channel, settings)
+    # An exception that crossed the loop would carry the loop's frames into the traceback.
+    if error := loop.run_until_complete(_caught(host.run(application, address))):
+        raise error
+
+
+class _Host:
+    def __init__(self, channel: Channel, settings: Settings) -> None:
+        self._channel = channel
+        self._first_settings = settings
+        self._admission = Admission(settings.max_ongoing_requests)
+        self._answers: set[asyncio.Task[None]] = set()
+
+    async def run(self, application: Application, address: tuple[str, int]) -> None:
+        self._replica = await Replica.build(application)
+        servable = self._replica.servable
+        ingress = ingress_of(application._deployment.func_or_class)
+        app = await ingress_app(ingress, servable) if ingress else plain_app(servable)
+        lifespan = Lifespan(app)
+        if ingress:
+            await lifespan.start()
+        await self._replica.configure(self._first_settings)
+        await self._replica.check_health()
+        server = Server(app, self._admission, lifespan.state)
+        await server.listen(*address)
+
+        loop = asyncio.get_running_loop()
+        terminated = _watch_sigterm(loop)
+        self._channel.forward_to(lambda message: loop.call_soon_threadsafe(self._take, message))
+        self._channel.send("ready")
+        await terminated.wait()
+
+        await server.drain()
+        await _logged("The lifespan shutdown", lifespan.stop())
+        await _logged("__del__", self._replica.destroy())
+
+    def _take(self, message: Message) -> None:
+        task = asyncio.create_task(self._answer(message))
+        self._answers.add(task)
+        task.add_done_callback(self._answers.discard)
+
+    async def _answer(self, message: Message) -> None:
+        if message["type"] == "check_health":
+            failure = await _logged("check_health", self._replica.check_health())
+            self._channel.send("health", error=failure)
+        elif message["type"] == "configure":
+            if failure := await _logged("reconfigure", self._configure(message)):
+                self._channel.send("failed", error=failure)
+            else:
+                self._channel.send("configured")
+
+    async def _configure(self, message: Message) -> None:
+        settings = Settings.parse(message["settings"], self._first_settings.rank.rank)
+        with self._admission.holding():
+            await self._replica.configure(settings, message.get("force", False))
+        self._admission.limit = settings.max_ongoing_requests
+
+
+async def _caught(work: Awaitable[None]) -> BaseException | None:
+    try:
+        await work
+    except BaseException as error:
+        return error
+    return None
+
+
+async def _logged(name: str, work: Awaitable[None]) -> str:
+    """Returns the failure's text, which is empty if there was none."""
+    error = await _caught(work)
+    if error is None:
+        return ""
+    failure = describe_failure(error)
+    _logger.error("%s failed:\n%s", name, failure)
+    return failure
+
+
+def _watch_sigterm(loop: asyncio.AbstractEventLoop) -> asyncio.Event:
+    # With the loop's own signal handling, a signal to a forked child would stop the replica.
+    terminated = asyncio.Event()
+    signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(terminated.set))
+    os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
+    return terminated
+
+
+def _set_up_logging() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(levelname)s %(message)s"))
+    # Code that was written for Ray logs to the second.
+    for logger in (_logger, logging.getLogger("ray.serve")):
+        logger.addHandler(handler)
+        logger.setLevel(logging.INFO)
+        logger.propagate = False
