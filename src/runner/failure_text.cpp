@@ -1,0 +1,30 @@
+#include "runner/failure_text.h"
+
+namespace muster::runner {
+namespace {
+
+constexpr std::size_t kHeadBytes = 2'000;
+constexpr std::size_t kTailBytes = 14'000;
+constexpr const char* kLastOutput = " Its last output:";
+
+}  // namespace
+
+std::string FailureText(std::string_view summary, std::string_view detail) {
+  detail = detail.substr(0, detail.find_last_not_of("\r\n ") + 1);
+  std::string text(summary);
+  if (!detail.empty()) text.append("\n").append(detail);
+  if (text.size() > kHeadBytes + kTailBytes) {
+    text.replace(kHeadBytes, text.size() - kHeadBytes - kTailBytes, "\n[...]\n");
+  }
+  return text;
+}
+
+std::string FailureWithLastOutput(std::string_view summary, std::string_view output) {
+  return FailureText(std::string(summary) + (output.empty() ? "" : kLastOutput), output);
+}
+
+std::string_view WithoutLastOutput(std::string_view failure) {
+  return failure.substr(0, failure.find(kLastOutput));
+}
+
+}  // namespace muster::runner

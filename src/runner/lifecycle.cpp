@@ -1,0 +1,225 @@
+#include "runner/lifecycle.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "base/overloaded.h"
+#include "runner/failure_text.h"
+
+namespace muster::runner {
+namespace {
+
+using protocol::Phase;
+using protocol::Settings;
+
+constexpr int kFailedChecksInARow = 3;
+
+// For a host that has given its last answer, and may be kept alive by the user's threads.
+constexpr Duration kTimeToExit = std::chrono::seconds(1);
+
+bool SameToHost(const Settings& a, const Settings& b) {
+  return a.standing == b.standing && a.tuning.user_config == b.tuning.user_config &&
+         a.tuning.max_ongoing_requests == b.tuning.max_ongoing_requests;
+}
+
+std::string StartupTimeout(const Settings& settings) {
+  return fmt::format("startup_timeout_s ({} s)", ToSeconds(settings.tuning.startup_timeout));
+}
+
+}  // namespace
+
+void Lifecycle::Obey(const protocol::Orders& orders, Time now) {
+  if (orders.term < term_) return;
+  term_ = orders.term;
+  if (orders.stop_within) return Stop(*orders.stop_within, now);
+
+  wanted_ = orders.settings;
+  if (report_.phase != Phase::kIdle) return;
+  report_.phase = Phase::kStarting;
+  job_ = orders.job;
+  is_command_ = !orders.launch.command.empty();
+  launched_at_ = now;
+  launched_with_ = orders.settings;
+  actions_.emplace_back(action::Launch{orders});
+}
+
+void Lifecycle::Observe(const Event& event, Time now) {
+  if (report_.phase == Phase::kExited) return;
+  std::visit(Overloaded{
+                 [&](const event::Ready&) { OnReady(now); },
+                 [&](const event::Configured&) { OnConfigured(std::nullopt); },
+                 [&](const event::Failed& failed) { OnFailed(failed.error, now); },
+                 [&](const event::Health& health) { OnHealth(health.error); },
+                 [&](const event::Ended& ended) { OnEnded(ended); },
+                 [&](const event::Described& described) {
+                   if (finishing_ || job_ != protocol::Job::kImport) return;
+                   description_ = described.description;
+                   finishing_ = true;
+                   KillBy(now + kTimeToExit);
+                 },
+                 [&](const event::LaunchFailed& failed) {
+                   report_.phase = Phase::kExited;
+                   report_.failure = FailureText("The process could not start:", failed.error);
+                 },
+             },
+             event);
+}
+
+std::vector<Action> Lifecycle::Advance(Time now) {
+  if (report_.phase == Phase::kStarting && !finishing_) AdvanceStart(now);
+  if (report_.phase == Phase::kReady) AdvanceSettings(now);
+  if (report_.phase == Phase::kReady) AdvanceHealth(now);
+  if (kill_at_ && now >= *kill_at_) {
+    kill_at_.reset();
+    actions_.emplace_back(action::KillTree{});
+  }
+  return std::exchange(actions_, {});
+}
+
+std::optional<Time> Lifecycle::Deadline() const {
+  if (report_.phase == Phase::kStarting && !finishing_) {
+    return launched_at_ + wanted_.tuning.startup_timeout;
+  }
+  if (report_.phase != Phase::kReady) return kill_at_;
+  if (configuring_ && configuring_->deadline) return configuring_->deadline;
+  return NextCheck();
+}
+
+void Lifecycle::OnReady(Time now) {
+  if (report_.phase != Phase::kStarting || finishing_ || job_ != protocol::Job::kServe) return;
+  report_.phase = Phase::kReady;
+  report_.was_ready = true;
+  report_.applied = launched_with_;
+  last_check_at_ = now;
+}
+
+void Lifecycle::OnConfigured(const std::optional<std::string>& error) {
+  const auto answered = std::exchange(configuring_, std::nullopt);
+  if (report_.phase != Phase::kReady || !answered || !answered->deadline) return;
+  if (error) return Reject(answered->settings, *error);
+  report_.applied = answered->settings;
+  half_changed_ = false;
+}
+
+void Lifecycle::OnFailed(const std::string& error, Time now) {
+  if (report_.was_ready) return OnConfigured(error);
+  if (report_.phase != Phase::kStarting || finishing_) return;
+  traceback_ = error;
+  finishing_ = true;
+  KillBy(now + kTimeToExit);
+}
+
+void Lifecycle::OnHealth(const std::string& error) {
+  if (report_.phase == Phase::kStarting) why_not_ready_ = error;
+  if (report_.phase != Phase::kReady) return;
+  check_unanswered_ = false;
+  const bool uncounted = std::exchange(check_running_, false);
+  if (error.empty()) {
+    failed_checks_ = 0;
+  } else if (uncounted) {
+    CountFailedCheck(error);
+  }
+}
+
+void Lifecycle::OnEnded(const event::Ended& ended) {
+  const Phase phase = std::exchange(report_.phase, Phase::kExited);
+  const bool importing = job_ == protocol::Job::kImport;
+  kill_at_.reset();
+  report_.description = description_;
+  if (phase == Phase::kStopping || !description_.empty()) return;
+
+  std::string summary = "The process " + ended.how;
+  if (timed_out_) {
+    summary = fmt::format("The {} within {}, and was killed",
+                          importing ? "import did not finish" : "process was not ready",
+                          StartupTimeout(wanted_));
+    if (!why_not_ready_.empty()) summary += ": " + why_not_ready_;
+  } else if (!traceback_.empty()) {
+    report_.failure =
+        FailureText(importing ? "The import failed:" : "The replica failed to start:", traceback_);
+    return;
+  } else if (!report_.was_ready) {
+    summary += importing ? " during the import" : " before it was ready";
+  }
+  report_.failure = FailureWithLastOutput(summary + ".", ended.last_output);
+}
+
+void Lifecycle::Stop(Duration within, Time now) {
+  if (report_.phase == Phase::kIdle) report_.phase = Phase::kExited;
+  if (report_.phase >= Phase::kStopping) return;
+  report_.phase = Phase::kStopping;
+  actions_.emplace_back(action::Terminate{});
+  KillBy(now + within);
+}
+
+void Lifecycle::KillBy(Time deadline) {
+  kill_at_ = std::min(kill_at_.value_or(deadline), deadline);
+}
+
+void Lifecycle::AdvanceStart(Time now) {
+  if (now < launched_at_ + wanted_.tuning.startup_timeout) return;
+  finishing_ = timed_out_ = true;
+  KillBy(now);
+}
+
+void Lifecycle::AdvanceSettings(Time now) {
+  if (configuring_ && configuring_->deadline) {
+    if (now < *configuring_->deadline) return;
+    configuring_->deadline.reset();
+    Reject(configuring_->settings,
+           "It did not return within " + StartupTimeout(configuring_->settings) + ".");
+  }
+  if (report_.rejected == wanted_) return;
+  report_.rejected.reset();
+  report_.failure.clear();
+  if (report_.applied == wanted_ && !half_changed_) return;
+
+  if (configuring_) {
+    report_.phase = Phase::kUnhealthy;
+    report_.failure = "It cannot take new settings: reconfigure has been running for longer than " +
+                      StartupTimeout(configuring_->settings) + ".";
+  } else if (is_command_ || (!half_changed_ && SameToHost(*report_.applied, wanted_))) {
+    report_.applied = wanted_;
+  } else if (!check_unanswered_) {  // Or a wedged host would escape the checks that catch it.
+    configuring_ = {wanted_, now + wanted_.tuning.startup_timeout};
+    actions_.emplace_back(action::Configure{wanted_, half_changed_});
+  }
+}
+
+void Lifecycle::AdvanceHealth(Time now) {
+  if (configuring_ && configuring_->deadline) return;
+  if (check_running_ && now >= NextCheck()) {
+    check_running_ = false;
+    CountFailedCheck(fmt::format("No answer came within health_check_timeout_s ({} s).",
+                                 ToSeconds(report_.applied->tuning.health_check_timeout)));
+  }
+  if (report_.phase != Phase::kReady || check_running_ || now < NextCheck()) return;
+
+  // A host that still owes an answer is timed again without being asked again.
+  if (is_command_ || !check_unanswered_) actions_.emplace_back(action::CheckHealth{});
+  check_running_ = check_unanswered_ = true;
+  last_check_at_ = now;
+}
+
+void Lifecycle::Reject(const Settings& settings, std::string_view error) {
+  half_changed_ = true;
+  report_.rejected = settings;
+  report_.failure = FailureText("reconfigure failed:", error);
+}
+
+void Lifecycle::CountFailedCheck(std::string_view error) {
+  if (++failed_checks_ < kFailedChecksInARow) return;
+  report_.phase = Phase::kUnhealthy;
+  report_.failure = FailureText("Three health checks in a row failed. The last:", error);
+}
+
+// When the running check times out, or else when the next one begins.
+Time Lifecycle::NextCheck() const {
+  const spec::Tuning& tuning = report_.applied->tuning;
+  return last_check_at_ +
+         (check_running_ ? tuning.health_check_timeout : tuning.health_check_period);
+}
+
+}  // namespace muster::runner

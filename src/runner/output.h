@@ -1,0 +1,58 @@
+// Carries what the user process prints to its log.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/fd.h"
+#include "net/loop.h"
+#include "protocol/runner.h"
+
+namespace muster::runner {
+
+// The files that Layout::ReplicaLogs describes. The label is locked for as long as this lives,
+// which tells the engine not to prune them. Never throws: a full disk loses the bytes.
+class ReplicaLog {
+ public:
+  static constexpr std::size_t kMaxBytes = std::size_t{10} << 20;
+
+  ReplicaLog(const std::filesystem::path& folder, const protocol::LogLabel& label);
+
+  void Append(std::string_view bytes);
+
+ private:
+  bool Open();
+
+  std::filesystem::path stem_;
+  std::string label_text_;
+  Fd label_;
+  Fd file_;
+  std::size_t size_ = 0;
+};
+
+// A pipe, rather than the file itself, so that the process never sees the disk fail.
+class Output {
+ public:
+  Output(net::Loop& loop, const std::filesystem::path& folder, const protocol::LogLabel& label);
+
+  [[nodiscard]] Fd TakeWriteEnd() { return std::move(write_end_); }
+
+  // Reads what is left, and returns the last lines. Requires: the process tree is gone.
+  [[nodiscard]] std::string Finish();
+
+  // Adds a message of the runner's own.
+  void Note(std::string_view message);
+
+ private:
+  bool ReadSome();
+
+  ReplicaLog log_;
+  Fd read_end_;
+  Fd write_end_;
+  std::optional<net::ReadWatch> watch_;
+  std::string tail_;
+};
+
+}  // namespace muster::runner

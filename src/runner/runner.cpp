@@ -1,0 +1,125 @@
+#include "runner/runner.h"
+
+#include <fcntl.h>
+
+#include <csignal>
+
+#include "base/error.h"
+#include "base/overloaded.h"
+#include "runner/environment.h"
+#include "runner/failure_text.h"
+
+namespace muster::runner {
+namespace {
+
+Program ProgramFor(const protocol::RunnerBootstrap& bootstrap, const protocol::Layout& layout,
+                   const protocol::Orders& orders) {
+  const spec::Code& code = orders.launch.code;
+  Program program{.environment = BuildEnvironment(CurrentEnvironment(), bootstrap, orders),
+                  .folder = code.app_dir};
+  if (!code.working_dir.empty()) program.folder = layout.Code() / code.working_dir;
+  program.environment["PWD"] = program.folder;
+
+  if (orders.launch.command.empty()) program.arguments = {code.python, "-m", "muster._host"};
+  for (const std::string& argument : orders.launch.command) {
+    program.arguments.push_back(ExpandArgument(argument, program.environment));
+  }
+  return program;
+}
+
+}  // namespace
+
+Runner::Runner(net::Loop& loop, protocol::RunnerBootstrap bootstrap)
+    : loop_(loop),
+      bootstrap_(std::move(bootstrap)),
+      layout_(bootstrap_.state_dir),
+      tree_(loop, [this](const std::string& how) { OnTreeGone(how); }),
+      deadline_(loop),
+      server_(loop, bootstrap_.socket,
+              {.on_connect = [this](auto peer) { server_.Send(peer, Encode(published_)); },
+               .on_message =
+                   [this](auto /*peer*/, std::string_view line) {
+                     lifecycle_.Obey(protocol::Decode<protocol::Orders>(line), loop_.Now());
+                     Advance();
+                   }}) {
+  loop.OnSignals({SIGTERM, SIGINT, SIGHUP}, [this](int) { Quit(); });
+}
+
+void Runner::Observe(const Event& event) {
+  lifecycle_.Observe(event, loop_.Now());
+  Advance();
+}
+
+void Runner::Advance() {
+  // A kill that the engine asked for is not a failure to report.
+  if (quitting_) return;
+  for (const Action& action : lifecycle_.Advance(loop_.Now())) Perform(action);
+  Publish();
+  if (const auto deadline = lifecycle_.Deadline()) {
+    deadline_.After(*deadline - loop_.Now(), [this] { Advance(); });
+  } else {
+    deadline_.Cancel();
+  }
+}
+
+void Runner::Perform(const Action& action) {
+  std::visit(Overloaded{
+                 [&](const action::Launch& launch) {
+                   try {
+                     Launch(launch.orders);
+                   } catch (const Error& error) {
+                     lifecycle_.Observe(event::LaunchFailed{error.what()}, loop_.Now());
+                   }
+                 },
+                 [&](const action::Configure& configure) { workload_->Configure(configure); },
+                 [&](const action::CheckHealth&) { workload_->CheckHealth(); },
+                 [&](const action::Terminate&) { tree_.Terminate(); },
+                 [&](const action::KillTree&) { tree_.Kill(); },
+             },
+             action);
+}
+
+void Runner::Launch(const protocol::Orders& orders) {
+  output_.emplace(loop_, layout_.ReplicaLogs(),
+                  protocol::LogLabel{orders.job, orders.identity, orders.launch.deployment});
+  const Fd output = output_->TakeWriteEnd();
+  Program program = ProgramFor(bootstrap_, layout_, orders);
+  program.output = output.get();
+  const auto observer = [this](const Event& event) { Observe(event); };
+
+  if (orders.launch.command.empty()) {
+    auto [ours, theirs] = net::SocketPair();
+    ::fcntl(theirs.get(), F_SETFL, 0);
+    program.control = theirs.get();
+    tree_.Start(program);
+    workload_ = TalkToPythonHost(loop_, std::move(ours), layout_, orders, observer);
+  } else {
+    tree_.Start(program);
+    workload_ = ProbeCommand(loop_, {bootstrap_.host, bootstrap_.port}, orders, observer);
+  }
+}
+
+void Runner::Publish() {
+  protocol::Report report = lifecycle_.report();
+  report.pid = tree_.pid();
+  if (report == published_) return;
+  if (!report.failure.empty() && report.failure != published_.failure && output_) {
+    output_->Note(WithoutLastOutput(report.failure));
+  }
+  published_ = std::move(report);
+  server_.Broadcast(Encode(published_));
+}
+
+void Runner::OnTreeGone(const std::string& how) {
+  event::Ended ended{how, output_->Finish()};
+  if (quitting_) return loop_.Stop();
+  workload_->Finish([this, ended = std::move(ended)] { Observe(ended); });
+}
+
+void Runner::Quit() {
+  quitting_ = true;
+  tree_.Kill();
+  if (!tree_.alive()) loop_.Stop();
+}
+
+}  // namespace muster::runner
