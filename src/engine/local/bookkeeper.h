@@ -1,0 +1,67 @@
+// One cluster's side of the ledger: the scheduler's decisions, made durable and fenced by term.
+//
+// Every call that reads the ledger throws Error if it cannot, or if the term is over. The
+// bookkeeper is of no use after that.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "engine/local/ledger.h"
+#include "engine/local/ports.h"
+#include "scheduler/scheduler.h"
+
+namespace muster::engine {
+
+struct Grant {
+  Epoch epoch = 0;
+  std::vector<Fd> port_claims;  // One a seat; fewer if the ports ran out.
+};
+
+struct Settlement {
+  std::vector<Grant> granted;
+  std::vector<protocol::ReservationWaiting> waiting;
+};
+
+class Bookkeeper {
+ public:
+  // Opens the term. `on_reload` follows each call that found changes made by others.
+  Bookkeeper(const protocol::Layout& layout, ClusterId cluster, Term term,
+             std::function<void()> on_reload);
+
+  // Checks the term, and takes in what others have changed. Cheap if that is nothing.
+  void Refresh();
+
+  void Reserve(const protocol::ReservationRequest& request) { scheduler_.Reserve(request); }
+  void Withdraw(Epoch waiting) { scheduler_.Release(waiting); }
+
+  // Frees these bookings and books whatever fits now, in one transaction.
+  Settlement Settle(const std::set<Epoch>& freed);
+
+  void RecordRunners(const std::map<Epoch, std::vector<ProcessId>>& runners);
+  void RecordStarted(const std::vector<Epoch>& epochs);
+
+  [[nodiscard]] const NodeRecords& nodes() const { return nodes_; }
+  [[nodiscard]] const std::map<Epoch, BookingRecord>& bookings() const { return bookings_; }
+
+ private:
+  void Write(const std::function<void()>& body);
+  bool ReloadIfChanged();
+  void Free(Epoch epoch);
+  Grant Book(const scheduler::Booking& placed);
+
+  ClusterId cluster_;
+  Term term_;
+  std::function<void()> on_reload_;
+  Ledger ledger_;
+  scheduler::Scheduler scheduler_;
+  PortPicker port_picker_;
+
+  NodeRecords nodes_;
+  std::map<Epoch, BookingRecord> bookings_;  // This cluster's.
+  std::set<int> booked_ports_;               // Every cluster's.
+};
+
+}  // namespace muster::engine

@@ -1,0 +1,79 @@
+// The nodes and bookings of a local service: one SQLite file, shared by the operator and by every
+// cluster's controller. Everything throws Error with the cause.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/process.h"
+#include "protocol/layout.h"
+#include "scheduler/room.h"
+#include "store/database.h"
+
+namespace muster::engine {
+
+struct NodeRecord {
+  spec::Node node;
+  std::vector<std::string> gpu_names;  // CUDA's name for each index. Empty means the index itself.
+  bool draining = false;
+  std::optional<Time> drain_deadline;
+};
+MUSTER_FIELDS(NodeRecord, node, gpu_names, draining, drain_deadline)
+
+using NodeRecords = std::map<NodeName, NodeRecord>;
+
+struct SeatRecord {
+  scheduler::Share share;
+  int port = 0;  // 0 if none was free.
+  std::optional<ProcessId> runner;
+  bool node_removed = false;  // The share holds nothing, even on a later node of that name.
+};
+MUSTER_FIELDS(SeatRecord, share, port, runner, node_removed)
+
+struct BookingRecord {
+  ClusterId cluster;
+  Epoch epoch = 0;
+  std::vector<SeatRecord> seats;
+  // Its runners were let go. None is given orders before this is stored, so until then they can be
+  // started again with nobody the wiser.
+  bool started = false;
+};
+MUSTER_FIELDS(BookingRecord, cluster, epoch, seats, started)
+
+class Ledger {
+ public:
+  Ledger(const protocol::Layout& layout, store::IfMissing if_missing);
+
+  // Transactions, as in store::Database. The calls below belong inside one.
+  void Read(const std::function<void()>& body) { database_.Read(body); }
+  void Write(const std::function<void()>& body) { database_.Write(body); }
+
+  // Whether another Ledger has written since the last call. True the first time.
+  bool ChangedByOthers();
+
+  // Both throw if the cluster has had a later term. The second also throws if it has been freed.
+  void OpenTerm(const ClusterId& cluster, Term term);
+  void CheckTerm(const ClusterId& cluster, Term term);
+  void EndTerms(const ClusterId& cluster);
+
+  NodeRecords Nodes();
+  void Put(const NodeRecord& node);
+  void DeleteNode(const NodeName& name);
+
+  std::vector<BookingRecord> Bookings();
+  void Put(const BookingRecord& booking);
+  void DeleteBooking(const ClusterId& cluster, Epoch epoch);
+
+ private:
+  template <typename Record>
+  std::vector<Record> Load(std::string_view sql);
+
+  store::Database database_;
+  std::optional<std::int64_t> seen_version_;
+};
+
+}  // namespace muster::engine
