@@ -1,0 +1,11 @@
+muster_module(cli
+  SOURCES background_printer.cpp change_commands.cpp client.cpp command_line.cpp json_text.cpp
+          node_commands.cpp progress.cpp run_command.cpp show_commands.cpp status_text.cpp
+          target.cpp terminal.cpp
+  USES base net operator spec
+  LINKS CLI11::CLI11 Threads::Threads)
+# Arguments are parsed once, and CLI11 is slow to optimise.
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(muster main.cpp)
+target_link_libraries(muster PRIVATE muster_cli muster_controller muster_gateway)

@@ -1,0 +1,59 @@
+// Calls to a running Muster's control API.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/error.h"
+#include "net/http_client.h"
+#include "operator/api_types.h"
+
+namespace muster::cli {
+
+namespace api = service::api;
+
+// Muster is there but cannot answer just now, as while one of its processes restarts.
+class Unavailable : public Error {
+ public:
+  using Error::Error;
+};
+
+// Nothing listens at the address.
+class NotRunning : public Error {
+ public:
+  using Error::Error;
+};
+
+class NotFound : public Error {
+ public:
+  using Error::Error;
+};
+
+// A route under /api/muster/v1.
+std::string MusterRoute(std::string_view route);
+
+class Client {
+ public:
+  // An empty `address` is the local default.
+  explicit Client(const std::string& address);
+
+  // These return the reply's body, and throw Error with the cause unless the status is 200.
+  [[nodiscard]] std::string Get(const std::string& target, Duration timeout = kGetTimeout) const;
+  std::string Change(const std::string& method, const std::string& target,
+                     std::string body = "") const;
+
+  // Needs no token.
+  void CheckHealth() const;
+
+  [[nodiscard]] api::Status Status(Duration timeout = kGetTimeout) const;
+
+  // Longer than the operator waits for a controller, so that we hear its reason.
+  static constexpr Duration kGetTimeout = std::chrono::seconds(15);
+
+ private:
+  [[nodiscard]] std::string Call(net::HttpCallOptions options) const;
+
+  net::Address address_;
+};
+
+}  // namespace muster::cli

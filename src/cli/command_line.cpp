@@ -1,0 +1,206 @@
+#include "cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/terminal.h"
+
+namespace muster::cli {
+namespace {
+
+constexpr int kUsageStatus = 2;
+constexpr int kYearSeconds = 365 * 24 * 3600;
+
+// Unlike CLI::Range, it refuses "nan".
+CLI::Validator Seconds() {
+  const auto check = [](const std::string& text) {
+    double seconds = 0;
+    const bool valid =
+        CLI::detail::lexical_cast(text, seconds) && seconds >= 0 && seconds <= kYearSeconds;
+    return valid ? ""
+                 : fmt::format("'{}' is not a number of seconds from 0 to {}", text, kYearSeconds);
+  };
+  return {check, ""};
+}
+
+CLI::Validator WholeNumber(int most) { return CLI::Range(0, most).description(""); }
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", fmt::format("muster {}", Version()));
+    app_.require_subcommand(0, 1);
+    app_.footer("`muster COMMAND --help` has each command's options, and examples.");
+    AddRun();
+    AddDeploy();
+    AddReports();
+    AddLogs();
+    AddEndings();
+    AddNodes();
+    app_.add_subcommand("check-options")->group("")->callback(CheckOptions);
+  }
+
+  int Parse(int argc, const char* const* argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      PrintNotice(Severity::kError,
+                  fmt::format("{}\nRun with --help for the usage.", error.what()));
+      return kUsageStatus;
+    }
+    if (!app_.get_subcommands().empty()) return 0;
+    PrintAside(app_.help());
+    return kUsageStatus;
+  }
+
+ private:
+  // A command that talks to a running Muster.
+  CLI::App& AddRemote(CLI::App& parent, const std::string& name, const std::string& summary,
+                      std::function<void()> action) {
+    CLI::App& command =
+        *parent.add_subcommand(name, summary)->footer("")->callback(std::move(action));
+    command.add_option("-a,--address", address_, "Its control API [http://127.0.0.1:8265]")
+        ->envname("MUSTER_ADDRESS")
+        ->type_name("URL");
+    return command;
+  }
+
+  void AddJsonFlag(CLI::App& command) { command.add_flag("--json", json_, "Print JSON"); }
+
+  static CLI::Option* AddTarget(CLI::App& command, TargetArguments& arguments) {
+    CLI::Option* target =
+        command.add_option("TARGET", arguments.target, "A config file, or module:app")
+            ->type_name("")
+            ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
+    command.add_option("ARGS", arguments.builder_args, "For a builder function")
+        ->type_name("KEY=VALUE");
+    command.add_option("--name", arguments.name, "The name of module:app [default]")->needs(target);
+    command.add_option("--route-prefix", arguments.route_prefix, "Its route prefix [/]")
+        ->needs(target);
+    command
+        .add_option("--working-dir", arguments.working_dir, "Run it from a snapshot of this folder")
+        ->type_name("DIR")
+        ->needs(target);
+    return target;
+  }
+
+  void AddRun() {
+    CLI::App& run =
+        *app_.add_subcommand("run", "Start Muster in the foreground; Ctrl-C stops it all");
+    run.callback([this] { Run(run_); });
+    AddTarget(run, run_.target);
+    run.add_option("--state-dir", run_.state_dir, "Where state and logs go [~/.local/state/muster]")
+        ->type_name("DIR");
+    run.add_option("--nodes", run_.nodes, "Split the machine into these virtual nodes")
+        ->type_name("FILE");
+    run.add_option("--host", run_.host, "Where requests are served [127.0.0.1]");
+    run.add_option("--port", run_.port, "The port for requests [8000]")->check(WholeNumber(65535));
+    run.add_option("--control-port", run_.control_port, "The port of the control API [8265]")
+        ->check(WholeNumber(65535));
+    run.add_flag("-q,--quiet", run_.quiet, "Print only warnings and errors");
+    run.add_option("--owner-pid", run_.owner_pid)->group("");
+    run.footer(R"(Examples:
+  muster run model:app
+  muster run model:build size=small --route-prefix /embed
+  muster run config.yaml --port 8080
+After a crash, the same command adopts what still runs.)");
+  }
+
+  void AddDeploy() {
+    CLI::App& deploy = AddRemote(app_, "deploy", "Make the running Muster match a config",
+                                 [this] { Deploy(Client(address_), deploy_); });
+    AddTarget(deploy, deploy_.target)->required();
+    deploy.add_flag("--wait", deploy_.wait, "Show progress until it runs; fail if it fails");
+    deploy.add_option("--timeout", deploy_.timeout_s, "Wait, but no longer than this [600]")
+        ->type_name("SECONDS")
+        ->check(Seconds());
+    deploy.add_flag("--restart", deploy_.restart, "Replace the replicas even if nothing changed");
+    deploy.footer(R"(Applications of earlier configs that this one leaves out are deleted.
+Examples:
+  muster deploy config.yaml --wait
+  muster deploy model:app --restart     # after editing model.py)");
+  }
+
+  void AddReports() {
+    AddJsonFlag(AddRemote(app_, "status", "Show applications, deployments and replicas",
+                          [this] { ShowStatus(Client(address_), json_); }));
+    AddRemote(app_, "config", "Print the deployed config as YAML", [this] {
+      ShowConfig(Client(address_));
+    }).footer("Example:\n  muster config > config.yaml");
+    AddJsonFlag(AddRemote(app_, "events", "Show what the controller did and saw",
+                          [this] { ShowEvents(Client(address_), json_); }));
+  }
+
+  void AddLogs() {
+    CLI::App& logs =
+        AddRemote(app_, "logs", "Print the output of replicas and imports, dead ones too",
+                  [this] { ShowLogs(Client(address_), logs_); });
+    logs.add_option("APP", logs_.app, "Only this application")->type_name("");
+    logs.add_option("--deployment", logs_.deployment, "Only this deployment")->type_name("NAME");
+    logs.add_option("--replica", logs_.replica, "Only this replica")->type_name("ID");
+    logs.add_option("-n,--tail", logs_.tail, "Only the last lines of each log")
+        ->check(WholeNumber(std::numeric_limits<int>::max()));
+    logs.add_flag("-f,--follow", logs_.follow, "Go on printing new lines");
+    logs.footer("Example:\n  muster logs chat --tail 20 --follow");
+  }
+
+  void AddEndings() {
+    AddRemote(app_, "delete", "Delete an application, and wait until it is gone",
+              [this] { Delete(Client(address_), app_name_); })
+        .add_option("APP", app_name_, "Its name")
+        ->type_name("")
+        ->required();
+    CLI::App& shutdown = AddRemote(app_, "shutdown", "Stop everything, and wait until it is gone",
+                                   [this] { Shutdown(address_, state_dir_); });
+    shutdown
+        .add_option("--state-dir", state_dir_, "Find it by its state folder, even after a crash")
+        ->type_name("DIR");
+    shutdown.add_flag("-y,--yes")->description("Has no effect: there is no prompt");
+  }
+
+  void AddNodes() {
+    CLI::App& node = *app_.add_subcommand("node", "List, add, drain and remove nodes");
+    node.require_subcommand(1);
+    node.footer(R"(Examples:
+  muster node add spare --resources CPU=4,GPU=1 --labels zone=b
+  muster node drain old --deadline 300)");
+    AddJsonFlag(AddRemote(node, "list", "Show the nodes and what is used of them",
+                          [this] { ListNodes(Client(address_), json_); }));
+    const auto add_change = [&](const char* name, const char* summary, auto action) {
+      CLI::App& command =
+          AddRemote(node, name, summary, [=, this] { action(Client(address_), node_); });
+      command.add_option("NAME", node_.name, "The node")->type_name("")->required();
+      return &command;
+    };
+    CLI::App* add = add_change("add", "Add a virtual node", AddNode);
+    add->add_option("--resources", node_.resources, R"(CPU=4,GPU=1 or {"CPU": 4, "GPU": 1})")
+        ->allow_extra_args(false);
+    add->add_option("--labels", node_.labels, R"(zone=b or {"zone": "b"})")
+        ->allow_extra_args(false);
+    add_change("drain", "Move a node's replicas elsewhere, failing no request", DrainNode)
+        ->add_option("--deadline", node_.deadline_s, "Then stop them even if there is no room")
+        ->type_name("SECONDS")
+        ->check(Seconds());
+    add_change("undrain", "Let a node take replicas again", UndrainNode);
+    add_change("remove", "Remove a node at once, killing what runs on it", RemoveNode);
+  }
+
+  CLI::App app_{"Muster serves models.", "muster"};
+  std::string address_;
+  bool json_ = false;
+  std::string app_name_;
+  std::optional<std::string> state_dir_;
+  RunArguments run_;
+  DeployArguments deploy_;
+  LogsArguments logs_;
+  NodeArguments node_;
+};
+
+}  // namespace
+
+int RunCommandLine(int argc, const char* const* argv) { return CommandLine().Parse(argc, argv); }
+
+}  // namespace muster::cli

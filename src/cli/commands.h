@@ -1,0 +1,66 @@
+// What each command does. They print their results, and throw Error if they fail.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/client.h"
+#include "cli/target.h"
+
+namespace muster::cli {
+
+struct RunArguments {
+  TargetArguments target;
+  std::optional<std::string> state_dir;
+  std::optional<std::string> nodes;
+  std::optional<std::string> host;
+  std::optional<int> port;
+  std::optional<int> control_port;
+  std::optional<int> owner_pid;
+  bool quiet = false;
+};
+void Run(const RunArguments& arguments);
+
+struct DeployArguments {
+  TargetArguments target;
+  bool wait = false;
+  bool restart = false;
+  std::optional<double> timeout_s;  // Implies `wait`.
+};
+void Deploy(const Client& client, const DeployArguments& arguments);
+
+void Delete(const Client& client, const std::string& app);
+
+// An empty `address` was not given.
+void Shutdown(const std::string& address, const std::optional<std::string>& state_dir);
+
+void ShowStatus(const Client& client, bool as_json);
+void ShowConfig(const Client& client);
+void ShowEvents(const Client& client, bool as_json);
+
+struct LogsArguments {
+  std::optional<std::string> app;
+  std::optional<std::string> deployment;
+  std::optional<std::string> replica;
+  std::optional<int> tail;
+  bool follow = false;
+};
+void ShowLogs(const Client& client, const LogsArguments& arguments);
+
+struct NodeArguments {
+  std::string name;
+  std::vector<std::string> resources;
+  std::vector<std::string> labels;
+  std::optional<double> deadline_s;
+};
+void ListNodes(const Client& client, bool as_json);
+void AddNode(const Client& client, const NodeArguments& arguments);
+void DrainNode(const Client& client, const NodeArguments& arguments);
+void UndrainNode(const Client& client, const NodeArguments& arguments);
+void RemoveNode(const Client& client, const NodeArguments& arguments);
+
+// For the Python SDK: validates the deployment options on standard input.
+void CheckOptions();
+
+}  // namespace muster::cli

@@ -1,0 +1,66 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cli/background_printer.h"
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "operator/user_files.h"
+
+namespace muster::cli {
+namespace {
+
+class TerminalConsole final : public service::Console {
+ public:
+  explicit TerminalConsole(const RunArguments& arguments)
+      : quiet_(arguments.quiet),
+        // Whoever deploys to a quiet, empty service hears of a failure in the reply.
+        show_failures_(!arguments.quiet || !arguments.target.target.empty()) {}
+
+  void Show(const api::Status& status) override {
+    Progress::News news = progress_.Update(status);
+    if (!quiet_) printer_.Print(STDOUT_FILENO, std::move(news.progress));
+    if (show_failures_) printer_.Print(STDERR_FILENO, std::move(news.failures));
+  }
+
+ private:
+  void Print(Severity severity, const std::string& message) override {
+    const bool routine = severity == Severity::kInfo;
+    if (routine && quiet_) return;
+    printer_.Print(routine ? STDOUT_FILENO : STDERR_FILENO, error_style_.Notice(severity, message));
+  }
+
+  bool quiet_;
+  bool show_failures_;
+  Style error_style_ = Style::For(STDERR_FILENO);
+  Progress progress_{Style::For(STDOUT_FILENO), error_style_};
+  BackgroundPrinter printer_;
+};
+
+// Otherwise the lock or the state file would take a closed stream's number, and be printed to.
+void FillClosedStandardStreams() {
+  Fd spare;
+  do {
+    std::ignore = spare.Release();
+    spare.Reset(::open("/dev/null", O_RDWR));
+  } while (spare && spare.get() <= STDERR_FILENO);
+}
+
+}  // namespace
+
+void Run(const RunArguments& arguments) {
+  FillClosedStandardStreams();
+  service::RunOptions options{.state_dir = arguments.state_dir ? fs::path(*arguments.state_dir)
+                                                               : service::DefaultStateDir(),
+                              .host = arguments.host,
+                              .port = arguments.port,
+                              .control_port = arguments.control_port,
+                              .owner_pid = arguments.owner_pid};
+  if (!arguments.target.target.empty()) {
+    options.target = LoadConfig(ReadTarget(arguments.target), Warnings::kPrint);
+  }
+  if (arguments.nodes) options.nodes = LoadNodes(*arguments.nodes);
+  TerminalConsole console(arguments);
+  service::Run(options, console);
+}
+
+}  // namespace muster::cli

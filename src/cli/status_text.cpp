@@ -1,0 +1,103 @@
+#include "cli/status_text.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "net/sockets.h"
+
+namespace muster::cli {
+namespace {
+
+bool Serves(const api::Replica& replica) {
+  return replica.state == "RUNNING" || replica.state == "UPDATING" ||
+         replica.state == "PENDING_MIGRATION";
+}
+
+bool Says(const std::string& text, const std::string& part) {
+  return text.find(part) != std::string::npos;
+}
+
+std::string NumberOrDash(const std::optional<int>& number) {
+  return number ? std::to_string(*number) : "-";
+}
+
+std::string ReplicaTable(const std::vector<api::Replica>& replicas) {
+  if (replicas.empty()) return "";
+  std::vector<std::vector<std::string>> rows = {
+      {"RANK", "REPLICA", "STATE", "NODE", "EPOCH", "PID"}};
+  for (const api::Replica& replica : replicas) {
+    const char* separator = replica.outdated && !replica.waiting.empty() ? "; " : "";
+    rows.push_back(
+        {std::to_string(replica.rank), replica.replica_id, replica.state,
+         replica.node.value_or("-"), std::to_string(replica.epoch), NumberOrDash(replica.pid),
+         fmt::format("{}{}{}", replica.outdated ? "outdated" : "", separator, replica.waiting)});
+  }
+  return Table(rows, "    ");
+}
+
+std::string UrlOf(const api::HttpAddress& http) {
+  return "http://" + net::ToString({.host = http.host, .port = http.port});
+}
+
+}  // namespace
+
+std::string AppHeadline(const std::string& name, const api::Application& app,
+                        const api::HttpAddress& http, const Style& style) {
+  std::string line = OneLine(name) + ": " + style.Status(app.status);
+  if (app.status == "RUNNING" && app.route_prefix) {
+    line += " at " + OneLine(UrlOf(http) + *app.route_prefix);
+  }
+  return line + '\n';
+}
+
+std::string DeploymentHeadline(const std::string& name, const api::Deployment& deployment,
+                               const Style& style) {
+  int ready = 0;
+  int outdated = 0;
+  for (const api::Replica& replica : deployment.replicas) {
+    if (Serves(replica)) ++(replica.outdated ? outdated : ready);
+  }
+  return fmt::format("{}: {}, {} of {} ready{}\n", OneLine(name), style.Status(deployment.status),
+                     ready, Count(deployment.target_num_replicas, "replica"),
+                     outdated > 0 ? fmt::format(", {} outdated still serving", outdated) : "");
+}
+
+std::string WaitingLines(const api::Deployment& deployment) {
+  std::map<std::string, std::size_t> reasons;
+  for (const api::Replica& replica : deployment.replicas) {
+    if (!Says(deployment.message, replica.waiting)) ++reasons[replica.waiting];
+  }
+  std::string lines;
+  for (const auto& [reason, count] : reasons) {
+    lines += fmt::format("{}: {}\n", Count(count, "replica"), reason);
+  }
+  return lines;
+}
+
+std::string OwnMessage(const api::Application& app) {
+  const bool repeats = std::ranges::any_of(
+      app.deployments, [&](const auto& entry) { return Says(entry.second.message, app.message); });
+  return repeats ? "" : app.message;
+}
+
+std::string OwnMessage(const api::Deployment& deployment, const api::Application& app) {
+  return Says(OwnMessage(app), deployment.message) ? "" : deployment.message;
+}
+
+std::string StatusReport(const api::Status& status, const Style& style) {
+  std::string report =
+      fmt::format("Muster on {} (cluster {}, revision {})\n", OneLine(UrlOf(status.http)),
+                  OneLine(status.cluster), status.revision);
+  if (status.applications.empty()) report += "\nNo applications.\n";
+  for (const auto& [name, app] : status.applications) {
+    report += '\n' + AppHeadline(name, app, status.http, style) + Indented(OwnMessage(app), "  ");
+    for (const auto& [deployment_name, deployment] : app.deployments) {
+      report += "  " + DeploymentHeadline(deployment_name, deployment, style) +
+                Indented(OwnMessage(deployment, app), "    ") + ReplicaTable(deployment.replicas);
+    }
+  }
+  return report;
+}
+
+}  // namespace muster::cli

@@ -1,0 +1,78 @@
+#include "cli/target.h"
+
+#include <fcntl.h>
+
+#include <boost/algorithm/string/join.hpp>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "cli/json_text.h"
+#include "cli/terminal.h"
+#include "spec/parse.h"
+
+namespace muster::cli {
+namespace {
+
+// Stops just past the limit, so that the parser refuses an endless file instead of us reading it.
+std::string ReadBounded(const std::string& path) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) ThrowErrno("cannot read " + path);
+  std::string text;
+  std::vector<char> block(std::size_t{64} << 10);
+  while (text.size() <= spec::kMaxConfigBytes) {
+    const ssize_t size = ::read(file.get(), block.data(), block.size());
+    if (size < 0) ThrowErrno("cannot read " + path);
+    if (size == 0) break;
+    text.append(block.data(), size);
+  }
+  return text;
+}
+
+bool NamesFile(const std::string& target) {
+  const fs::path extension = fs::path(target).extension();
+  if (extension == ".yaml" || extension == ".yml" || extension == ".json") return true;
+  std::error_code ignored;
+  const bool could_be_import_path =
+      target.find_first_of(":.") != std::string::npos && target.find('/') == std::string::npos;
+  return !could_be_import_path || fs::is_regular_file(target, ignored);
+}
+
+template <typename T>
+T ValueOrThrow(spec::Checked<T> checked) {
+  for (const std::string& warning : checked.warnings) PrintNotice(Severity::kWarning, warning);
+  if (!checked.value) throw Error(boost::join(checked.errors, "\nerror: "));
+  return std::move(*checked.value);
+}
+
+}  // namespace
+
+ConfigText ReadTarget(const TargetArguments& arguments) {
+  const std::string& target = arguments.target;
+  if (!NamesFile(target)) return {.text = ImportPathConfig(arguments)};
+  if (target.ends_with(".py") && fs::exists(target)) {
+    throw Error(fmt::format("{} is not a config file. Name the application in it, as in {}:app",
+                            target, fs::path(target).stem().string()));
+  }
+  if (!arguments.builder_args.empty() || arguments.name || arguments.route_prefix ||
+      arguments.working_dir) {
+    throw Error(fmt::format(
+        "KEY=VALUE, --name, --route-prefix and --working-dir go with an import path such as "
+        "module:app, but {} names a config file",
+        target));
+  }
+  return {.text = ReadBounded(target), .source = target};
+}
+
+service::Input<spec::ServeConfig> LoadConfig(const ConfigText& config, Warnings warnings) {
+  auto checked = spec::ParseConfig(config.text, config.source);
+  if (warnings == Warnings::kDrop) checked.warnings.clear();
+  return {.value = ValueOrThrow(std::move(checked)), .text = config.text};
+}
+
+service::Input<std::vector<spec::Node>> LoadNodes(const std::string& file) {
+  std::string text = ReadBounded(file);
+  return {.value = ValueOrThrow(spec::ParseNodes(text, file)), .text = std::move(text)};
+}
+
+}  // namespace muster::cli

@@ -1,0 +1,33 @@
+// Reads and validates what `muster run` and `muster deploy` are given. Faults throw Error.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "operator/run.h"
+
+namespace muster::cli {
+
+struct TargetArguments {
+  std::string target;  // A config file, or an import path.
+  // The rest are only for an import path.
+  std::vector<std::string> builder_args;  // KEY=VALUE.
+  std::optional<std::string> name;
+  std::optional<std::string> route_prefix;
+  std::optional<std::string> working_dir;
+};
+
+struct ConfigText {
+  std::string text;
+  std::string source;  // The file's name. Empty for an import path, whose config is made up here.
+};
+
+ConfigText ReadTarget(const TargetArguments& arguments);
+
+enum class Warnings { kPrint, kDrop };
+
+service::Input<spec::ServeConfig> LoadConfig(const ConfigText& config, Warnings warnings);
+service::Input<std::vector<spec::Node>> LoadNodes(const std::string& file);
+
+}  // namespace muster::cli

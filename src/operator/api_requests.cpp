@@ -1,0 +1,62 @@
+#include "operator/api_requests.h"
+
+#include <charconv>
+
+#include <boost/algorithm/string/join.hpp>
+#include <fmt/core.h>
+#include <openssl/evp.h>
+
+#include "base/json.h"
+
+namespace muster::service {
+namespace {
+
+std::string DecodePickle(const std::string& base64) {
+  std::string bytes(base64.size() / 4 * 3 + 3, '\0');
+  const int size = ::EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                                     reinterpret_cast<const unsigned char*>(base64.data()),
+                                     static_cast<int>(base64.size()));
+  if (size <= 0) RefuseAsInvalid({"pickle must be base64, and not empty"});
+  // The library counts the padding as bytes.
+  bytes.resize(size - (base64.ends_with("==") ? 2 : base64.ends_with('=') ? 1 : 0));
+  if (bytes.size() > kMaxPickleBytes) {
+    throw Refusal(Refusal::Kind::kTooLarge,
+                  fmt::format("the pickled application is over {} MiB", kMaxPickleBytes >> 20));
+  }
+  return bytes;
+}
+
+void RequireAbsolute(std::string_view key, const std::string& path) {
+  if (path.starts_with('/') && path.find('\0') == std::string::npos) return;
+  RefuseAsInvalid({fmt::format("{} must be an absolute path", key)});
+}
+
+}  // namespace
+
+void RefuseAsInvalid(const std::vector<std::string>& errors) {
+  throw Refusal(Refusal::Kind::kInvalid, boost::join(errors, "\n"));
+}
+
+PickleRequest ReadRunRequest(std::string_view body) {
+  const auto request = DecodeOrRefuse<api::RunRequest>(body);
+  auto checked = spec::ParseImperativeApp(
+      Dump({{"name", request.name}, {"route_prefix", request.route_prefix}}));
+  spec::AppConfig config = ValueOrRefuse(checked);
+  RequireAbsolute("app_dir", request.app_dir);
+  RequireAbsolute("python", request.python);
+  return {.config = std::move(config),
+          .pickle = DecodePickle(request.pickle),
+          .surroundings = {.app_dir = request.app_dir, .python = request.python}};
+}
+
+std::size_t ReadCount(std::string_view name, const std::string& text) {
+  std::size_t count = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, count);
+  if (error != std::errc() || stop != end) {
+    RefuseAsInvalid({fmt::format("{} must be a whole number, 0 or more", name)});
+  }
+  return count;
+}
+
+}  // namespace muster::service

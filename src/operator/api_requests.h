@@ -1,0 +1,44 @@
+// Reading what clients send to the control API. Everything here throws Refusal on bad input.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "operator/api_types.h"
+#include "operator/intake.h"
+#include "operator/refusal.h"
+#include "spec/parse.h"
+
+namespace muster::service {
+
+inline constexpr std::size_t kMaxSmallBodyBytes = std::size_t{64} << 10;
+
+inline std::string MusterPath(std::string_view route) {
+  return std::string(api::kRoot).append(route);
+}
+
+[[noreturn]] void RefuseAsInvalid(const std::vector<std::string>& errors);
+
+// Takes the value out of `checked`, and leaves its warnings.
+template <typename T>
+T ValueOrRefuse(spec::Checked<T>& checked) {
+  if (!checked.value) RefuseAsInvalid(checked.errors);
+  return std::move(*checked.value);
+}
+
+template <typename Body>
+Body DecodeOrRefuse(std::string_view text) {
+  try {
+    return api::Decode<Body>(text);
+  } catch (const Error& error) {
+    RefuseAsInvalid({std::string("bad request body: ") + error.what()});
+  }
+}
+
+PickleRequest ReadRunRequest(std::string_view body);
+
+// A whole number that is not negative. `name` is for the refusal.
+std::size_t ReadCount(std::string_view name, const std::string& text);
+
+}  // namespace muster::service

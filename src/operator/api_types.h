@@ -1,0 +1,161 @@
+// The bodies of the routes under /api/muster/v1/, for the server and the command line alike.
+// They are public: a field may be added, but never renamed or removed. Times are seconds since
+// 1970.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/fields.h"
+
+namespace muster::service::api {
+
+inline constexpr std::string_view kRoot = "/api/muster/v1";
+
+struct Replica {
+  std::string replica_id;
+  std::string state;
+  int rank = 0;
+  int node_rank = 0;
+  int local_rank = 0;
+  std::int64_t epoch = 0;
+  std::optional<std::string> node;  // These three are null until it has them.
+  std::optional<int> pid;
+  std::optional<int> port;
+  bool outdated = false;
+  std::string waiting;
+};
+MUSTER_FIELDS(Replica, replica_id, state, rank, node_rank, local_rank, epoch, node, pid, port,
+              outdated, waiting)
+
+struct Deployment {
+  std::string status;
+  std::string status_trigger;
+  std::string message;
+  int target_num_replicas = 0;
+  std::vector<Replica> replicas;
+};
+MUSTER_FIELDS(Deployment, status, status_trigger, message, target_num_replicas, replicas)
+
+struct Application {
+  std::string status;
+  std::string message;
+  std::optional<std::string> route_prefix;
+  std::string source;
+  double last_deployed_time_s = 0;
+  std::map<std::string, Deployment> deployments;
+};
+MUSTER_FIELDS(Application, status, message, route_prefix, source, last_deployed_time_s, deployments)
+
+struct HttpAddress {
+  std::string host;
+  int port = 0;
+};
+MUSTER_FIELDS(HttpAddress, host, port)
+
+struct Status {
+  std::string cluster;
+  std::int64_t term = 0;
+  std::int64_t revision = 0;
+  int operator_pid = 0;
+  std::optional<int> controller_pid;
+  std::optional<int> gateway_pid;
+  HttpAddress http;
+  std::map<std::string, Application> applications;
+};
+MUSTER_FIELDS(Status, cluster, term, revision, operator_pid, controller_pid, gateway_pid, http,
+              applications)
+
+struct DeployRequest {
+  std::string config;  // YAML or JSON.
+  std::string source;  // Names it in messages.
+  std::string folder;  // What a relative working_dir is relative to.
+  bool restart = false;
+};
+MUSTER_FIELDS(DeployRequest, config, source, folder, restart)
+
+struct RunRequest {
+  std::string name = "default";
+  std::optional<std::string> route_prefix = "/";
+  std::string pickle;  // Base64.
+  std::string app_dir;
+  std::string python;
+};
+MUSTER_FIELDS(RunRequest, name, route_prefix, pickle, app_dir, python)
+
+struct Acknowledgement {
+  std::int64_t revision = 0;
+  std::vector<std::string> warnings;
+};
+MUSTER_FIELDS(Acknowledgement, revision, warnings)
+
+struct Event {
+  double time = 0;
+  std::string severity;
+  std::string kind;
+  std::string app;
+  std::string message;
+};
+MUSTER_FIELDS(Event, time, severity, kind, app, message)
+
+struct Events {
+  std::vector<Event> events;
+};
+MUSTER_FIELDS(Events, events)
+
+struct LogInfo {
+  std::string replica_id;
+  std::string kind;  // "replica" or "import".
+  std::string app;
+  std::string deployment;
+  int rank = 0;
+  std::int64_t epoch = 0;
+  std::string end;  // The cursor of its end.
+};
+MUSTER_FIELDS(LogInfo, replica_id, kind, app, deployment, rank, epoch, end)
+
+struct Logs {
+  std::vector<LogInfo> logs;
+};
+MUSTER_FIELDS(Logs, logs)
+
+struct LogText {
+  std::string text;
+  std::string cursor;  // Where to read on.
+  bool more = false;
+};
+MUSTER_FIELDS(LogText, text, cursor, more)
+
+struct Node {
+  std::string name;
+  std::map<std::string, double> resources;
+  std::map<std::string, double> used;
+  std::map<std::string, std::string> labels;
+  int replicas = 0;
+  bool draining = false;
+  std::optional<double> drain_deadline;
+};
+MUSTER_FIELDS(Node, name, resources, used, labels, replicas, draining, drain_deadline)
+
+struct Nodes {
+  std::vector<Node> nodes;
+};
+MUSTER_FIELDS(Nodes, nodes)
+
+struct DrainRequest {
+  std::optional<double> deadline_s;
+};
+MUSTER_FIELDS(DrainRequest, deadline_s)
+
+template <typename Body>
+std::string Encode(const Body& body);
+
+// Throws Error if `text` is not of that shape. A request may have no unknown keys.
+template <typename Body>
+Body Decode(std::string_view text);
+
+}  // namespace muster::service::api

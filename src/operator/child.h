@@ -1,0 +1,52 @@
+// Keeps one control process running.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "base/process.h"
+#include "net/loop.h"
+#include "operator/console.h"
+
+namespace muster::service {
+
+// The pause before a restart: none, until several starts in a row have been short-lived.
+Duration RestartPause(int short_lives);
+
+class Child {
+ public:
+  // Destroying the Child leaves its process running. If `start` throws Error, it is tried again.
+  Child(net::Loop& loop, std::string name, Console& console, std::function<Process()> start);
+
+  // Watches `survivor`, or starts a process if there is none.
+  void Begin(std::optional<Process> survivor);
+
+  // Sends `signal`, and SIGKILL if that has not been enough after two seconds. Blocks until the
+  // process is gone, and starts no other.
+  void End(int signal);
+
+  [[nodiscard]] std::optional<int> pid() const;
+
+  // How the latest process ended or why it could not start. Empty if neither has happened.
+  [[nodiscard]] const std::string& last_fault() const { return last_fault_; }
+
+ private:
+  void Start();
+  void Watch(Process process);
+  void OnExit();
+  void Restart(std::string fault);
+
+  net::Loop& loop_;
+  std::string name_;
+  Console& console_;
+  std::function<Process()> start_;
+  std::optional<Process> process_;
+  std::optional<net::ReadWatch> exit_watch_;
+  net::Timer pause_;
+  Time started_at_;
+  int short_lives_ = 0;
+  std::string last_fault_;
+};
+
+}  // namespace muster::service

@@ -1,0 +1,39 @@
+// The snapshots and pickles under Layout::Code(), each named by the digest of its content.
+//
+// Calls block for as long as the disk takes, and only one may run at a time. What they return is
+// durable. They throw Error if the state folder cannot be written.
+#pragma once
+
+#include <set>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/files.h"
+#include "protocol/layout.h"
+
+namespace muster::service {
+
+inline constexpr std::size_t kMaxPickleBytes = std::size_t{100} << 20;
+
+class CodeStore {
+ public:
+  explicit CodeStore(const protocol::Layout& layout);
+
+  // Throws BadSource if the fault is the folder's.
+  [[nodiscard]] std::string AddFolder(const fs::path& folder,
+                                      const std::vector<std::string>& excludes,
+                                      const std::stop_token& stop) const;
+
+  [[nodiscard]] std::string AddPickle(std::string_view pickle) const;
+
+  // Removes all other code, as far as it can. Never throws.
+  void KeepOnly(const std::set<std::string>& digests) const;
+
+ private:
+  fs::path state_dir_;
+  fs::path root_;
+};
+
+}  // namespace muster::service

@@ -1,0 +1,145 @@
+#include "operator/control_api.h"
+
+#include <boost/algorithm/string/case_conv.hpp>
+
+#include "base/overloaded.h"
+#include "operator/api_requests.h"
+#include "operator/api_views.h"
+#include "operator/log_routes.h"
+#include "operator/node_routes.h"
+#include "operator/ray_views.h"
+
+namespace muster::service {
+namespace {
+
+constexpr const char* kRayApplications = "/api/serve/applications/";
+constexpr Duration kStopPatience = std::chrono::seconds(30);
+
+// Room for the escapes that JSON puts into a text, and for what base64 adds.
+constexpr std::size_t kMaxDeployBytes = 2 * spec::kMaxConfigBytes + kMaxSmallBodyBytes;
+constexpr std::size_t kMaxRunBytes = kMaxPickleBytes / 3 * 4 + kMaxSmallBodyBytes;
+
+OnOutcome Acknowledge(net::Respond respond, std::vector<std::string> warnings = {}) {
+  return [respond = std::move(respond), warnings = std::move(warnings)](const auto& outcome) {
+    if (const auto* refusal = std::get_if<Refusal>(&outcome)) return respond(ResponseTo(*refusal));
+    const auto& accepted = std::get<Accepted>(outcome);
+    api::Acknowledgement body{.revision = accepted.revision, .warnings = warnings};
+    body.warnings.insert(body.warnings.end(), accepted.warnings.begin(), accepted.warnings.end());
+    respond(JsonResponse(api::Encode(body)));
+  };
+}
+
+}  // namespace
+
+ControlApi::ControlApi(net::Loop& loop, Fd listener, std::string token, Parts parts)
+    : loop_(loop),
+      parts_(std::move(parts)),
+      stop_patience_(loop),
+      router_(std::move(token), Routes()),
+      server_(loop, std::move(listener),
+              {.max_body_bytes = router_.max_body_bytes(),
+               .screen = std::bind_front(&Router::Screen, &router_),
+               .handle = std::bind_front(&Router::Handle, &router_)}) {}
+
+std::vector<Route> ControlApi::Routes() {
+  const auto member = [this](auto handler) { return std::bind_front(handler, this); };
+  const auto health = [](const Call& call) { call.respond(JsonResponse(R"({"status":"ok"})")); };
+  const auto version = [this](const Call& call) {
+    call.respond(JsonResponse(RayVersionJson(parts_.supervisor.cluster())));
+  };
+  const auto status = [this](const Call& call) {
+    WithStatus(call.respond, [](const ServiceStatus& now) { return api::Encode(ViewOf(now)); });
+  };
+  const auto config = [this](const Call& call) {
+    call.respond(JsonResponse(ConfigJson(parts_.state.record().intent)));
+  };
+  std::vector<Route> routes = {
+      {.method = "GET", .path = MusterPath("/health"), .handle = health, .needs_token = false},
+      {"GET", "/api/version", version},
+      {"GET", "/api/ray/version", version},
+      {"GET", kRayApplications, member(&ControlApi::GetRayApplications)},
+      {"PUT", kRayApplications, member(&ControlApi::PutRayApplications), spec::kMaxConfigBytes},
+      {"DELETE", kRayApplications, member(&ControlApi::DeleteRayApplications), kMaxSmallBodyBytes},
+      {"GET", MusterPath("/status"), status},
+      {"GET", MusterPath("/config"), config},
+      {"POST", MusterPath("/deploy"), member(&ControlApi::Deploy), kMaxDeployBytes},
+      {"POST", MusterPath("/applications"), member(&ControlApi::RunApp), kMaxRunBytes},
+      {"DELETE", MusterPath("/applications/*"), member(&ControlApi::DeleteApp), kMaxSmallBodyBytes},
+  };
+  std::ranges::move(LogRoutes(parts_.state.layout()), std::back_inserter(routes));
+  std::ranges::move(NodeRoutes(loop_, parts_.state.machine(), parts_.editor),
+                    std::back_inserter(routes));
+  return routes;
+}
+
+void ControlApi::WithStatus(net::Respond respond,
+                            std::function<std::string(const ServiceStatus&)> to_json) {
+  parts_.supervisor.RequestStatus(
+      [respond = std::move(respond), to_json = std::move(to_json)](const StatusOrRefusal& reply) {
+        respond(std::visit(
+            Overloaded{[&](const ServiceStatus& status) { return JsonResponse(to_json(status)); },
+                       [](const Refusal& refusal) { return ResponseTo(refusal); }},
+            reply));
+      });
+}
+
+void ControlApi::GetRayApplications(Call call) {
+  std::optional<std::string> source;
+  if (const std::string type = boost::to_lower_copy(call.query["api_type"]); !type.empty()) {
+    if (type != "declarative" && type != "imperative") {
+      throw Refusal(Refusal::Kind::kInvalid, "api_type must be 'declarative' or 'imperative'");
+    }
+    source = type;
+  }
+  WithStatus(std::move(call.respond),
+             [source](const ServiceStatus& status) { return RayApplicationsJson(status, source); });
+}
+
+// Ray's reply is empty, so the warnings go to the console; and its only refusal of a config is 400.
+void ControlApi::PutRayApplications(Call call) {
+  auto checked = spec::ParseConfig(call.body, "request");
+  spec::ServeConfig config = ValueOrRefuse(checked);
+  auto on_outcome = [this, respond = std::move(call.respond),
+                     warnings = std::move(checked.warnings)](const auto& outcome) {
+    if (const auto* refusal = std::get_if<Refusal>(&outcome)) {
+      net::HttpResponse response = ResponseTo(*refusal);
+      if (refusal->kind() == Refusal::Kind::kConflict) response.status = 400;
+      return respond(response);
+    }
+    respond({});
+    for (const auto& list : {warnings, std::get<Accepted>(outcome).warnings}) {
+      for (const std::string& warning : list) parts_.console.Tell(Severity::kWarning, warning);
+    }
+  };
+  parts_.editor.ApplyConfig({.config = std::move(config)}, std::move(on_outcome));
+}
+
+void ControlApi::DeleteRayApplications(Call call) {
+  awaiting_stop_.push_back(std::move(call.respond));
+  if (!stop_patience_.pending()) stop_patience_.After(kStopPatience, [this] { OnStopped(); });
+  parts_.shut_down();
+}
+
+void ControlApi::OnStopped() {
+  for (const net::Respond& respond : std::exchange(awaiting_stop_, {})) respond({});
+}
+
+void ControlApi::Deploy(Call call) {
+  const auto request = DecodeOrRefuse<api::DeployRequest>(call.body);
+  auto checked = spec::ParseConfig(request.config, request.source);
+  ConfigRequest config{
+      .config = ValueOrRefuse(checked), .folder = request.folder, .restart = request.restart};
+  parts_.editor.ApplyConfig(std::move(config),
+                            Acknowledge(std::move(call.respond), std::move(checked.warnings)));
+}
+
+void ControlApi::RunApp(Call call) {
+  PickleRequest request = ReadRunRequest(call.body);
+  parts_.editor.RunApp(std::move(request), Acknowledge(std::move(call.respond)));
+}
+
+void ControlApi::DeleteApp(Call call) {
+  parts_.editor.DeleteApp(std::move(call.name), Acknowledge(std::move(call.respond)));
+}
+
+}  // namespace muster::service

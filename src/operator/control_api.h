@@ -1,0 +1,46 @@
+// The control API's routes. docs/control-api.md describes them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "operator/editor.h"
+#include "operator/router.h"
+
+namespace muster::service {
+
+class ControlApi {
+ public:
+  struct Parts {
+    ServiceState& state;
+    Supervisor& supervisor;
+    Editor& editor;
+    Console& console;
+    net::Callback shut_down;
+  };
+
+  ControlApi(net::Loop& loop, Fd listener, std::string token, Parts parts);
+
+  // Answers those who asked for the shutdown.
+  void OnStopped();
+
+ private:
+  std::vector<Route> Routes();
+
+  void WithStatus(net::Respond respond, std::function<std::string(const ServiceStatus&)> to_json);
+  void GetRayApplications(Call call);
+  void PutRayApplications(Call call);
+  void DeleteRayApplications(Call call);
+  void Deploy(Call call);
+  void RunApp(Call call);
+  void DeleteApp(Call call);
+
+  net::Loop& loop_;
+  Parts parts_;
+  std::vector<net::Respond> awaiting_stop_;
+  net::Timer stop_patience_;
+  Router router_;
+  net::HttpServer server_;
+};
+
+}  // namespace muster::service

@@ -1,0 +1,124 @@
+#include "operator/editor.h"
+
+#include <memory>
+
+namespace muster::service {
+namespace {
+
+Refusal ShuttingDown() { return {Refusal::Kind::kUnavailable, "Muster is shutting down"}; }
+
+Refusal NotStored(const Error& cause) {
+  return {Refusal::Kind::kCannotStore,
+          fmt::format("the change could not be stored, so it was not made: {}", cause.what())};
+}
+
+}  // namespace
+
+Editor::Editor(net::Loop& loop, ServiceState& state, Supervisor& supervisor,
+               Surroundings surroundings)
+    : loop_(loop),
+      state_(state),
+      supervisor_(supervisor),
+      surroundings_(std::move(surroundings)),
+      code_store_(state.layout()),
+      jobs_(loop) {}
+
+void Editor::ApplyConfig(ConfigRequest request, OnOutcome on_outcome) {
+  const auto taken = std::make_shared<ConfigChange>();
+  Change change{.warnings = AddressWarnings(request.config.http)};
+  change.prepare = [this, taken, request = std::move(request)](const std::stop_token& stop) {
+    *taken = TakeIn(request, surroundings_, code_store_, stop);
+  };
+  change.apply = [this, taken](const ServiceRecord& record) {
+    return WithConfig(record, *taken, loop_.Now());
+  };
+  Submit(std::move(change), std::move(on_outcome));
+}
+
+void Editor::RunApp(PickleRequest request, OnOutcome on_outcome) {
+  const auto taken = std::make_shared<Intake>();
+  Change change;
+  change.prepare = [this, taken, request = std::move(request)](const std::stop_token&) {
+    *taken = TakeIn(request, code_store_);
+  };
+  change.apply = [this, taken](const ServiceRecord& record) {
+    return WithImperativeApp(record, *taken, loop_.Now());
+  };
+  Submit(std::move(change), std::move(on_outcome));
+}
+
+void Editor::DeleteApp(std::string name, OnOutcome on_outcome) {
+  Submit(
+      {.apply = [name = std::move(name)](const auto& record) { return WithoutApp(record, name); }},
+      std::move(on_outcome));
+}
+
+void Editor::EditNodes(const std::function<void(engine::Machine&)>& edit) {
+  if (closed_) throw ShuttingDown();
+  try {
+    edit(state_.machine());
+  } catch (const Refusal&) {
+    throw;
+  } catch (const Error& error) {
+    throw NotStored(error);
+  }
+  supervisor_.NodesChanged();
+}
+
+void Editor::CollectCode(const protocol::ClusterStatus& status) {
+  // A change that is under way may have added code which the record does not name yet.
+  if (!jobs_.idle() || status.revision != state_.record().revision) return;
+  std::set<std::string> needed = CodeNamedBy(state_.record());
+  needed.insert(status.code_in_use.begin(), status.code_in_use.end());
+  if (std::exchange(kept_code_, needed) == needed) return;
+  jobs_.Add({.prepare = [this, needed](const std::stop_token&) { code_store_.KeepOnly(needed); },
+             .finish = [](const std::optional<Refusal>&) {}});
+}
+
+void Editor::Close() {
+  closed_ = true;
+  jobs_.Close(ShuttingDown());
+}
+
+void Editor::Submit(Change change, OnOutcome on_outcome) {
+  auto finish = [this, apply = std::move(change.apply), warnings = std::move(change.warnings),
+                 on_outcome = std::move(on_outcome)](std::optional<Refusal> refusal) {
+    kept_code_.reset();
+    if (!refusal) refusal = Store(apply);
+    if (refusal) return on_outcome(*refusal);
+    on_outcome(Accepted{.revision = state_.record().revision, .warnings = warnings});
+    supervisor_.Publish();
+  };
+  jobs_.Add({.prepare = std::move(change.prepare), .finish = std::move(finish)});
+}
+
+std::optional<Refusal> Editor::Store(
+    const std::function<ServiceRecord(const ServiceRecord&)>& apply) {
+  try {
+    state_.Commit(apply(state_.record()));
+    LogInfo("stored revision {}", state_.record().revision);
+    return std::nullopt;
+  } catch (const Refusal& refusal) {
+    return refusal;
+  } catch (const Error& error) {
+    LogError("{}", error.what());
+    return NotStored(error);
+  }
+}
+
+std::vector<std::string> Editor::AddressWarnings(const spec::HttpOptions& asked) const {
+  const spec::HttpOptions unset;
+  const spec::HttpOptions& first = state_.record().intent.http;
+  const net::Address& bound = supervisor_.http_address();
+  const bool new_host =
+      asked.host != unset.host && asked.host != first.host && asked.host != bound.host;
+  const bool new_port =
+      asked.port != unset.port && asked.port != first.port && asked.port != bound.port;
+  if (!new_host && !new_port) return {};
+  return {
+      fmt::format("the host and port in http_options are read only by `muster run`; requests "
+                  "are still served on {}",
+                  net::ToString(bound))};
+}
+
+}  // namespace muster::service

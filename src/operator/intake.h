@@ -1,0 +1,40 @@
+// Identifies the code of submitted applications, and keeps what has to be kept of it.
+// Blocks, and throws Error if the state folder cannot be written.
+#pragma once
+
+#include <stop_token>
+#include <string>
+
+#include "operator/changes.h"
+#include "operator/code_store.h"
+
+namespace muster::service {
+
+// What code runs in and with, unless it brings its own.
+struct Surroundings {
+  fs::path app_dir;
+  std::string python;
+};
+
+// The current folder, and MUSTER_PYTHON or else python3.
+Surroundings OwnSurroundings();
+
+struct ConfigRequest {
+  spec::ServeConfig config;
+  fs::path folder;  // What a relative working_dir is relative to. Empty is the operator's.
+  bool restart = false;
+};
+
+ConfigChange TakeIn(const ConfigRequest& request, const Surroundings& surroundings,
+                    const CodeStore& code_store, const std::stop_token& stop);
+
+// What serve.run sends.
+struct PickleRequest {
+  spec::AppConfig config;
+  std::string pickle;
+  Surroundings surroundings;
+};
+
+Intake TakeIn(const PickleRequest& request, const CodeStore& code_store);
+
+}  // namespace muster::service

@@ -1,0 +1,57 @@
+// Reads the logs that runners and controllers write, which needs none of them to be alive.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "base/fd.h"
+#include "base/files.h"
+#include "operator/api_types.h"
+#include "protocol/layout.h"
+
+namespace muster::service {
+
+// NAME.1.log and NAME.log as one text, as it was when this was made. A cursor is a place in it
+// that stays true when the files rotate.
+class RotatedLog {
+ public:
+  static constexpr std::size_t kMaxReadBytes = std::size_t{1} << 20;
+
+  explicit RotatedLog(const fs::path& path);
+
+  [[nodiscard]] std::string End() const { return CursorAt(size_); }
+
+  // Where the last `lines` lines start.
+  [[nodiscard]] std::string Tail(std::size_t lines) const;
+
+  // At most kMaxReadBytes, in whole lines if it can. Reads from the start if `cursor` is empty,
+  // or names a place that has been rotated away.
+  [[nodiscard]] api::LogText Read(const std::string& cursor) const;
+
+ private:
+  struct Part {
+    Fd file;
+    std::uint64_t inode = 0;
+    std::size_t start = 0;
+    std::size_t size = 0;
+  };
+
+  [[nodiscard]] std::string CursorAt(std::size_t position) const;
+  [[nodiscard]] std::size_t PositionOf(const std::string& cursor) const;
+  [[nodiscard]] std::string Slice(std::size_t from, std::size_t to) const;
+
+  std::vector<Part> parts_;
+  std::size_t size_ = 0;
+};
+
+// Every replica and import whose log is still kept, oldest first.
+std::vector<api::LogInfo> ListLogs(const protocol::Layout& layout);
+
+// Throws Refusal if there is none. `replica` may be any text.
+RotatedLog OpenReplicaLog(const protocol::Layout& layout, const std::string& replica);
+
+// The latest `limit` events, oldest first.
+std::vector<api::Event> ReadEvents(const protocol::Layout& layout, std::size_t limit);
+
+}  // namespace muster::service

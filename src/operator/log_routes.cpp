@@ -1,0 +1,45 @@
+#include "operator/log_routes.h"
+
+#include "operator/api_requests.h"
+#include "operator/log_reader.h"
+
+namespace muster::service {
+namespace {
+
+constexpr std::size_t kDefaultEvents = 1000;
+
+void GetLogs(const protocol::Layout& layout, Call call) {
+  const auto differs = [&](const char* key, const std::string& value) {
+    return call.query.contains(key) && call.query[key] != value;
+  };
+  api::Logs body{.logs = ListLogs(layout)};
+  std::erase_if(body.logs, [&](const api::LogInfo& log) {
+    return differs("app", log.app) || differs("deployment", log.deployment) ||
+           differs("replica", log.replica_id);
+  });
+  call.respond(JsonResponse(api::Encode(body)));
+}
+
+void GetLogText(const protocol::Layout& layout, Call call) {
+  const RotatedLog log = OpenReplicaLog(layout, call.name);
+  const std::string cursor = call.query.contains("tail")
+                                 ? log.Tail(ReadCount("tail", call.query["tail"]))
+                                 : call.query["cursor"];
+  call.respond(JsonResponse(api::Encode(log.Read(cursor))));
+}
+
+void GetEvents(const protocol::Layout& layout, Call call) {
+  const std::size_t limit =
+      call.query.contains("tail") ? ReadCount("tail", call.query["tail"]) : kDefaultEvents;
+  call.respond(JsonResponse(api::Encode(api::Events{.events = ReadEvents(layout, limit)})));
+}
+
+}  // namespace
+
+std::vector<Route> LogRoutes(const protocol::Layout& layout) {
+  return {{"GET", MusterPath("/logs"), std::bind_front(GetLogs, layout)},
+          {"GET", MusterPath("/logs/*"), std::bind_front(GetLogText, layout)},
+          {"GET", MusterPath("/events"), std::bind_front(GetEvents, layout)}};
+}
+
+}  // namespace muster::service

@@ -1,0 +1,59 @@
+// A running service, from the start of its processes to their end.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "operator/control_api.h"
+#include "operator/editor.h"
+#include "operator/startup.h"
+#include "operator/teardown.h"
+
+namespace muster::service {
+
+class Operator {
+ public:
+  Operator(net::Loop& loop, Startup startup, Surroundings surroundings, Console& console);
+
+  // Runs the loop until the service has stopped. Throws Error if that was for a failure.
+  void Run();
+
+  // Deletes the applications gracefully, then ends every process.
+  void Stop(Config config);
+
+  // SIGINT forgets the config, the others keep it. A second SIGINT skips the graceful part.
+  void OnSignal(int signal);
+
+ private:
+  void OnStatusChange();
+  void FollowStatus();
+  void OnStatus(const ServiceStatus& status);
+  void OnStatusWhileStopping(const protocol::ClusterStatus& status);
+  void TearDown();
+  void Attempt(const std::function<void()>& step);
+
+  net::Loop& loop_;
+  Console& console_;
+  std::unique_ptr<ServiceState> state_;
+  std::optional<std::int64_t> first_revision_;  // While its fate is open.
+  std::string failure_;
+
+  bool status_wanted_ = false;
+  bool status_asked_ = false;
+  std::string status_refusal_;
+  net::Timer status_pause_;
+
+  std::optional<Config> stopping_;
+  std::int64_t stop_revision_ = 0;
+  net::Timer stop_deadline_;
+  bool torn_down_ = false;
+
+  Fd control_listener_;
+  Supervisor supervisor_;
+  Editor editor_;
+  ControlApi api_;
+};
+
+}  // namespace muster::service

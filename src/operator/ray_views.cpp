@@ -1,0 +1,210 @@
+#include "operator/ray_views.h"
+
+#include <boost/algorithm/string/join.hpp>
+#include <fmt/core.h>
+
+#include "base/json.h"
+#include "operator/api_views.h"
+#include "operator/url.h"
+
+namespace muster::service {
+namespace {
+
+using nlohmann::json;
+
+// The release of Ray whose API this is.
+constexpr const char* kRayVersion = "2.54.0";
+constexpr const char* kHeadNode = "local";
+constexpr const char* kProxyName = "SERVE_PROXY_ACTOR-local";
+
+json SecondsOrNull(const std::optional<Duration>& duration) {
+  return duration ? json(ToSeconds(*duration)) : json(nullptr);
+}
+
+json ActorDetails(const json& node, const json& ip, const json& id, const std::string& name) {
+  return {{"node_id", node},    {"node_ip", ip},        {"node_instance_id", ""},  {"actor_id", id},
+          {"actor_name", name}, {"worker_id", nullptr}, {"log_file_path", nullptr}};
+}
+
+json ReplicaDetails(const protocol::ReplicaStatus& replica, const std::string& app,
+                    const std::string& deployment) {
+  const bool placed = !replica.node.empty();
+  json details =
+      ActorDetails(placed ? json(replica.node) : json(), placed ? json(replica.host) : json(),
+                   replica.id, fmt::format("SERVE_REPLICA::{}#{}#{}", app, deployment, replica.id));
+  details["replica_id"] = replica.id;
+  details["state"] = RayName(replica.state);
+  details["pid"] = replica.pid != 0 ? json(replica.pid) : json();
+  details["start_time_s"] = ViewOf(replica.created_at);
+  return details;
+}
+
+json ActorOptions(const spec::Launch& launch) {
+  static const std::map<std::string, std::string> kKeys = {
+      {"CPU", "num_cpus"}, {"GPU", "num_gpus"}, {"memory", "memory"}};
+  json options = {{"num_cpus", 0.0}};
+  for (const auto& [name, amount] : ViewOf(launch.resources)) {
+    const auto key = kKeys.find(name);
+    (key != kKeys.end() ? options[key->second] : options["resources"][name]) = amount;
+  }
+  if (!launch.env_vars.empty()) options["runtime_env"]["env_vars"] = launch.env_vars;
+  return options;
+}
+
+json DeploymentConfig(const spec::Deployment& deployment) {
+  const auto& [launch, tuning, policy] = deployment;
+  json config = {{"name", launch.deployment},
+                 {"num_replicas", policy.num_replicas},
+                 {"max_ongoing_requests", tuning.max_ongoing_requests},
+                 {"max_queued_requests", policy.max_queued_requests},
+                 {"user_config", json::parse(tuning.user_config.value_or("null"))},
+                 {"graceful_shutdown_wait_loop_s", ToSeconds(policy.graceful_shutdown_wait_loop)},
+                 {"graceful_shutdown_timeout_s", ToSeconds(tuning.graceful_shutdown_timeout)},
+                 {"health_check_period_s", ToSeconds(tuning.health_check_period)},
+                 {"health_check_timeout_s", ToSeconds(tuning.health_check_timeout)},
+                 {"ray_actor_options", ActorOptions(launch)}};
+  if (launch.max_replicas_per_node > 0)
+    config["max_replicas_per_node"] = launch.max_replicas_per_node;
+  return config;
+}
+
+json DeploymentDetails(const protocol::DeploymentStatus& deployment, const std::string& app) {
+  const std::string& name = deployment.target.launch.deployment;
+  json replicas = json::array();
+  for (const auto& replica : deployment.replicas) {
+    replicas.push_back(ReplicaDetails(replica, app, name));
+  }
+  auto resources = ViewOf(deployment.target.launch.resources);
+  resources.try_emplace("CPU", 0);
+  return {{"name", name},
+          {"status", RayName(deployment.state)},
+          {"status_trigger", RayName(deployment.trigger)},
+          {"message", deployment.message},
+          {"deployment_config", DeploymentConfig(deployment.target)},
+          {"target_num_replicas", deployment.target.policy.num_replicas},
+          {"required_resources", resources},
+          {"replicas", std::move(replicas)}};
+}
+
+// Ray's clients check this against Ray's schema, which demands an import path and a URI.
+json DeployedAppConfig(const spec::Submission& submission) {
+  if (!submission.declarative || submission.config.import_path.empty()) return nullptr;
+  json config = json::parse(submission.config.submitted);
+  if (const std::string& folder = submission.config.working_dir; !folder.empty()) {
+    config["runtime_env"]["working_dir"] = "file://" + EncodeForUrl(folder, "/");
+  }
+  return config;
+}
+
+json Topology(const protocol::AppStatus& app) {
+  if (app.deployments.empty()) return nullptr;
+  const std::string& app_name = app.submission.config.name;
+  const std::string& ingress = app.deployments.front().target.launch.deployment;
+  json nodes;
+  for (const auto& deployment : app.deployments) {
+    const std::string& name = deployment.target.launch.deployment;
+    nodes[name] = {{"name", name},
+                   {"app_name", app_name},
+                   {"outbound_deployments", json::array()},
+                   {"is_ingress", name == ingress}};
+  }
+  return {{"app_name", app_name}, {"nodes", std::move(nodes)}, {"ingress_deployment", ingress}};
+}
+
+json ApplicationDetails(const protocol::AppStatus& app) {
+  const spec::AppConfig& config = app.submission.config;
+  json deployments = json::object();
+  for (const auto& deployment : app.deployments) {
+    deployments[deployment.target.launch.deployment] = DeploymentDetails(deployment, config.name);
+  }
+  return {{"name", config.name},
+          {"route_prefix", config.route_prefix},
+          {"docs_path", app.docs_path},
+          {"status", RayName(app.state)},
+          {"message", app.message},
+          {"last_deployed_time_s", ViewOf(app.submission.submitted_at)},
+          {"deployed_app_config", DeployedAppConfig(app.submission)},
+          {"source", SourceOf(app.submission)},
+          {"deployments", std::move(deployments)},
+          {"external_scaler_enabled", false},
+          {"deployment_topology", Topology(app)}};
+}
+
+json HttpOptionsDetails(const spec::HttpOptions& http) {
+  return {{"host", http.host},
+          {"port", http.port},
+          {"root_path", ""},
+          {"request_timeout_s", SecondsOrNull(http.request_timeout)},
+          {"keep_alive_timeout_s",
+           std::chrono::ceil<std::chrono::seconds>(http.keep_alive_timeout).count()},
+          {"ssl_keyfile", nullptr},
+          {"ssl_certfile", nullptr},
+          {"ssl_keyfile_password", nullptr},
+          {"ssl_ca_certs", nullptr}};
+}
+
+}  // namespace
+
+std::string RayVersionJson(const ClusterId& cluster) {
+  return Dump({{"version", "4"},
+               {"ray_version", kRayVersion},
+               {"ray_commit", fmt::format("muster-{}", Version())},
+               {"session_name", "session_" + cluster}});
+}
+
+std::string RayApplicationsJson(const ServiceStatus& status,
+                                const std::optional<std::string>& source) {
+  json applications = json::object();
+  for (const auto& app : status.cluster.apps) {
+    if (source && source != SourceOf(app.submission)) continue;
+    applications[app.submission.config.name] = ApplicationDetails(app);
+  }
+  json proxy = ActorDetails(kHeadNode, "127.0.0.1", nullptr, kProxyName);
+  proxy["status"] = status.gateway_pid ? "HEALTHY" : "STARTING";
+  json targets = json::array();
+  if (status.gateway_pid) {
+    targets.push_back({{"ip", "127.0.0.1"},
+                       {"port", status.http.port},
+                       {"instance_id", ""},
+                       {"name", kProxyName}});
+  }
+  const json group = {{"targets", targets}, {"route_prefix", "/"}, {"protocol", "HTTP"}};
+  return Dump({{"controller_info", ActorDetails(kHeadNode, "127.0.0.1", status.cluster.cluster,
+                                                "SERVE_CONTROLLER_ACTOR")},
+               {"proxy_location", "EveryNode"},
+               {"http_options", HttpOptionsDetails(status.http)},
+               {"grpc_options",
+                {{"port", 9000},
+                 {"grpc_servicer_functions", json::array()},
+                 {"request_timeout_s", nullptr}}},
+               {"proxies", {{kHeadNode, proxy}}},
+               {"applications", std::move(applications)},
+               {"target_capacity", nullptr},
+               {"target_groups", json::array({group})}});
+}
+
+std::string ConfigJson(const Intent& intent) {
+  std::vector<std::string> apps;
+  for (const spec::Submission& app : intent.apps) {
+    if (app.declarative) apps.push_back(app.config.submitted);
+  }
+  json config = json::object();
+  const spec::HttpOptions unset;
+  const spec::HttpOptions& http = intent.http;
+  if (http.host != unset.host) config["http_options"]["host"] = http.host;
+  if (http.port != unset.port) config["http_options"]["port"] = http.port;
+  if (http.request_timeout) {
+    config["http_options"]["request_timeout_s"] = SecondsOrNull(http.request_timeout);
+  }
+  if (http.keep_alive_timeout != unset.keep_alive_timeout) {
+    config["http_options"]["keep_alive_timeout_s"] = ToSeconds(http.keep_alive_timeout);
+  }
+  if (!http.access_log) config["logging_config"]["enable_access_log"] = false;
+  // The applications stay text, since a JSON library would round their large integers.
+  std::string text = "{";
+  for (const auto& [key, value] : config.items())
+    text += fmt::format(R"("{}":{},)", key, Dump(value));
+  return text + R"("applications":[)" + boost::join(apps, ",") + "]}";
+}
+
+}  // namespace muster::service

@@ -1,0 +1,35 @@
+// `muster run`: the operator of a service on this machine.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "operator/console.h"
+#include "spec/model.h"
+
+namespace muster::service {
+
+// A validated input, and the text by which a later run can tell whether it is still the same.
+template <typename T>
+struct Input {
+  T value;
+  std::string text;
+};
+
+struct RunOptions {
+  std::filesystem::path state_dir;
+  std::optional<Input<spec::ServeConfig>> target;
+  std::optional<Input<std::vector<spec::Node>>> nodes;
+  std::optional<std::string> host;
+  std::optional<int> port;
+  std::optional<int> control_port;
+  std::optional<int> owner_pid;  // Stops the service when that process ends.
+};
+
+// Runs the service until it is stopped. Throws Error if it cannot start, if its first deployment
+// fails, or if it cannot clean up.
+void Run(const RunOptions& options, Console& console);
+
+}  // namespace muster::service

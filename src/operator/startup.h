@@ -1,0 +1,27 @@
+// What `muster run` does before it starts a process: settles the record, the nodes and the sockets
+// from its options and from what an earlier run left.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "operator/intake.h"
+#include "operator/listeners.h"
+#include "operator/run.h"
+#include "operator/service_state.h"
+
+namespace muster::service {
+
+struct Startup {
+  std::unique_ptr<ServiceState> state;  // Its record has a cluster.
+  Listeners listeners;
+  std::optional<Process> gateway;  // If one survives.
+  std::string token;
+  bool first_deployment = false;  // TARGET was applied, and nothing was running.
+};
+
+// Throws Error, having changed nothing that runs.
+Startup StartUp(const FolderLock& lock, const RunOptions& options, const Surroundings& surroundings,
+                Time now, Console& console);
+
+}  // namespace muster::service
