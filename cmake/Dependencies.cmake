@@ -4,7 +4,11 @@ set(Boost_USE_STATIC_LIBS ON)
 set(OPENSSL_USE_STATIC_LIBS ON)
 
 find_package(Threads REQUIRED)
-find_package(Boost 1.81 REQUIRED COMPONENTS url CONFIG)
+find_package(Boost 1.81 COMPONENTS url CONFIG)
+if(NOT Boost_FOUND)
+  message(FATAL_ERROR "Muster's build needs Boost 1.81 and other libraries. In a checkout, "
+                      "`scripts/install-packages build` installs or lists them.")
+endif()
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
@@ -19,7 +23,6 @@ function(muster_static_library target library header)
 endfunction()
 
 muster_static_library(static_sqlite sqlite3 sqlite3.h)
-muster_static_library(static_yaml yaml-cpp yaml-cpp/yaml.h)
 muster_static_library(static_libyaml yaml yaml.h)
 
 # spdlog's own CMake package would link the shared fmt.

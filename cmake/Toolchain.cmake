@@ -12,6 +12,12 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections)
 add_link_options(-Wl,--gc-sections)
 
+# With the compiler that we test, a wheel has the presets' flags, and so shares their ccache entries.
+# Another compiler's new warnings must not fail an install.
+if(SKBUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+  set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
+endif()
+
 if(MUSTER_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all

@@ -1,0 +1,75 @@
+# Each target installs what it lacks. docs/development.md describes them.
+
+PYTHON ?= python3
+PRESET ?= release
+DIST ?= dist
+FILES ?=
+PYTEST_ARGS ?=
+BENCH_ARGS ?=
+
+PIP := .venv/bin/python -m pip --disable-pip-version-check
+PIP_VERSION := 26.3.1
+BUILD := cmake --build build/$(PRESET)
+LINK_PROGRAMS = ln -sfn ../../build/$(1)/bin python/muster/_native
+
+.PHONY: build demo test test-sanitize lint format wheel bench sim sim-mutants clean configure
+# The steps share one package manager and one environment. Ninja is parallel by itself.
+.NOTPARALLEL:
+
+build: configure .venv/muster.stamp
+	$(BUILD) --target programs
+	$(call LINK_PROGRAMS,$(PRESET))
+
+demo: build .venv/demo.stamp
+	.venv/bin/python examples/embeddings/demo.py
+
+test: build packages-test .venv/test.stamp
+	$(BUILD)
+	ctest --preset $(PRESET) --parallel $$(nproc) --no-tests=error
+	.venv/bin/python -m pytest $(PYTEST_ARGS)
+
+test-sanitize:
+	trap '$(call LINK_PROGRAMS,release)' EXIT; trap 'exit 130' INT; \
+	$(MAKE) test PRESET=sanitize PYTEST_ARGS='-m "not packaging" $(PYTEST_ARGS)'
+
+lint: configure packages-lint .venv/muster.stamp .venv/lint.stamp
+	scripts/lint $(FILES)
+
+format: packages-lint .venv/lint.stamp
+	scripts/lint --format $(FILES)
+
+wheel: packages-build .venv/pip.stamp
+	$(PIP) wheel --no-deps --wheel-dir $(DIST) .
+
+bench: build packages-bench .venv/bench.stamp
+	.venv/bin/python -m bench $(BENCH_ARGS)
+
+sim: configure
+	$(BUILD) --target muster-sim
+	build/$(PRESET)/bin/muster-sim --seeds 100000
+
+sim-mutants: configure .venv/pip.stamp
+	.venv/bin/python sim/mutants.py
+
+clean:
+	rm -rf build dist python/muster/_native .mypy_cache .pytest_cache .ruff_cache
+
+configure: packages-build
+	cmake --preset $(PRESET) --log-level=WARNING
+
+packages-%:
+	@scripts/install-packages $*
+
+.venv/pip.stamp: | packages-build
+	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+	$(PIP) install --quiet pip==$(PIP_VERSION)
+	@touch $@
+
+.venv/muster.stamp: pyproject.toml .venv/pip.stamp
+	$(PIP) install --quiet --editable .
+	@touch $@
+
+# A dependency group of pyproject.toml.
+.venv/%.stamp: pyproject.toml .venv/pip.stamp
+	$(PIP) install --quiet --group $*
+	@touch $@
