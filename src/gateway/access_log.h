@@ -1,0 +1,50 @@
+// One line for each request, written in batches.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/log.h"
+#include "net/loop.h"
+
+namespace muster::gateway {
+
+struct AccessRecord {
+  std::string_view client;
+  std::string_view request_id;
+  std::string_view method;
+  std::string_view path;
+  int status = 0;
+  std::uint64_t bytes = 0;  // Of the reply, with its head.
+  std::chrono::microseconds took{};
+  std::string_view app;
+  std::string_view replica;
+  bool cut = false;  // The reply began and did not end.
+};
+
+// Appends one line, whatever the texts hold. They are quoted, escaped and shortened.
+void FormatAccess(Time time, const AccessRecord& record, std::string& out);
+
+class AccessLog {
+ public:
+  AccessLog(net::Loop& loop, std::filesystem::path path)
+      : loop_(loop), path_(std::move(path)), timer_(loop) {}
+  ~AccessLog() { Flush(); }
+
+  void Add(const AccessRecord& record);
+
+ private:
+  void Flush();
+
+  net::Loop& loop_;
+  std::filesystem::path path_;
+  std::optional<LineFile> file_;  // Made by the first line.
+  net::Timer timer_;
+  std::string batch_;
+};
+
+}  // namespace muster::gateway

@@ -1,0 +1,95 @@
+// Chooses among the replicas that one cluster has for one application.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include <boost/intrusive/set.hpp>
+
+#include "base/ids.h"
+#include "base/time.h"
+#include "protocol/gateway.h"
+
+namespace muster::gateway {
+
+// Lives while it is in the table or has requests. Only its balancer changes it.
+struct Replica {
+  [[nodiscard]] bool routed() const { return listings > 0; }
+
+  ClusterId cluster;
+  Epoch epoch = 0;
+  protocol::Endpoint endpoint;
+  int listings = 0;  // The slots that name it.
+  int in_flight = 0;
+  Duration avoidance{};  // How long it was last avoided. Zero once it has served again.
+  std::optional<Time> avoided_until;
+  boost::intrusive::set_member_hook<> hook;  // Linked while it can take a request.
+};
+
+// How a request left its replica.
+enum class Outcome {
+  kServed,
+  kAbandoned,  // Says nothing about the replica.
+  kFailed,     // Refused, undelivered or lost.
+};
+
+class Balancer {
+ public:
+  // Called as a replica leaves the table.
+  using OnRetired = std::function<void(const Replica&)>;
+
+  explicit Balancer(ClusterId cluster) : cluster_(std::move(cluster)) {}
+  Balancer(const Balancer&) = delete;
+
+  // A replica that is named again keeps its count of requests.
+  void SetSlot(const protocol::SlotRoute& slot, const OnRetired& on_retired);
+
+  // Books a request on the least loaded replica with room; among equals, on the one that has been
+  // at that load the longest. Null if none has room.
+  Replica* Acquire();
+
+  // Ends a booking, and may destroy `replica`. One that failed is avoided for a while from `now`.
+  void Release(Replica& replica, Outcome outcome, Time now);
+
+  // When an avoided replica next comes back, which takes a call of EndAvoidance.
+  [[nodiscard]] std::optional<Time> NextReturn() const;
+  void EndAvoidance(Time now);
+
+  // Adds the epochs of replicas that are out of the table and still have requests.
+  void ListDraining(std::set<Epoch>& epochs) const;
+
+  [[nodiscard]] bool has_routed_replica() const { return !slots_.empty(); }
+  [[nodiscard]] bool empty() const { return replicas_.empty(); }
+
+ private:
+  using Key = std::tuple<Epoch, ReplicaId, std::string, int>;
+
+  struct LessLoaded {
+    bool operator()(const Replica& a, const Replica& b) const { return a.in_flight < b.in_flight; }
+  };
+
+  static Key KeyOf(Epoch epoch, const protocol::Endpoint& endpoint);
+  void Avoid(Replica& replica, Time now);
+  void StopAvoiding(Replica& replica);
+  // Takes a replica out of the choice so that it can be changed, and then files it again.
+  void Withdraw(Replica& replica);
+  void File(Replica& replica);
+
+  ClusterId cluster_;
+  std::map<Key, Replica> replicas_;
+  std::map<int, std::vector<Replica*>> slots_;
+  std::multimap<Time, Replica*> avoided_;
+  std::set<const Replica*> draining_;
+  boost::intrusive::multiset<
+      Replica,
+      boost::intrusive::member_hook<Replica, boost::intrusive::set_member_hook<>, &Replica::hook>,
+      boost::intrusive::compare<LessLoaded>>
+      with_room_;
+};
+
+}  // namespace muster::gateway

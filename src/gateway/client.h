@@ -1,0 +1,40 @@
+// A client's connection: one exchange after another, and a bound on every wait for the client.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "gateway/connection.h"
+#include "gateway/exchange.h"
+#include "gateway/parser.h"
+#include "gateway/proxy.h"
+#include "gateway/timeouts.h"
+
+namespace muster::gateway {
+
+class Client final : public Connection, private Timeout {
+ public:
+  Client(Proxy& proxy, Fd socket, std::string address);
+
+ private:
+  [[nodiscard]] bool WantsInput() const override;
+  std::size_t OnInput(std::string_view bytes) override;
+  void OnEnd() override;
+  void OnWritten() override;
+  void OnTimeout() override;
+
+  void AwaitNextRequest();
+  void Finish();
+  // Starts the timeout of that list, unless it is running.
+  void Await(TimeoutList& list);
+
+  Proxy& proxy_;
+  std::string address_;
+  RequestParser request_;
+  std::optional<Exchange> exchange_;
+  bool shut_down_ = false;  // All is written, and the client has yet to close its side.
+};
+
+}  // namespace muster::gateway

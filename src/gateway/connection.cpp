@@ -1,0 +1,89 @@
+#include "gateway/connection.h"
+
+#include <sys/epoll.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+
+#include "gateway/buffer.h"
+
+namespace muster::gateway {
+
+std::string& Connection::Output() {
+  Schedule();
+  return output_;
+}
+
+void Connection::Resume() {
+  if (paused_) Schedule();
+}
+
+void Connection::OfferUnused() {
+  if (input_.empty()) return;
+  input_.erase(0, OnInput(input_));
+  if (input_.empty()) Recycle(input_);
+}
+
+// Pausing waits until unwanted input does come, so a plain request never changes its interest.
+void Connection::OnEvents(std::uint32_t events) {
+  const bool hung_up = (events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR)) != 0;
+  if ((events & EPOLLOUT) != 0) {
+    blocked_ = false;
+    Schedule();
+  }
+  if (!hung_up && (events & EPOLLIN) == 0) return;
+  if (WantsInput() || (hung_up && on_hang_up_ == OnHangUp::kReadToTheEnd)) return Read();
+  if (hung_up) return OnEnd();
+  paused_ = true;
+  UpdateInterest();
+}
+
+void Connection::OnScheduled() {
+  if (!output_.empty() && !blocked_) Write();
+  OnWritten();
+  if (paused_ && !closed() && WantsInput()) paused_ = false;
+  UpdateInterest();
+}
+
+void Connection::Read() {
+  const std::span<char> scratch = poller_.scratch();
+  const ssize_t size = ::recv(fd(), scratch.data(), scratch.size(), 0);
+  if (size <= 0) {
+    if (size < 0 && errno == EAGAIN) return;
+    if (size < 0 && error_ == 0) error_ = errno;
+    return OnEnd();
+  }
+  const std::string_view bytes(scratch.data(), size);
+  if (input_.empty()) {
+    input_ = bytes.substr(OnInput(bytes));
+  } else {
+    input_ += bytes;
+    OfferUnused();
+  }
+}
+
+// A failed write ends nothing: the peer may have sent a reply before it closed, and reading finds
+// both.
+void Connection::Write() {
+  const ssize_t size = ::send(fd(), output_.data(), output_.size(), MSG_NOSIGNAL);
+  if (size >= 0) {
+    bytes_written_ += size;
+    output_.erase(0, size);
+  } else if (errno != EAGAIN) {
+    if (error_ == 0) error_ = errno;
+    ::shutdown(fd(), SHUT_RDWR);
+    output_.clear();
+  }
+  blocked_ = !output_.empty();
+  if (!blocked_) Recycle(output_);
+}
+
+void Connection::UpdateInterest() {
+  std::uint32_t events = 0;
+  if (blocked_) events |= EPOLLOUT;
+  if (!paused_) events |= EPOLLIN;
+  if (paused_ && on_hang_up_ == OnHangUp::kEndAtOnce) events |= EPOLLRDHUP;
+  poller_.SetInterest(*this, events);
+}
+
+}  // namespace muster::gateway

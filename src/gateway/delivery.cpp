@@ -1,0 +1,157 @@
+#include "gateway/delivery.h"
+
+#include <utility>
+
+#include "base/log.h"
+#include "gateway/buffer.h"
+#include "gateway/limits.h"
+#include "gateway/tcp.h"
+
+namespace muster::gateway {
+
+void Delivery::Start(const protocol::AppRoute& route) {
+  const std::string_view method = request_.head().method;
+  repeatable_ = route.idempotent || method == "GET" || method == "HEAD";
+  proxy_.dispatcher.Submit(*this, route);
+}
+
+std::size_t Delivery::ReadBody(std::string_view bytes) {
+  const Coding coding = request_.head().chunked ? Coding::kChunked : Coding::kPlain;
+  std::string& out = replayable_ ? body_ : upstream_->Output();
+  const std::size_t before = out.size();
+  const std::size_t used = request_.ReadBody(bytes, out, coding);
+  if (replayable_ && upstream_ != nullptr) upstream_->Output().append(body_, before);
+  return used;
+}
+
+bool Delivery::WantsBody() const {
+  return replayable_ ? body_.size() <= kReplayBytes : !upstream_->backlogged();
+}
+
+void Delivery::OnRoomForReply() {
+  if (upstream_ != nullptr) upstream_->Resume();
+}
+
+void Delivery::OnAssigned(const Replica& replica) {
+  replica_id_ = replica.endpoint.replica;
+  upstream_ = proxy_.pool.Take(replica, *this, repeatable_);
+  if (upstream_ == nullptr) return Requeue();
+  may_be_refused_ = replica.endpoint.admits;
+  heard_ = false;
+  const Head& request = request_.head();
+  if (request.method == std::string_view("HEAD")) upstream_->parser().ExpectNoBody();
+
+  // What outgrows the replay buffer must wait until the replica has admitted the request.
+  const bool may_outgrow =
+      !request_.done() && (request.chunked || request.content_length > kReplayBytes);
+  const std::string_view end =
+      may_be_refused_ && may_outgrow ? "Expect: 100-continue\r\n\r\n" : "\r\n";
+  Append(upstream_->Output(), head_, end, body_);
+}
+
+void Delivery::OnRejected(std::string_view reason) {
+  recipient_.OnFailure({.status = 503, .body = std::string(reason)});
+}
+
+std::size_t Delivery::OnReplyBytes(std::string_view bytes) {
+  const Upstream* const source = upstream_;
+  ReplyParser& reply = upstream_->parser();
+  heard_ = true;
+  std::size_t used = 0;
+  while (!reply.head_done()) {
+    used += reply.ReadHead(bytes.substr(used));
+    if (!reply.head_done()) break;
+    OnReplyHead();
+    if (upstream_ != source) return bytes.size();  // It was refused.
+  }
+  if (reply.head_done()) {
+    used += reply.ReadBody(bytes.substr(used), recipient_.ReplyOutput(), recipient_.reply_coding());
+  }
+  if (reply.fault()) {
+    LogWarning("replica {} sent a bad reply. {}", replica_id_, reply.fault()->reason);
+    Fail({.status = 502, .body = "The replica's reply was not valid HTTP."});
+  } else if (reply.done()) {
+    EndReply(/*more_came=*/used < bytes.size());
+  }
+  return used;
+}
+
+void Delivery::OnReplyHead() {
+  ReplyParser& parser = upstream_->parser();
+  const Head& reply = parser.head();
+  if (may_be_refused_ && reply.status == 503 && reply.Count(Field::kRefused) > 0) return Requeue();
+  may_be_refused_ = false;
+  if (reply.status == 100) {
+    MakeRoomForBody();
+  } else {
+    ForgetRequest();
+    recipient_.OnReplyHead(reply);
+  }
+  if (reply.status >= 200) return;
+  parser.Reset();
+  if (request_.head().method == "HEAD") parser.ExpectNoBody();
+}
+
+void Delivery::EndReply(bool more_came) {
+  const bool request_sent = request_.done() && upstream_->unwritten() == 0;
+  if (request_sent && !more_came && upstream_->parser().head().keep_alive) {
+    proxy_.pool.GiveBack(*std::exchange(upstream_, nullptr));
+  }
+  Leave(Outcome::kServed);
+  recipient_.OnReplyEnd();
+}
+
+void Delivery::OnRequestWritten() {
+  if (!request_.done()) MakeRoomForBody();
+}
+
+// A full replay buffer is given up only when the replica is there, and can no longer refuse.
+void Delivery::MakeRoomForBody() {
+  if (replayable_) {
+    const bool full = !request_.done() && !WantsBody();
+    if (!full || may_be_refused_ || PeerHasClosed(upstream_->fd())) return;
+    ForgetRequest();
+  }
+  recipient_.OnRoomForBody();
+}
+
+void Delivery::ForgetRequest() {
+  replayable_ = false;
+  std::string().swap(head_);
+  std::string().swap(body_);
+  if (!request_.done()) recipient_.OnRoomForBody();
+}
+
+void Delivery::OnUpstreamEnd() {
+  ReplyParser& reply = upstream_->parser();
+  if (reply.head_done() && upstream_->ended_cleanly()) {
+    reply.ReadEnd(recipient_.ReplyOutput(), recipient_.reply_coding());
+    if (reply.done()) return EndReply(/*more_came=*/false);
+  }
+  if (replayable_) {
+    if (!heard_ && upstream_->RequestWentUnread()) return Requeue();
+    if (repeatable_ && ++resends_ <= kMaxResends) return Requeue();
+  }
+  Fail({.status = 500, .body = "Internal Server Error"});
+}
+
+void Delivery::Requeue() {
+  CloseUpstream();
+  proxy_.dispatcher.Retry(*this, proxy_.loop.Now());
+}
+
+void Delivery::Fail(const LocalReply& reply) {
+  Leave(Outcome::kFailed);
+  recipient_.OnFailure(reply);
+}
+
+void Delivery::Leave(Outcome outcome) {
+  CloseUpstream();
+  proxy_.dispatcher.Finish(*this, outcome, proxy_.loop.Now());
+}
+
+void Delivery::CloseUpstream() {
+  if (upstream_ != nullptr) std::exchange(upstream_, nullptr)->Close();
+}
+
+}  // namespace muster::gateway

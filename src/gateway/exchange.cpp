@@ -1,0 +1,160 @@
+#include "gateway/exchange.h"
+
+#include <fmt/core.h>
+
+#include "gateway/routing.h"
+
+namespace muster::gateway {
+namespace {
+
+constexpr int kClientLeft = 499;
+
+bool HasBody(const Head& request, const Head& reply) {
+  return request.method != std::string_view("HEAD") && reply.status != 204 && reply.status != 304;
+}
+
+// As Python prints a float, since clients of Ray Serve may match the text.
+std::string FormatSeconds(Duration duration) {
+  const bool whole = duration.count() % 1000 == 0;
+  return fmt::format("{}{}", ToSeconds(duration), whole ? ".0" : "");
+}
+
+}  // namespace
+
+Exchange::Exchange(Proxy& proxy, Connection& client, std::string_view client_address,
+                   RequestParser& request)
+    : proxy_(proxy),
+      client_(client),
+      client_address_(client_address),
+      request_(request),
+      output_start_(client.bytes_output()),
+      id_(request.head().Find(Field::kRequestId)),
+      keep_alive_(request.head().keep_alive && proxy.idle.limit() != Duration::zero()) {
+  if (id_.empty()) id_ = proxy.NewRequestId();
+}
+
+std::size_t Exchange::Begin(std::string_view bytes) {
+  const std::optional<Target> target = SplitTarget(request_.head().target);
+  if (target) path_ = target->path;
+  if (request_.fault() || !target) {
+    Refuse(request_.fault().value_or(Fault{.reason = "Malformed HTTP: the target is not a path."}));
+    return bytes.size();
+  }
+  const auto route = Route(request_.head(), *target, proxy_.dispatcher);
+  if (const auto* match = std::get_if<RouteMatch>(&route)) return Forward(*target, *match, bytes);
+  Answer(std::get<LocalReply>(route));
+  return ReadBody(bytes);
+}
+
+std::size_t Exchange::Forward(const Target& target, const RouteMatch& match,
+                              std::string_view bytes) {
+  app_ = match.route->app;
+  const Forwarding forwarding{
+      .target = target, .match = match, .client_address = client_address_, .request_id = id_};
+  delivery_.emplace(proxy_, static_cast<Recipient&>(*this), request_,
+                    RewriteRequest(request_.head(), forwarding));
+  // What came with the head is checked before a replica sees any of it.
+  const std::size_t used = ReadBody(bytes);
+  if (ended_) return used;
+  proxy_.requests.Start(*this);
+  delivery_->Start(*match.route);
+  if (!ended_ && ClientAwaitsContinue()) {
+    client_.Output() += "HTTP/1.1 100 Continue\r\n\r\n";
+    continued_ = true;
+  }
+  return used;
+}
+
+std::size_t Exchange::ReadBody(std::string_view bytes) {
+  if (request_.done()) return 0;
+  std::string dropped;
+  const std::size_t used =
+      ended_ ? request_.ReadBody(bytes, dropped, Coding::kPlain) : delivery_->ReadBody(bytes);
+  if (const auto& fault = request_.fault()) Refuse(*fault);
+  return used;
+}
+
+void Exchange::OnRoomForReply() {
+  if (delivery_) delivery_->OnRoomForReply();
+}
+
+void Exchange::Refuse(const Fault& fault) {
+  keep_alive_ = false;
+  if (!ended_) Answer({.status = fault.status, .body = fault.reason});
+}
+
+void Exchange::OnClientLeft() {
+  if (ended_) return;
+  cut_ = status_ != 0;
+  status_ = kClientLeft;
+  End();
+}
+
+void Exchange::OnReplyHead(const Head& reply) {
+  const Head& request = request_.head();
+  if (reply.status < 200) {
+    if (request.http11) RewriteReply(reply, {}, client_.Output());
+    return;
+  }
+  status_ = reply.status;
+  if (HasBody(request, reply) && !reply.content_length) {
+    if (request.http11) coding_ = Coding::kChunked;
+    ends_by_close_ = !request.http11;
+  }
+  // A client that was never told to continue may or may not send its body.
+  if (ends_by_close_ || ClientAwaitsContinue()) keep_alive_ = false;
+  const Persistence if_kept = request.http11 ? Persistence::kDefault : Persistence::kKeepAlive;
+  const Relaying relaying{.request_id = id_,
+                          .date = proxy_.Date(),
+                          .coding = coding_,
+                          .persistence = keep_alive_ ? if_kept : Persistence::kClose};
+  RewriteReply(reply, relaying, client_.Output());
+}
+
+std::string& Exchange::ReplyOutput() { return client_.Output(); }
+
+void Exchange::OnTimeout() {
+  const Duration limit = proxy_.requests.limit().value_or(Duration());
+  Answer({.status = 408,
+          .body = fmt::format("Request {} timed out after {}s.", id_, FormatSeconds(limit))});
+}
+
+void Exchange::Answer(const LocalReply& reply) {
+  std::string& out = client_.Output();
+  if (status_ != 0) {
+    cut_ = true;
+    keep_alive_ = false;
+  } else {
+    const Head head = HeadOf(reply);
+    OnReplyHead(head);
+    if (HasBody(request_.head(), head)) out += reply.body;
+  }
+  End();
+}
+
+void Exchange::End() {
+  ended_ = true;
+  StopTimeout();
+  if (delivery_) delivery_->Cancel();
+  if (!proxy_.logs_access || IsBuiltIn(path_)) return;
+  const auto took = std::chrono::steady_clock::now() - began_;
+  proxy_.access_log.Add({
+      .client = client_address_,
+      .request_id = id_,
+      .method = request_.head().method,
+      .path = path_,
+      .status = status_,
+      .bytes = client_.bytes_output() - output_start_,
+      .took = std::chrono::duration_cast<std::chrono::microseconds>(took),
+      .app = app_,
+      .replica = delivery_ ? std::string_view(delivery_->replica_id()) : "",
+      .cut = cut_,
+  });
+}
+
+bool Exchange::ClientAwaitsContinue() const {
+  const Head& request = request_.head();
+  return !request_.done() && !continued_ && request.http11 && request.Count(Field::kExpect) > 0;
+}
+
+}  // namespace muster::gateway

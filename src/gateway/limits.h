@@ -1,0 +1,39 @@
+// The gateway's bounds. docs/gateway.md states each of them.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+
+#include "base/time.h"
+
+namespace muster::gateway {
+
+// Also bounds a chunk's size line, and the trailers.
+inline constexpr std::size_t kMaxHeadBytes = std::size_t{64} << 10;
+inline constexpr std::size_t kMaxHeaders = 256;
+
+// An application's queue, when max_queued_requests is -1.
+inline constexpr std::size_t kDefaultMaxQueued = 10'000;
+
+// A body up to this size is kept until the reply begins, so that it can be sent again.
+inline constexpr std::size_t kReplayBytes = std::size_t{64} << 10;
+// How often a request that is safe to repeat is sent again after its replica died.
+inline constexpr int kMaxResends = 2;
+
+// One read. A side is no longer read once the other has kBacklogBytes waiting to be written.
+inline constexpr std::size_t kReadBytes = std::size_t{64} << 10;
+inline constexpr std::size_t kBacklogBytes = std::size_t{16} << 10;
+
+// A replica that fails to take a request is avoided, for twice as long each time in a row.
+inline constexpr Duration kFirstAvoidance{2};
+inline constexpr Duration kLongestAvoidance{250};
+
+inline constexpr Duration kHeadTimeout = std::chrono::seconds(30);
+// For a client that neither sends the rest of its body nor reads its reply.
+inline constexpr Duration kStallTimeout = std::chrono::seconds(300);
+// For a client that still sends after it was answered.
+inline constexpr Duration kLingerTimeout = std::chrono::seconds(30);
+inline constexpr Duration kConnectTimeout = std::chrono::seconds(5);
+inline constexpr Duration kPoolTimeout = std::chrono::seconds(30);
+
+}  // namespace muster::gateway

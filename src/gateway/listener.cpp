@@ -1,0 +1,53 @@
+#include "gateway/listener.h"
+
+#include <sys/epoll.h>
+
+#include <cerrno>
+
+#include "base/log.h"
+#include "gateway/client.h"
+#include "gateway/tcp.h"
+
+namespace muster::gateway {
+namespace {
+
+constexpr int kAcceptsInATurn = 64;
+constexpr Duration kPause{10};
+constexpr Duration kBetweenWarnings = std::chrono::minutes(1);
+
+bool IsExhaustion(int error) {
+  return error == EMFILE || error == ENFILE || error == ENOBUFS || error == ENOMEM;
+}
+
+}  // namespace
+
+Listener::Listener(Proxy& proxy, Fd socket)
+    : Polled(std::move(socket)), proxy_(proxy), resume_(proxy.loop) {
+  TuneListener(fd());
+}
+
+// Room is made for one client a turn, since only the first is known to be waiting.
+void Listener::OnEvents(std::uint32_t /*events*/) {
+  if (!proxy_.HasRoomForClient() && !proxy_.ShedConnection()) return Pause();
+  for (int count = 0; count < kAcceptsInATurn && proxy_.HasRoomForClient(); ++count) {
+    Accepted accepted = AcceptTcp(fd());
+    if (!accepted.socket) {
+      if (count == 0 && IsExhaustion(errno) && !proxy_.ShedConnection()) Pause();
+      return;
+    }
+    proxy_.poller.Add(
+        std::make_unique<Client>(proxy_, std::move(accepted.socket), std::move(accepted.peer)));
+  }
+}
+
+void Listener::Pause() {
+  if (const Time now = proxy_.loop.Now(); now - last_warning_ > kBetweenWarnings) {
+    last_warning_ = now;
+    LogWarning("new clients must wait: {} sockets are open. Raise the hard limit on open files.",
+               proxy_.poller.size());
+  }
+  proxy_.poller.SetInterest(*this, 0);
+  resume_.After(kPause, [this] { proxy_.poller.SetInterest(*this, EPOLLIN); });
+}
+
+}  // namespace muster::gateway

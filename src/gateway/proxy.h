@@ -1,0 +1,67 @@
+// What all of the gateway's connections share.
+#pragma once
+
+#include <cstddef>
+#include <ctime>
+#include <filesystem>
+#include <functional>
+#include <random>
+#include <string>
+#include <string_view>
+
+#include "gateway/access_log.h"
+#include "gateway/dispatcher.h"
+#include "gateway/poller.h"
+#include "gateway/timeouts.h"
+#include "gateway/upstream.h"
+#include "net/loop.h"
+#include "spec/model.h"
+
+namespace muster::gateway {
+
+class Proxy {
+ public:
+  Proxy(net::Loop& event_loop, const std::filesystem::path& access_log_path,
+        std::size_t descriptors);
+
+  void SetOptions(const spec::HttpOptions& options);
+
+  // A random UUID. Not a secret.
+  std::string NewRequestId();
+
+  // The present time, as a Date header has it.
+  std::string_view Date();
+
+  // Whether there is a descriptor for another client.
+  [[nodiscard]] bool HasRoomForClient() const { return poller.size() < most_client_sockets_; }
+
+  // Closes a connection that is doing no work. Returns whether there was one.
+  bool ShedConnection();
+
+  net::Loop& loop;
+  Poller poller;
+  UpstreamPool pool;
+  Dispatcher dispatcher;
+  std::function<void(const ClusterId&)> on_drained = [](const ClusterId&) {};
+
+  AccessLog access_log;
+  bool logs_access = true;
+
+  TimeoutList requests;  // Until their reply ends.
+  // A client is in at most one of these.
+  TimeoutList awaiting_head;
+  TimeoutList idle;
+  TimeoutList stalled;
+  TimeoutList lingering;
+
+ private:
+  Dispatcher::Hooks DispatcherHooks();
+
+  std::size_t most_client_sockets_;
+  net::Timer wake_;
+  std::mt19937_64 random_;
+  std::time_t date_time_ = 0;
+  std::string date_;
+};
+
+}  // namespace muster::gateway

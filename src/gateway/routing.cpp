@@ -1,0 +1,58 @@
+#include "gateway/routing.h"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "gateway/encoding.h"
+
+namespace muster::gateway {
+namespace {
+
+constexpr std::string_view kHealthPath = "/-/healthz";
+constexpr std::string_view kRoutesPath = "/-/routes";
+
+LocalReply NotPopulated() { return {.status = 503, .body = "Route table is not populated yet."}; }
+
+LocalReply AnswerBuiltIn(std::string_view path, const Dispatcher& dispatcher) {
+  const RouteTable* table = dispatcher.active_table();
+  if (table == nullptr || !dispatcher.ever_had_a_route()) return NotPopulated();
+  if (path == kHealthPath) return {.body = "success"};
+  std::map<std::string, std::string> app_by_prefix;
+  for (const protocol::AppRoute& route : table->apps()) app_by_prefix[route.prefix] = route.app;
+  return {.body = EncodeRouteList(app_by_prefix), .content_type = "application/json"};
+}
+
+// Other upgrades, such as h2c, are offers that a server is free to pass over.
+bool AsksForWebSocket(const Head& request) {
+  return std::ranges::any_of(request.headers(), [&](const Head::Header& header) {
+    return header.field == Field::kUpgrade && ListContains(request.Value(header), "websocket");
+  });
+}
+
+}  // namespace
+
+bool IsBuiltIn(std::string_view path) { return path == kHealthPath || path == kRoutesPath; }
+
+std::variant<LocalReply, RouteMatch> Route(const Head& request, const Target& target,
+                                           const Dispatcher& dispatcher) {
+  if (IsBuiltIn(target.path)) return AnswerBuiltIn(target.path, dispatcher);
+  if (request.method == "CONNECT") {
+    return LocalReply{.status = 400, .body = "Muster's gateway does not open tunnels."};
+  }
+  if (AsksForWebSocket(request)) {
+    return LocalReply{.status = 501, .body = "Muster does not support WebSockets."};
+  }
+  const std::string_view expectation = request.Find(Field::kExpect);
+  if (!expectation.empty() && !EqualsIgnoringCase(expectation, "100-continue")) {
+    return LocalReply{.status = 417, .body = "The only Expect supported is 100-continue."};
+  }
+  if (const auto match = dispatcher.Match(target.path)) return *match;
+  if (dispatcher.active_table() == nullptr) return NotPopulated();
+  return LocalReply{
+      .status = 404,
+      .body = fmt::format("Path '{}' not found. {} lists the routes.", target.path, kRoutesPath)};
+}
+
+}  // namespace muster::gateway

@@ -1,0 +1,18 @@
+// What becomes of a well-formed request: the gateway answers it, or it has a route.
+#pragma once
+
+#include <variant>
+
+#include "gateway/dispatcher.h"
+#include "gateway/head.h"
+#include "gateway/rewrite.h"
+
+namespace muster::gateway {
+
+// Whether the gateway itself serves this path, whatever the routes are.
+[[nodiscard]] bool IsBuiltIn(std::string_view path);
+
+[[nodiscard]] std::variant<LocalReply, RouteMatch> Route(const Head& request, const Target& target,
+                                                         const Dispatcher& dispatcher);
+
+}  // namespace muster::gateway

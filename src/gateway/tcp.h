@@ -1,0 +1,36 @@
+// The socket calls that the gateway needs beyond reading and writing.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "base/fd.h"
+#include "net/sockets.h"
+
+namespace muster::gateway {
+
+// Raises the limit on open files as far as it may go, and returns it.
+std::size_t RaiseDescriptorLimit();
+
+// Sets the options that accepted connections inherit.
+void TuneListener(int listener);
+
+struct Accepted {
+  Fd socket;  // If empty, errno says why.
+  std::string peer;
+};
+Accepted AcceptTcp(int listener);
+
+// Starts to connect: the first write waits for it, or reports its failure. Empty if it cannot
+// start.
+Fd DialTcp(const net::Address& address);
+
+// How many of the bytes written the peer's kernel has not confirmed.
+std::size_t UnacknowledgedBytes(int socket);
+
+bool PeerHasClosed(int socket);
+
+// Makes closing send a reset, so that the peer cannot take it for the end of a message.
+void ResetOnClose(int socket);
+
+}  // namespace muster::gateway

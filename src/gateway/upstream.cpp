@@ -1,0 +1,127 @@
+#include "gateway/upstream.h"
+
+#include <algorithm>
+#include <cerrno>
+
+#include "gateway/tcp.h"
+
+namespace muster::gateway {
+namespace {
+
+// A write this small arrives whole, and the Python host takes it in one read.
+constexpr std::uint64_t kOneReadBytes = std::uint64_t{16} << 10;
+
+}  // namespace
+
+void Upstream::Close() {
+  user_ = nullptr;
+  StopTimeout();
+  CloseSocket();
+}
+
+// Linux reports EPIPE for a reset that follows an orderly close.
+bool Upstream::ended_cleanly() const { return error() == 0 || error() == EPIPE; }
+
+bool Upstream::RequestWentUnread() const {
+  const std::uint64_t written = bytes_written() - request_start_;
+  if (written == 0) return true;
+  // An orderly close acknowledges all that came before it.
+  if (ended_cleanly()) return UnacknowledgedBytes(fd()) >= written;
+  // A kernel resets a connection that is closed with bytes unread. Any other server might also
+  // choose a reset after it has acted on a request.
+  return error() == ECONNRESET && replica_->endpoint.admits &&
+         bytes_written() == first_write_end_ && written <= kOneReadBytes;
+}
+
+bool Upstream::WantsInput() const { return user_ == nullptr || user_->WantsReply(); }
+
+std::size_t Upstream::OnInput(std::string_view bytes) {
+  if (user_ != nullptr) return user_->OnReplyBytes(bytes);
+  OnEnd();  // Nothing was asked, so this is a farewell or a fault.
+  return bytes.size();
+}
+
+void Upstream::OnEnd() {
+  if (user_ == nullptr) return pool_.CloseIdle(*this, /*closed_by_peer=*/true);
+  user_->OnUpstreamEnd();
+}
+
+void Upstream::OnWritten() {
+  if (user_ == nullptr || bytes_written() == request_start_) return;
+  if (first_write_end_ <= request_start_) first_write_end_ = bytes_written();
+  StopTimeout();
+  user_->OnRequestWritten();
+}
+
+void Upstream::OnTimeout() {
+  if (user_ == nullptr) return pool_.CloseIdle(*this, /*closed_by_peer=*/false);
+  user_->OnUpstreamEnd();
+}
+
+UpstreamPool::UpstreamPool(net::Loop& loop, Poller& poller, std::size_t most_sockets)
+    : loop_(loop),
+      poller_(poller),
+      most_sockets_(most_sockets),
+      connecting_(loop, kConnectTimeout),
+      idle_(loop, kPoolTimeout) {}
+
+Upstream* UpstreamPool::Take(const Replica& replica, Upstream::User& user, bool repeatable) {
+  Upstream* upstream = Reuse(replica, repeatable);
+  if (upstream == nullptr) upstream = Dial(replica);
+  if (upstream == nullptr) return nullptr;
+  upstream->user_ = &user;
+  upstream->request_start_ = upstream->bytes_written();
+  return upstream;
+}
+
+void UpstreamPool::GiveBack(Upstream& upstream) {
+  if (!upstream.replica_->routed()) return upstream.Close();
+  upstream.user_ = nullptr;
+  upstream.parser_.Reset();
+  upstream.Resume();
+  idle_.Start(upstream);
+  by_replica_[upstream.replica_].connections.push_back(&upstream);
+}
+
+void UpstreamPool::Forget(const Replica& replica) {
+  const auto entry = by_replica_.extract(&replica);
+  if (entry.empty()) return;
+  for (Upstream* upstream : entry.mapped().connections) upstream->Close();
+}
+
+Upstream* UpstreamPool::Reuse(const Replica& replica, bool repeatable) {
+  Idle& idle = by_replica_[&replica];
+  if (idle.connections.empty()) return nullptr;
+  Upstream* upstream = idle.connections.back();
+  idle.connections.pop_back();
+  // A request that crosses the server's close looks like one that it died on. The Python host
+  // never closes first.
+  if (!repeatable && !replica.endpoint.admits &&
+      loop_.Now() - upstream->timeout_started() >= idle.patience) {
+    upstream->Close();
+    return nullptr;
+  }
+  upstream->StopTimeout();
+  return upstream;
+}
+
+Upstream* UpstreamPool::Dial(const Replica& replica) {
+  if (poller_.size() >= most_sockets_ && !CloseOneIdle(Duration::min())) return nullptr;
+  Fd socket = DialTcp({.host = replica.endpoint.host, .port = replica.endpoint.port});
+  if (!socket) return nullptr;
+  Upstream* upstream =
+      poller_.Add(std::make_unique<Upstream>(poller_, std::move(socket), *this, replica));
+  if (upstream != nullptr) connecting_.Start(*upstream);
+  return upstream;
+}
+
+void UpstreamPool::CloseIdle(Upstream& upstream, bool closed_by_peer) {
+  Idle& idle = by_replica_.at(upstream.replica_);
+  if (closed_by_peer) {
+    idle.patience = std::min(idle.patience, (loop_.Now() - upstream.timeout_started()) / 2);
+  }
+  std::erase(idle.connections, &upstream);
+  upstream.Close();
+}
+
+}  // namespace muster::gateway
