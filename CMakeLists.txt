@@ -12,6 +12,7 @@ foreach(module IN ITEMS base net spec protocol scheduler store engine core runne
                         controller operator cli)
   add_subdirectory(src/${module})
 endforeach()
+include(cmake/Package.cmake)
 
 if(MUSTER_TESTS)
   enable_testing()
