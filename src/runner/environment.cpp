@@ -56,7 +56,6 @@ class Layers {
   };
 
   // The topmost definition that is not itself being expanded.
-  // NOLINTNEXTLINE(misc-no-recursion): kMaxNesting bounds it.
   const std::string* Find(std::string_view name, std::size_t depth) {
     const auto found = definitions_.find(name);
     if (found == definitions_.end()) return nullptr;
@@ -70,7 +69,6 @@ class Layers {
     return &top->text;
   }
 
-  // NOLINTNEXTLINE(misc-no-recursion)
   std::string Expand(const std::string& name, std::string_view text, std::size_t depth) {
     if (depth > kMaxNesting) throw Error("env_vars: " + name + " is nested more than 100 deep");
     std::string value;

@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <array>
+#include <climits>
 #include <csignal>
 #include <sstream>
 
@@ -44,6 +46,18 @@ std::vector<char*> Pointers(std::vector<std::string>& strings) {
   return pointers;
 }
 
+// By the system call, since the C library refuses to reset the two signals that it reserves, and
+// which its posix_spawn leaves ignored.
+void ResetSignals() {
+  const struct sigaction default_action{};
+  for (int signal = 1; signal < NSIG; ++signal) {
+    ::syscall(SYS_rt_sigaction, signal, &default_action, nullptr, NSIG / CHAR_BIT);
+  }
+  sigset_t none;
+  ::sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+}
+
 // In the child. Returns only on failure, with errno set.
 void Become(const Program& program, const fs::path& file, int folder, int parent) {
   ::setpgid(0, 0);
@@ -57,10 +71,7 @@ void Become(const Program& program, const fs::path& file, int folder, int parent
     return;
   }
 
-  for (int signal = 1; signal < NSIG; ++signal) std::ignore = std::signal(signal, SIG_DFL);
-  sigset_t none;
-  ::sigemptyset(&none);
-  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  ResetSignals();
 
   std::vector<std::string> arguments = program.arguments;
   std::vector<std::string> variables;

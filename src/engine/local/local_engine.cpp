@@ -14,6 +14,8 @@ namespace {
 
 // Runners start in batches that share their writes, with a turn of the loop between.
 constexpr std::size_t kStartBatch = 16;
+constexpr int kClaimTries = 40;
+constexpr Duration kClaimPause{50};
 constexpr Duration kPruneDelay = std::chrono::seconds(1);
 
 // What a booking has in this process.
@@ -29,6 +31,7 @@ struct Reservation {
   Stage stage = Stage::kQueued;
   std::vector<Fd> port_claims;  // Until the runners inherit them.
   std::deque<RunnerHandle> runners;
+  std::optional<net::Timer> claim_retry;
 };
 using Stage = Reservation::Stage;
 
@@ -222,10 +225,22 @@ class LocalEngine final : public Engine {
     const Reservation& reservation = reservations_.at(epoch);
     if (!std::ranges::all_of(reservation.runners, &RunnerHandle::gone)) return;
     if (reservation.stage == Stage::kReleasing) Free(epoch);
+    if (reservation.stage == Stage::kClearing) Restart(epoch, kClaimTries);
+  }
+
+  // A child that the earlier engine was just starting cannot be found yet, but holds its claims.
+  void Restart(Epoch epoch, int tries) {
+    Reservation& reservation = reservations_.at(epoch);
     if (reservation.stage != Stage::kClearing) return;
     const BookingRecord& booking = books_.bookings().at(epoch);
-    Track(booking);
-    if (!Enqueue(epoch, ClaimPorts(booking))) Lose(epoch, "another program took its port");
+    if (Enqueue(epoch, ClaimPorts(booking))) {
+      Track(booking);
+    } else if (tries > 1) {
+      reservation.claim_retry.emplace(loop_).After(
+          kClaimPause, [=, this] { Act([&] { Restart(epoch, tries - 1); }); });
+    } else {
+      Lose(epoch, "another program took its port");
+    }
   }
 
   void Free(Epoch epoch) {

@@ -1,0 +1,73 @@
+// A state folder with a ledger, and ways to look at the processes that run from it.
+#pragma once
+
+#include <thread>
+
+#include "../temp_folder.h"
+#include "base/files.h"
+#include "base/process_sweep.h"
+#include "engine/local/ledger.h"
+#include "engine/local/local_engine.h"
+#include "engine/local/machine.h"
+#include "engine_rig.h"
+
+namespace muster::engine {
+
+class LocalPlatform : public Platform {
+ public:
+  LocalPlatform() { machine_.SetNodes({{"a", kOneCpu}, {"b", kOneCpu}}); }
+  ~LocalPlatform() override {
+    while (KillProcesses(OfThisService()) > 0) std::this_thread::yield();
+  }
+
+  std::unique_ptr<Engine> Open(net::Loop& loop, const ClusterId& cluster, Term term,
+                               EngineHandlers handlers) override {
+    return OpenLocalEngine(loop, layout_, cluster, term, std::move(handlers));
+  }
+  void AddNode(const spec::Node& node) override { EXPECT_TRUE(machine_.AddNode(node)); }
+  void RemoveNode(const NodeName& name) override { EXPECT_TRUE(machine_.RemoveNode(name)); }
+  void Undrain(const NodeName& name) override { EXPECT_TRUE(machine_.Undrain(name)); }
+  void Drain(const NodeName& name, std::optional<Time> deadline) override {
+    EXPECT_TRUE(machine_.Drain(name, deadline));
+  }
+
+ protected:
+  [[nodiscard]] ProcessMatch OfThisService() const {
+    return {.environment_entry = "MUSTER_SERVICE=" + layout_.service_id()};
+  }
+
+  TempFolder folder_;
+  protocol::Layout layout_{folder_.path()};
+  Machine machine_{layout_, store::IfMissing::kCreate};
+};
+
+class LocalTest : public testing::Test, public LocalPlatform {
+ protected:
+  BookingRecord Booking(Epoch epoch) {
+    for (const BookingRecord& booking : ledger_.Bookings()) {
+      if (booking.epoch == epoch) return booking;
+    }
+    throw Error("not booked");
+  }
+
+  Process Runner(Epoch epoch) {
+    return Process::Adopt(Booking(epoch).seats.at(0).runner.value()).value();
+  }
+
+  [[nodiscard]] std::size_t ProcessCount() const { return FindProcesses(OfThisService()).size(); }
+
+  [[nodiscard]] fs::path LogFile(Epoch epoch, const std::string& extension = ".log") const {
+    return layout_.ReplicaLogs() / ("r" + std::to_string(epoch) + extension);
+  }
+
+  // A listener with a child, one in a session of its own, and one that was orphaned there.
+  static std::string Family() {
+    return "sleep 99 & setsid sleep 99 & (setsid sleep 99 &); " + kListen;
+  }
+  static constexpr std::size_t kFamilySize = 4;
+
+  Ledger ledger_{layout_, store::IfMissing::kFail};
+  net::Loop loop_;
+};
+
+}  // namespace muster::engine

@@ -1,0 +1,1 @@
+muster_unit_test(scheduler SOURCES model_test.cpp scheduler_test.cpp)
