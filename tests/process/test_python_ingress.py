@@ -154,6 +154,8 @@ def test_any_asgi_app_or_its_builder_serves(tmp_path, given):
 
         async def raw(scope, receive, send):
             assert scope["type"] == "http"
+            if scope["path"] == "/silent":
+                return
             await send({{"type": "http.response.start", "status": 201}})
             await send({{"type": "http.response.body", "body": b"raw"}})
 
@@ -165,6 +167,7 @@ def test_any_asgi_app_or_its_builder_serves(tmp_path, given):
     with Host(tmp_path, main=main) as host:
         reply = host.serve().get()
         assert (reply.status, reply.text) == (201, "raw")
+        assert host.get("/silent").status == 500
 
 
 def test_a_failed_lifespan_fails_the_start(tmp_path):

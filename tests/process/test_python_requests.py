@@ -158,6 +158,13 @@ def test_a_stream_is_not_buffered(host):
         assert b"second" in read_until(connection, b"0\r\n\r\n")
 
 
+def test_a_head_request_does_not_wait_for_its_stream(host):
+    with host.open_request("/stream", method="HEAD") as connection:
+        assert read_until(connection, b"\r\n\r\n").startswith(b"HTTP/1.1 200")
+        connection.sendall(b"GET /value?dict HTTP/1.1\r\nHost: test\r\n\r\n")
+        assert b"first" not in read_until(connection, b"null]}")
+
+
 def test_a_failed_stream_is_cut_and_not_ended(host):
     with host.open_request("/stream?fail") as connection:
         read_until(connection, b"first\r\n")
@@ -184,7 +191,9 @@ def test_room_is_free_once_the_last_byte_is_sent(host, path):
     wait_for(lambda: host.get("/where").status == 200, "earlier requests to end")
     with host.open_request(path) as connection:
         read_until(connection, b"sent")
-        assert host.get("/where").status == 200
+        assert host.get("/release").status == 200
+        connection.sendall(b"GET /where HTTP/1.1\r\nHost: test\r\n\r\n")
+        read_until(connection, b"HTTP/1.1 200")
 
 
 @pytest.mark.parametrize("size", [0, 100_000, 3_000_000])

@@ -10,11 +10,14 @@ from types import ModuleType
 
 _FOLDER = os.getcwd()
 
-# The standard modules that the folder has its own of. Those loaded by now cannot be replaced.
+# uvicorn needs the last two. A Starlette or pydantic in the folder is the user's choice for both.
+_NEEDED = sys.stdlib_module_names | {"click", "h11"}
+
+# Those of them that the folder has its own of. The ones loaded by now cannot be replaced.
 _SHADOWED = {
     name
     for name in {entry.removesuffix(".py") for entry in os.listdir(_FOLDER)}
-    if name in sys.stdlib_module_names and name not in sys.modules
+    if name in _NEEDED and name not in sys.modules
     if os.path.isfile(f"{name}.py") or os.path.isfile(f"{name}/__init__.py")
 }
 
@@ -22,16 +25,24 @@ _SHADOWED = {
 _set_aside: dict[str, ModuleType] = {}
 
 
+def put_on_path() -> None:
+    if _FOLDER not in sys.path:  # `python -m` adds it, unless PYTHONSAFEPATH is set.
+        sys.path.insert(0, _FOLDER)
+
+
 class Hidden:
-    """A `with` block for the host's own imports. It leaves the folder first on the path."""
+    """A `with` block for the host's own imports. It does nothing unless names clash."""
 
     def __enter__(self) -> None:
-        sys.path[:] = [entry for entry in sys.path if entry not in ("", _FOLDER)]
-        _swap_modules()
+        if _SHADOWED:
+            self._path = sys.path.copy()
+            sys.path[:] = [entry for entry in sys.path if entry not in ("", _FOLDER)]
+            _swap_modules()
 
     def __exit__(self, *exception: object) -> None:
-        _swap_modules()
-        sys.path.insert(0, _FOLDER)
+        if _SHADOWED:
+            _swap_modules()
+            sys.path[:] = self._path
 
 
 def _swap_modules() -> None:

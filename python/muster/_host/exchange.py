@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Iterator
+from typing import Any
 from urllib.parse import unquote
 
 from muster._host.asgi import TEXT, App, Event, Receive, Scope, Send, reply
@@ -38,10 +39,10 @@ class Exchange:
 
     __slots__ = ("_admission", "_is_head", "_send", "_task", "_unsent", "is_ongoing")
 
-    def __init__(self, admission: Admission, send: Send) -> None:
+    def __init__(self, admission: Admission, send: Send, task: asyncio.Task[Any] | None) -> None:
         self._admission = admission
         self._send = send
-        self._task = asyncio.current_task()
+        self._task = task  # None once it has been cancelled.
         self._is_head = False
         self._unsent: float | None = None  # Body bytes still due. None until the reply starts.
         self.is_ongoing = False
@@ -60,6 +61,8 @@ class Exchange:
             while admission.resumed is not None:
                 await admission.resumed.wait()
             await app(scope, receive, self._forward)
+            if self.is_ongoing and self._task is not None:
+                raise RuntimeError("the ASGI app returned before its reply was complete")
         except BaseException as error:  # Not even SystemExit in one request ends the replica.
             await self._fail(scope, error)
         is_whole = not self.is_ongoing
@@ -73,15 +76,28 @@ class Exchange:
             self._task = None
 
     async def _forward(self, event: Event) -> None:
+        if self._is_head:
+            await self._forward_head(event)
+            return
         await self._send(event)
         if self._unsent is None:
-            self._unsent = 0 if self._is_head else _body_length(event)
+            self._unsent = _body_length(event)
         elif event.get("more_body"):
             self._unsent -= len(event.get("body", b""))
         else:
             self._unsent = 0
         if self._unsent <= 0:
             self._release()
+
+    async def _forward_head(self, event: Event) -> None:
+        """Ends the reply with its head, so that a stream nobody gets cannot hold the connection."""
+        if self._unsent is None:
+            await self._send(event)
+            self._unsent = 0
+            await self._send({"type": "http.response.body"})
+            self._release()
+        else:
+            await asyncio.sleep(0)  # Lets a stream that never waits see that it is over.
 
     def _release(self) -> None:
         if self.is_ongoing:

@@ -15,6 +15,7 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # So that prints reach the log as they happen.
     _process.hosted = True
+    app_folder.put_on_path()
     channel = Channel()
     try:
         order = channel.receive()

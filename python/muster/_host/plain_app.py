@@ -1,5 +1,6 @@
 """The ASGI app of a deployment that is a function or has `__call__`."""
 
+import functools
 import inspect
 import json
 import sys
@@ -48,6 +49,13 @@ def _request_class() -> Callable[[Scope, Receive, Send], object]:
     return Request
 
 
+@functools.cache
+def _fastapi_encoder() -> Callable[..., Any]:
+    with app_folder.Hidden():
+        from fastapi.encoders import jsonable_encoder
+    return jsonable_encoder
+
+
 # A value's library is loaded already, so these look in sys.modules and import nothing.
 
 
@@ -83,10 +91,5 @@ def encode_json(value: object) -> bytes:
         return _ENCODER.encode(value).encode()
     except TypeError:
         pass
-    if "fastapi.encoders" not in sys.modules:
-        with app_folder.Hidden():
-            __import__("fastapi.encoders")
-    from fastapi.encoders import jsonable_encoder
-
-    plain = jsonable_encoder(value, custom_encoder=_converters(), sqlalchemy_safe=False)
+    plain = _fastapi_encoder()(value, custom_encoder=_converters(), sqlalchemy_safe=False)
     return _ENCODER.encode(plain).encode()

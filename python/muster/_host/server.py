@@ -34,7 +34,8 @@ class _Connection(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         if self.transport.is_closing():
             return
-        exchange = self._exchange = Exchange(self._admission, send)
+        task = asyncio.current_task(self.loop)  # Finding the loop would cost a system call.
+        exchange = self._exchange = Exchange(self._admission, send, task)
         if not await exchange.run(self._user_app, scope, receive):
             self.transport.close()
 
@@ -42,6 +43,13 @@ class _Connection(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
         super().data_received(data)
         # A large body pauses reading, and a paused connection would never see the hang-up.
         if self.flow.read_paused and not self.cycle.more_body:
+            self.flow.resume_reading()
+
+    def on_response_complete(self) -> None:
+        # With httptools and no request waiting, uvicorn would only add a costly keep-alive timer.
+        if getattr(self, "pipeline", True):
+            super().on_response_complete()
+        elif self.flow.read_paused and not self.transport.is_closing():
             self.flow.resume_reading()
 
     def connection_lost(self, error: Exception | None) -> None:

@@ -8,6 +8,7 @@ import inspect
 from collections import deque
 from collections.abc import Callable, Sized
 from dataclasses import dataclass
+from types import TracebackType
 from typing import Any
 
 from muster.serve._batch import BatchSettings
@@ -20,6 +21,8 @@ MAX_UNREAD_RESULTS = 1024
 @dataclass(frozen=True)
 class _End:
     error: BaseException | None
+    # Callers share the error, and each must see only its own frames on top of these.
+    traceback: TracebackType | None
 
 
 class Call:
@@ -46,7 +49,7 @@ class Call:
             await self._results.put(result)
 
     async def end(self, error: BaseException | None = None) -> None:
-        await self.give(_End(error))
+        await self.give(_End(error, error.__traceback__ if error else None))
 
     def __enter__(self) -> Call:
         return self
@@ -62,7 +65,7 @@ class Call:
     async def __anext__(self) -> Any:
         result = await self._results.get()
         if isinstance(result, _End):
-            raise result.error or StopAsyncIteration
+            raise (result.error or StopAsyncIteration()).with_traceback(result.traceback)
         return result
 
 
