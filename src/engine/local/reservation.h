@@ -1,0 +1,80 @@
+// The processes of one booking, from their start or adoption until they are gone.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/local/bookkeeper.h"
+#include "engine/local/outbox.h"
+#include "engine/local/runner_handle.h"
+
+namespace muster::engine {
+
+class Reservation {
+ public:
+  // What the engine lends to all of its reservations.
+  struct Context {
+    net::Loop& loop;
+    const protocol::Layout& layout;
+    const Bookkeeper& books;
+    Outbox& outbox;
+    // Runs a step on a fresh view of the ledger, unless the term is over.
+    std::function<void(const net::Callback&)> act;
+    std::function<void(Epoch)> on_startable;
+    std::function<void(Epoch)> on_released;  // No process is left. May be called again.
+  };
+
+  // Requires: `epoch` stays booked for as long as this is used.
+  Reservation(const Context& context, Epoch epoch);
+  Reservation(const Reservation&) = delete;
+
+  // Call one of these first: for a new booking, or for an earlier engine's. The second returns why
+  // the booking is lost, if it is.
+  void Begin(std::vector<Fd> port_claims);
+  std::optional<std::string> Adopt();
+
+  // The steps of a start, with a write to the ledger after each of the first two. They do nothing,
+  // and return nothing, once the reservation is lost or released.
+  std::vector<ProcessId> Spawn();
+  bool LetGo();
+  void Connect();
+
+  void Send(int member, const protocol::Orders& orders);
+  void NoticeRemovedNodes();
+  void Release();
+
+  [[nodiscard]] protocol::ReservationHeld Held() const;
+
+ private:
+  enum class Stage {
+    kClearing,  // An earlier engine left it half started, and what it left must go first.
+    kStarting,
+    kStarted,
+    kLost,
+    kReleasing,
+  };
+
+  [[nodiscard]] const BookingRecord& booking() const {
+    return context_.books.bookings().at(epoch_);
+  }
+  [[nodiscard]] int size() const { return static_cast<int>(booking().seats.size()); }
+
+  void MakeHandles();
+  bool Enqueue(std::vector<Fd> port_claims);
+  void Restart(int tries);
+  void Lose(std::string reason);
+  void OnRunnerGone();
+
+  const Context& context_;
+  Epoch epoch_;
+  Stage stage_ = Stage::kClearing;
+  std::vector<Fd> port_claims_;  // Until the runners inherit them.
+  std::deque<HeldProcess> held_;
+  std::deque<RunnerHandle> runners_;
+  net::Timer claim_retry_;
+};
+
+}  // namespace muster::engine
