@@ -19,6 +19,7 @@ LINK_PROGRAMS = ln -sfn ../../build/$(1)/bin python/muster/_native
 build: configure .venv/muster.stamp
 	$(BUILD) --target programs
 	$(call LINK_PROGRAMS,$(PRESET))
+	.venv/bin/python -m compileall -q python/muster
 
 demo: build .venv/demo.stamp
 	.venv/bin/python examples/embeddings/demo.py
