@@ -17,7 +17,7 @@ namespace muster::cli {
 namespace {
 
 constexpr double kDefaultWaitSeconds = 600;
-constexpr Duration kShortestCall = std::chrono::seconds(1);
+constexpr Duration kShortestCall = std::chrono::seconds(5);
 
 // Shows `done` each status until it is content, through restarts of Muster's processes. At the
 // timeout it throws, with the last that was heard.
@@ -38,9 +38,8 @@ void AwaitStatus(const Client& client, double timeout_s,
   };
   if (service::PollUntil(ask, timeout)) return;
   std::erase_if(last.applications, [](const auto& app) { return app.second.status == "RUNNING"; });
-  throw Error(fmt::format("timed out after {} s; Muster goes on trying. Still waiting for:\n{}",
-                          timeout_s,
-                          obstacle.empty() ? Progress({}, {}).Update(last).progress : obstacle));
+  throw Error(fmt::format("timed out after {} s; Muster goes on trying. Still waiting for:\n{}{}",
+                          timeout_s, Progress({}, {}).Update(last).progress, obstacle));
 }
 
 // Throws Error if it has failed.
@@ -92,25 +91,44 @@ void ShutDownByApi(const Client& client) {
   if (!service::PollUntil(gone, FromSeconds(kDefaultWaitSeconds))) {
     throw Error("Muster is still stopping. Ctrl-C in the terminal of `muster run` ends it at once");
   }
-  Print("Muster has stopped.\n");
 }
 
-void ShutDownByFolder(const fs::path& state_dir) {
+// Returns whether anything was running.
+bool ShutDownByFolder(const fs::path& state_dir) {
+  service::StoppedWithoutOperator stopped;
   try {
-    const auto stopped = service::StopWithoutOperator(state_dir);
-    Print(stopped.processes == 0
-              ? "Muster is not running.\n"
-              : fmt::format("Ended what a dead `muster run` had left ({} in all).\n",
-                            stopped.processes));
-    if (!stopped.state_usable) {
-      PrintNotice(
-          Severity::kWarning,
-          fmt::format("the state in {} is not usable and was left as it is", state_dir.string()));
-    }
+    stopped = service::StopWithoutOperator(state_dir);
   } catch (const service::FolderInUse& in_use) {
     if (!in_use.control_port()) throw Error("`muster run` is still starting; try again");
     ShutDownByApi(Client(fmt::format("127.0.0.1:{}", *in_use.control_port())));
+    return true;
   }
+  if (!stopped.state_usable) {
+    PrintNotice(
+        Severity::kWarning,
+        fmt::format("the state in {} is not usable, and was left as it is", state_dir.string()));
+  }
+  return stopped.was_running;
+}
+
+// Returns whether anything was running.
+bool ShutDownByAddress(const std::string& address) {
+  const Client client(address);
+  const auto advice = [](const Error& error) {
+    return Error(fmt::format("{}.\n`muster shutdown --state-dir DIR` ends what a crash has left",
+                             error.what()));
+  };
+  try {
+    client.CheckHealth(kShortestCall);
+  } catch (const NotRunning& error) {
+    if (!address.empty()) throw advice(error);
+    return ShutDownByFolder(service::DefaultStateDir());
+  } catch (const Unavailable& error) {
+    if (!address.empty() || !ShutDownByFolder(service::DefaultStateDir())) throw advice(error);
+    return true;
+  }
+  ShutDownByApi(client);
+  return true;
 }
 
 }  // namespace
@@ -144,16 +162,8 @@ void Delete(const Client& client, const std::string& app) {
 }
 
 void Shutdown(const std::string& address, const std::optional<std::string>& state_dir) {
-  if (state_dir) return ShutDownByFolder(*state_dir);
-  const Client client(address);
-  try {
-    client.CheckHealth();
-  } catch (const Error& error) {
-    if (address.empty()) return ShutDownByFolder(service::DefaultStateDir());
-    throw Error(fmt::format("{}.\n`muster shutdown --state-dir DIR` ends what a crash has left",
-                            error.what()));
-  }
-  ShutDownByApi(client);
+  const bool was_running = state_dir ? ShutDownByFolder(*state_dir) : ShutDownByAddress(address);
+  Print(was_running ? "Muster has stopped.\n" : "Muster is not running.\n");
 }
 
 }  // namespace muster::cli

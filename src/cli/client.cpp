@@ -44,7 +44,9 @@ std::string Client::Change(const std::string& method, const std::string& target,
                .timeout = kChangeTimeout});
 }
 
-void Client::CheckHealth() const { std::ignore = Get(MusterRoute("/health")); }
+void Client::CheckHealth(Duration timeout) const {
+  std::ignore = Get(MusterRoute("/health"), timeout);
+}
 
 api::Status Client::Status(Duration timeout) const {
   return api::Decode<api::Status>(Get(MusterRoute("/status"), timeout));

@@ -43,7 +43,7 @@ class Client {
                      std::string body = "") const;
 
   // Needs no token.
-  void CheckHealth() const;
+  void CheckHealth(Duration timeout = kGetTimeout) const;
 
   [[nodiscard]] api::Status Status(Duration timeout = kGetTimeout) const;
 

@@ -1,5 +1,7 @@
 #include "cli/command_line.h"
 
+#include <cstdlib>
+
 #include <CLI/CLI.hpp>
 
 #include "base/text.h"
@@ -29,6 +31,8 @@ CLI::Validator WholeNumber(int most) { return CLI::Range(0, most).description(""
 class CommandLine {
  public:
   CommandLine() {
+    // Not CLI11's envname: the commands that were not chosen would overwrite --address with it.
+    if (const char* address = std::getenv("MUSTER_ADDRESS")) address_ = address;
     app_.set_version_flag("--version", fmt::format("muster {}", Version()));
     app_.require_subcommand(0, 1);
     app_.footer("`muster COMMAND --help` has each command's options, and examples.");
@@ -62,8 +66,8 @@ class CommandLine {
                       std::function<void()> action) {
     CLI::App& command =
         *parent.add_subcommand(name, summary)->footer("")->callback(std::move(action));
-    command.add_option("-a,--address", address_, "Its control API [http://127.0.0.1:8265]")
-        ->envname("MUSTER_ADDRESS")
+    command
+        .add_option("-a,--address", address_, "The control API [MUSTER_ADDRESS, or 127.0.0.1:8265]")
         ->type_name("URL");
     return command;
   }

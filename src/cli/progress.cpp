@@ -19,20 +19,24 @@ Progress::News Progress::Update(const api::Status& status) {
     const auto is_new = [&](const std::string& subject, const std::string& text) {
       return (shown_[name][subject] = text) != before[name][subject];
     };
+    // New notes repeat their headline, since other lines may have come between.
+    const auto news_of = [&](const std::string& subject, const std::string& headline,
+                             const std::string& notes) -> std::string {
+      const bool new_headline = is_new("headline " + subject, headline);
+      const bool new_notes = is_new((failed ? "cause " : "notes ") + subject, notes);
+      if (new_notes && !notes.empty()) return headline + Indented(notes, "    ");
+      return new_headline ? headline : "";
+    };
 
+    const std::string summary =
+        news_of("", AppHeadline(name, app, status.http, style), OwnMessage(app));
     std::string details;
     for (const auto& [deployment_name, deployment] : app.deployments) {
-      const std::string headline =
-          OneLine(name) + "/" + DeploymentHeadline(deployment_name, deployment, style);
-      const std::string notes = Indented(OwnMessage(deployment, app), "    ") +
-                                Indented(WaitingLines(deployment), "    ");
-      const bool new_notes = is_new("notes " + deployment_name, notes) && !notes.empty();
-      if (is_new("headline " + deployment_name, headline) || new_notes) details += headline;
-      if (new_notes) details += notes;
+      details +=
+          news_of(deployment_name,
+                  OneLine(name) + "/" + DeploymentHeadline(deployment_name, deployment, style),
+                  Indented(OwnMessage(deployment, app), "") + WaitingLines(deployment));
     }
-    std::string summary =
-        AppHeadline(name, app, status.http, style) + Indented(OwnMessage(app), "    ");
-    if (!is_new("", summary)) summary.clear();
     // An outcome follows the details that led to it.
     const bool outcome = failed || app.status == "RUNNING";
     (failed ? news.failures : news.progress) += outcome ? details + summary : summary + details;

@@ -45,7 +45,7 @@ std::optional<LiveGateway> TakeHandover(const protocol::Layout& layout) {
 }  // namespace
 
 Listeners Listen(const net::Address& requests, int control_port) {
-  return {.requests = ListenOrAdvise(requests, "--port"),
+  return {.requests = ListenOrAdvise(requests, "--host and --port"),
           .control = ListenOrAdvise({"127.0.0.1", control_port}, "--control-port")};
 }
 

@@ -74,7 +74,7 @@ void Operator::Stop(Config config) {
   }
   stopping_ = config;
   editor_.Close();
-  console_.Tell(Severity::kInfo, "Stopping: running requests may finish. Ctrl-C stops at once.");
+  console_.Tell(Severity::kInfo, "Stopping once requests have ended. Ctrl-C skips the wait.");
   // Should we die now, the next operator's target must be newer than the empty one.
   ServiceRecord record = state_->record();
   stop_revision_ = record.revision + 1;

@@ -47,11 +47,12 @@ void EraseCluster(ServiceState& state, Config config) {
 StoppedWithoutOperator StopWithoutOperator(const fs::path& state_dir) {
   const FolderLock lock(LayoutOf(state_dir));
   const protocol::Layout& layout = lock.layout();
-  StoppedWithoutOperator stopped{.processes = FindProcesses(ProcessesOf(layout)).size()};
+  StoppedWithoutOperator stopped{.was_running = !FindProcesses(ProcessesOf(layout)).empty()};
   std::optional<ServiceState> state;
   try {
-    if (fs::exists(layout.Records()))
-      FreeWithoutOperator(state.emplace(lock, stopped.processes > 0));
+    if (fs::exists(layout.Records())) {
+      FreeWithoutOperator(state.emplace(lock, stopped.was_running));
+    }
   } catch (const Error&) {
     // Ending the processes is the cure for unusable state, so it cannot depend on that state.
     stopped.state_usable = false;

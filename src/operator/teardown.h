@@ -14,7 +14,7 @@ void SweepProcesses(const protocol::Layout& layout);
 void EraseCluster(ServiceState& state, Config config);
 
 struct StoppedWithoutOperator {
-  std::size_t processes = 0;
+  bool was_running = false;
   bool state_usable = true;  // If not, its files were left as they are.
 };
 

@@ -29,6 +29,8 @@ std::optional<net::Address> ParseAddress(const std::string& text) {
       url->encoded_path().size() > 1 || url->encoded_host().empty() || url->port_number() == 0) {
     return std::nullopt;
   }
+  // The library lets a number that is too large wrap around.
+  if (url->port() != std::to_string(url->port_number())) return std::nullopt;
   return net::Address{.host = url->host_address(), .port = url->port_number()};
 }
 
