@@ -1,0 +1,2 @@
+muster_unit_test(operator
+  SOURCES changes_test.cpp code_store_test.cpp job_queue_test.cpp log_reader_test.cpp)
