@@ -1,3 +1,1 @@
-muster_module(controller
-  SOURCES main.cpp session.cpp
-  USES base net spec protocol store engine core)
+muster_module(controller SOURCES main.cpp session.cpp USES base net spec protocol store engine core)

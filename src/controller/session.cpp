@@ -86,27 +86,34 @@ protocol::ClusterStatus Session::Status() const {
   return core::StatusOf(core_->state(), loop_.Now());
 }
 
-// Steps that arrive together share one commit.
 void Session::Enqueue(core::Step step) {
-  for (core::Write& write : step.writes) {
-    writes_.push_back({.key = std::move(write.key)});
-    if (write.record) writes_.back().value = core::EncodeRecord(*write.record);
+  if (step.wake_at) {
+    wake_.After(*step.wake_at - loop_.Now(), [this] { Handle(core::Wake{}); });
+  } else {
+    wake_.Cancel();
   }
-  std::ranges::move(step.commands, std::back_inserter(commands_));
+  outbox_.Add(std::move(step));
   if (!flush_.pending()) flush_.After(Duration::zero(), [this] { Flush(); });
-
-  if (!step.wake_at) return wake_.Cancel();
-  wake_.After(*step.wake_at - loop_.Now(), [this] { Handle(core::Wake{}); });
 }
 
 void Session::Flush() {
   try {
-    if (!writes_.empty()) store_->Commit(cluster_, core_->state().term, std::exchange(writes_, {}));
+    outbox_.Flush([this](const auto& writes) { Commit(writes); },
+                  [this](core::Command command) { Run(std::move(command)); });
   } catch (const Error& error) {
     return Break(error.what());
   }
-  for (core::Command& command : std::exchange(commands_, {})) Run(std::move(command));
   if (Settled()) handlers_.on_settled();
+}
+
+void Session::Commit(const std::vector<core::Write>& writes) {
+  std::vector<store::Write> encoded;
+  encoded.reserve(writes.size());
+  for (const core::Write& write : writes) {
+    encoded.push_back({.key = write.key});
+    if (write.record) encoded.back().value = core::EncodeRecord(*write.record);
+  }
+  store_->Commit(cluster_, core_->state().term, encoded);
 }
 
 void Session::Run(core::Command command) {

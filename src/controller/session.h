@@ -9,6 +9,7 @@
 
 #include "base/log.h"
 #include "core/cluster.h"
+#include "core/outbox.h"
 #include "engine/engine.h"
 #include "net/link.h"
 #include "protocol/layout.h"
@@ -42,6 +43,7 @@ class Session {
   net::Link::Handlers GatewayHandlers();
   void Enqueue(core::Step step);
   void Flush();
+  void Commit(const std::vector<core::Write>& writes);
   void Run(core::Command command);
   void Break(std::string cause);
 
@@ -56,8 +58,7 @@ class Session {
   net::Timer flush_;
   net::Timer wake_;
   net::Timer roll_call_;
-  std::vector<store::Write> writes_;
-  std::vector<core::Command> commands_;
+  core::Outbox outbox_;
   std::set<Epoch> unheard_;
   bool broken_ = false;
 };
