@@ -1,12 +1,13 @@
 """The stored form of an application that `serve.run` sends: a header, then the application."""
 
 import io
+import marshal
 import os
 import pickle
 import re
 import sys
 import threading
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any, BinaryIO
 
 import cloudpickle
@@ -40,9 +41,11 @@ def load(file: BinaryIO) -> object:
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """Adds what a FastAPI app needs in order to travel by value."""
+    """Keeps tracebacks readable, and adds what a FastAPI app needs to travel by value."""
 
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):
+            return marshal.loads, (marshal.dumps(value),)  # cloudpickle drops the file's name.
         if isinstance(value, _LOCK_TYPE) and not value.locked():
             return _new_lock, ()
         starlette = sys.modules.get("starlette.datastructures")

@@ -1,0 +1,180 @@
+"""Scripts that use `serve.run` and its companions, against a real Muster."""
+
+import socket
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+from harness import PATIENCE_S, free_port, kill, wait_for
+
+PRELUDE = """
+import os, sys, urllib.request
+import pytest
+from muster import serve
+from muster.serve.exceptions import RayServeException
+
+PORT = int(sys.argv[1])
+
+def get(path):
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    return opener.open(f"http://127.0.0.1:{PORT}{path}").read().decode()
+
+@serve.deployment(ray_actor_options={"num_cpus": 0}, max_constructor_retry_count=1)
+class Echo:
+    def __init__(self, make_reply):
+        self.reply = make_reply()
+    def __call__(self):
+        return self.reply
+"""
+
+
+@pytest.fixture
+def temporary(muster, tmp_path):
+    """The scripts' temporary folder."""
+    folder = tmp_path / "tmp"
+    folder.mkdir()
+    muster.env["TMPDIR"] = str(folder)
+    return folder
+
+
+def script_command(muster, body):
+    script = muster.write("scripts/main.py", PRELUDE + textwrap.dedent(body))
+    return [sys.executable, script, str(muster.port)]
+
+
+def run_script(muster, body):
+    result = subprocess.run(
+        script_command(muster, body),
+        cwd=muster.folder,
+        env=muster.env,
+        capture_output=True,
+        text=True,
+        timeout=2 * PATIENCE_S,
+        check=False,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_a_script_gets_a_muster_of_its_own_and_leaves_nothing(muster, temporary):
+    muster.write("scripts/sibling.py", "def read(name): return open(name).read()")
+    muster.write("data.txt", "from the current folder")
+    del muster.env["MUSTER_TOKEN"]
+    muster.env["http_proxy"] = f"http://127.0.0.1:{free_port()}"
+    run_script(
+        muster,
+        """
+        import sibling
+        assert serve.status().applications == {}
+        serve.shutdown()
+
+        serve.start(http_options={"port": PORT})
+        handle = serve.run(Echo.options(num_replicas=2).bind(lambda: sibling.read("data.txt")))
+        assert (handle.app_name, get("/")) == ("default", "from the current folder")
+        app = serve.status().applications["default"]
+        assert (app.status, app.deployments["Echo"].status) == ("RUNNING", "HEALTHY")
+        assert app.deployments["Echo"].replica_states == {"RUNNING": 2}
+
+        serve.shutdown()
+        assert os.listdir(os.environ["TMPDIR"]) == []
+        serve.start(http_options=serve.HTTPOptions(port=PORT))
+        assert serve.status().applications == {}
+        serve.run(Echo.bind(lambda: "again"))
+        assert get("/") == "again"
+        """,
+    )
+    assert muster.processes() == []
+    assert list(temporary.iterdir()) == []
+
+
+def test_a_script_manages_a_running_muster_and_leaves_it_running(muster):
+    muster.start()
+    run_script(
+        muster,
+        """
+        serve.run(Echo.bind(lambda: "one"), name="a b", route_prefix="/a")
+        serve.run(Echo.bind(lambda: "two"), name="a b", route_prefix="/a")
+        assert get("/a") == "two"
+
+        with pytest.raises(RayServeException, match="/a"):
+            serve.run(Echo.bind(str), name="rival", route_prefix="/a")
+        with pytest.raises(ValueError, match="route_prefix"):
+            serve.run(Echo.bind(str), route_prefix="no-slash")
+        with pytest.raises(RuntimeError, match=r'(?s)main.py", line.*ZeroDivisionError'):
+            serve.run(Echo.bind(lambda: 1 / 0), name="a b", route_prefix="/a")
+        assert get("/a") == "two"
+
+        serve.delete("a b")
+        serve.delete("never there")
+        assert serve.status().applications == {}
+        serve.run(Echo.bind(lambda: "kept"))
+
+        os.environ["MUSTER_TOKEN"] = "wrong"
+        with pytest.raises(RayServeException, match="403"):
+            serve.shutdown()
+        """,
+    )
+    assert muster.get().text == "kept"
+
+
+def test_a_taken_port_is_reported(muster, temporary):
+    with socket.create_server(("127.0.0.1", muster.port)):
+        run_script(
+            muster,
+            """
+            with pytest.raises(RayServeException, match=f"did not start.*{PORT}"):
+                serve.start(http_options={"port": PORT})
+            """,
+        )
+    assert list(temporary.iterdir()) == []
+
+
+def test_killing_a_script_stops_its_muster(muster, temporary):
+    body = """
+        serve.start(http_options={"port": PORT})
+        serve.run(Echo.bind(lambda: "up"))
+        print(flush=True)
+        sys.stdin.read()
+    """
+    with subprocess.Popen(
+        script_command(muster, body),
+        cwd=muster.folder,
+        env=muster.env,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    ) as script:
+        script.stdout.readline()
+        assert muster.get().text == "up"
+        kill(script.pid)
+    wait_for(lambda: not muster.processes(), "the script's Muster to stop")
+
+
+def test_fastapi_from_a_script_serves_under_a_prefix(muster):
+    muster.start()
+    run_script(
+        muster,
+        """
+        from fastapi import FastAPI, Request
+        api = FastAPI()
+
+        @serve.deployment(num_replicas=1, max_ongoing_requests=1)
+        @serve.ingress(api)
+        class Shop:
+            @api.get("/who")
+            def who(self, request: Request):
+                return [request.url.path, request.client.host, serve.get_replica_context().app_name]
+
+            @api.post("/")
+            async def size(self, request: Request):
+                return len(await request.body())
+
+        serve.run(Shop.bind(), name="shop", route_prefix="/v1/shop")
+        """,
+    )
+    assert muster.get("/v1/shop/who").json() == ["/v1/shop/who", "127.0.0.1", "shop"]
+    assert "/v1/shop/openapi.json" in muster.get("/v1/shop/docs").text
+    assert muster.request("POST", "/v1/shop/", b"x" * 3_000_000).json() == 3_000_000
+    with muster.load("/v1/shop/") as load:
+        load.wait_for_more(100)
+    assert load.failures == []
