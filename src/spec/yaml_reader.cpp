@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <sstream>
 #include <utility>
 
 #include <fmt/core.h>
@@ -36,6 +37,21 @@ Value TaggedScalar(std::string_view text, std::string_view tag, int line) {
     return value;
   }
   RefuseTag(tag, line);
+}
+
+// Names a blank that looks like a space and is not one, on that line or the one before.
+std::string BlankHint(std::string_view text, int line) {
+  std::istringstream lines{std::string(text)};
+  std::string content;
+  for (int number = 1; number <= line && std::getline(lines, content); ++number) {
+    if (number == line && content.find('\t') != std::string::npos) {
+      return "; indent with spaces, not tabs";
+    }
+    if (number >= line - 1 && content.find("\u00a0") != std::string::npos) {
+      return fmt::format("; line {} has a no-break space", number);
+    }
+  }
+  return "";
 }
 
 class YamlReader {
@@ -130,11 +146,13 @@ class YamlReader {
       throw Unreadable(static_cast<int>(breaks) + 1,
                        fmt::format("not UTF-8 text: {}", parser_.problem));
     }
-    std::string message = fmt::format("invalid YAML: {}", parser_.problem);
-    if (parser_.context != nullptr) {
+    const int line = LineOf(parser_.problem_mark);
+    std::string message = fmt::format("invalid YAML at column {}: {}",
+                                      parser_.problem_mark.column + 1, parser_.problem);
+    if (parser_.context != nullptr && parser_.context_mark.index != parser_.problem_mark.index) {
       message += fmt::format(" {} from line {}", parser_.context, LineOf(parser_.context_mark));
     }
-    throw Unreadable(LineOf(parser_.problem_mark), message);
+    throw Unreadable(line, message + BlankHint(text_, line));
   }
 
   std::string text_;

@@ -107,7 +107,8 @@ TEST(SyntaxTest, JsonFaultsHaveLines) {
 
 TEST(SyntaxTest, RefusesBrokenText) {
   for (const auto& [text, error] : std::initializer_list<std::pair<std::string, const char*>>{
-           {"a: 1\nb: \"open\n", "c.yaml:3: invalid YAML: found unexpected end of stream"},
+           {"a: 1\nb: \"open\n",
+            "c.yaml:3: invalid YAML at column 1: found unexpected end of stream"},
            {"a:\n\tb: 1\n", "c.yaml:2: invalid YAML"},
            {"a: 1\nb: *missing\n", "c.yaml:2: no anchor 'missing'"},
            {"a: &loop\n  b: *loop\n", "c.yaml:2: no anchor 'loop'"},
@@ -123,6 +124,11 @@ TEST(SyntaxTest, RefusesBrokenText) {
        }) {
     EXPECT_THAT(Errors(text), ElementsAre(StartsWith(error))) << text;
   }
+}
+
+TEST(SyntaxTest, NamesBlanksThatCannotBeSeen) {
+  EXPECT_THAT(Errors("a:\n\tb: 1\n"), ElementsAre(HasSubstr("indent with spaces, not tabs")));
+  EXPECT_THAT(Errors("a:\u00a01\nb: 1\n"), ElementsAre(HasSubstr("line 1 has a no-break space")));
 }
 
 TEST(SyntaxTest, RefusesInputPastALimit) {
