@@ -8,6 +8,11 @@
 #include "gateway/tcp.h"
 
 namespace muster::gateway {
+namespace {
+
+LocalReply ReplicaDied() { return {.status = 500, .body = "Internal Server Error"}; }
+
+}  // namespace
 
 void Delivery::Start(const protocol::AppRoute& route) {
   const std::string_view method = request_.head().method;
@@ -37,6 +42,7 @@ void Delivery::OnAssigned(const Replica& replica) {
   upstream_ = proxy_.pool.Take(replica, *this, repeatable_);
   if (upstream_ == nullptr) return Requeue();
   may_be_refused_ = replica.endpoint.admits;
+  replica_was_failing_ = replica.avoidance > Duration::zero();
   heard_ = false;
   const Head& request = request_.head();
   if (request.method == std::string_view("HEAD")) upstream_->parser().ExpectNoBody();
@@ -128,11 +134,22 @@ void Delivery::OnUpstreamEnd() {
     reply.ReadEnd(recipient_.ReplyOutput(), recipient_.reply_coding());
     if (reply.done()) return EndReply(/*more_came=*/false);
   }
-  if (replayable_) {
-    if (!heard_ && upstream_->RequestWentUnread()) return Requeue();
-    if (repeatable_ && ++resends_ <= kMaxResends) return Requeue();
-  }
-  Fail({.status = 500, .body = "Internal Server Error"});
+  if (!replayable_) return Fail(ReplicaDied());
+  if (!heard_ && upstream_->RequestNeverArrived()) return Requeue();
+  if (repeatable_) return ++resends_ <= kMaxResends ? Requeue() : Fail(ReplicaDied());
+  const bool all_or_nothing = upstream_->RequestFitOneRead() || replica_was_failing_;
+  if (!heard_ && upstream_->was_reset() && all_or_nothing) return RequeueIfReplicaDied();
+  Fail(ReplicaDied());
+}
+
+// When a process dies, its kernel resets only the connections on which it left bytes unread. So it
+// never saw a request that fits one read, nor one that was sent after it had begun to drop others.
+// A reset from a living server proves nothing.
+void Delivery::RequeueIfReplicaDied() {
+  CloseUpstream();
+  death_check_.emplace(proxy_.pool, *replica(),
+                       [this](bool dead) { return dead ? Requeue() : Fail(ReplicaDied()); });
+  if (!death_check_->started()) Fail(ReplicaDied());
 }
 
 void Delivery::Requeue() {
@@ -151,6 +168,7 @@ void Delivery::Leave(Outcome outcome) {
 }
 
 void Delivery::CloseUpstream() {
+  death_check_.reset();
   if (upstream_ != nullptr) std::exchange(upstream_, nullptr)->Close();
 }
 

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "gateway/death_check.h"
 #include "gateway/dispatcher.h"
 #include "gateway/proxy.h"
 #include "gateway/rewrite.h"
@@ -64,6 +66,7 @@ class Delivery final : private Ticket, private Upstream::User {
   void EndReply(bool more_came);
   void MakeRoomForBody();
   void ForgetRequest();
+  void RequeueIfReplicaDied();
   void Requeue();
   void Fail(const LocalReply& reply);
   void Leave(Outcome outcome);
@@ -82,7 +85,9 @@ class Delivery final : private Ticket, private Upstream::User {
   // Of the present attempt.
   Upstream* upstream_ = nullptr;
   bool may_be_refused_ = false;
+  bool replica_was_failing_ = false;
   bool heard_ = false;
+  std::optional<DeathCheck> death_check_;
 };
 
 }  // namespace muster::gateway

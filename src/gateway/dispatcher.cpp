@@ -23,10 +23,9 @@ std::optional<std::string> WhyHopeless(const Application& app, const Balancer* b
 }  // namespace
 
 bool Dispatcher::Apply(const protocol::RouteUpdate& update) {
-  RouteTable& table = tables_[update.cluster];
-  if (table.IsStale(update)) return false;
-  const std::vector<protocol::SlotRoute> changed = table.Apply(update);
-  for (const protocol::SlotRoute& slot : changed) {
+  const auto changed = tables_[update.cluster].Apply(update);
+  if (!changed) return false;
+  for (const protocol::SlotRoute& slot : *changed) {
     auto& balancers = AppNamed(slot.app).balancers;
     Balancer& balancer = balancers.try_emplace(update.cluster, update.cluster).first->second;
     balancer.SetSlot(slot, hooks_.on_retired);
@@ -35,7 +34,7 @@ bool Dispatcher::Apply(const protocol::RouteUpdate& update) {
   if (update.apps) {
     AdoptActiveRoutes();
   } else {
-    for (const protocol::SlotRoute& slot : changed) Advance(AppNamed(slot.app));
+    for (const protocol::SlotRoute& slot : *changed) Advance(AppNamed(slot.app));
   }
   return true;
 }

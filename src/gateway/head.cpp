@@ -1,7 +1,5 @@
 #include "gateway/head.h"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -54,7 +52,8 @@ Field FieldNamed(std::string_view name) {
 }  // namespace
 
 bool EqualsIgnoringCase(std::string_view a, std::string_view b) {
-  return a.size() == b.size() && (a.empty() || ::strncasecmp(a.data(), b.data(), a.size()) == 0);
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
+  return std::ranges::equal(a, b, {}, lower, lower);
 }
 
 bool ListContains(std::string_view list, std::string_view token) {

@@ -34,6 +34,8 @@ inline constexpr Duration kStallTimeout = std::chrono::seconds(300);
 // For a client that still sends after it was answered.
 inline constexpr Duration kLingerTimeout = std::chrono::seconds(30);
 inline constexpr Duration kConnectTimeout = std::chrono::seconds(5);
+// A replica that keeps a new connection this long is alive.
+inline constexpr Duration kProbeTimeout = std::chrono::seconds(1);
 inline constexpr Duration kPoolTimeout = std::chrono::seconds(30);
 
 }  // namespace muster::gateway

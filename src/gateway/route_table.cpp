@@ -1,18 +1,13 @@
 #include "gateway/route_table.h"
 
-#include <tuple>
-
 namespace muster::gateway {
 
 using protocol::RouteUpdate;
 using protocol::SlotRoute;
 
-bool RouteTable::IsStale(const RouteUpdate& update) const {
-  return std::tie(update.term, update.sequence) < std::tie(term_, sequence_);
-}
-
-std::vector<SlotRoute> RouteTable::Apply(const RouteUpdate& update) {
-  term_ = update.term;
+std::optional<std::vector<SlotRoute>> RouteTable::Apply(const RouteUpdate& update) {
+  const bool overtaken = update.term == term() && update.sequence < sequence_;
+  if (overtaken || !fence_.Admit(update.term)) return std::nullopt;
   sequence_ = update.sequence;
   if (update.apps) apps_ = *update.apps;
 
@@ -36,7 +31,7 @@ std::vector<SlotRoute> RouteTable::Apply(const RouteUpdate& update) {
 
 RouteUpdate RouteTable::AsUpdate(const ClusterId& cluster) const {
   RouteUpdate update{
-      .cluster = cluster, .term = term_, .sequence = sequence_, .complete = true, .apps = apps_};
+      .cluster = cluster, .term = term(), .sequence = sequence_, .complete = true, .apps = apps_};
   for (const auto& [key, slot] : slots_) update.slots.push_back(slot);
   return update;
 }

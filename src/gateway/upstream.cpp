@@ -8,8 +8,8 @@
 namespace muster::gateway {
 namespace {
 
-// A write this small arrives whole, and the Python host takes it in one read.
-constexpr std::uint64_t kOneReadBytes = std::uint64_t{16} << 10;
+// Servers ask for at least this much in a read.
+constexpr std::uint64_t kOneReadBytes = 4096;
 
 }  // namespace
 
@@ -22,15 +22,16 @@ void Upstream::Close() {
 // Linux reports EPIPE for a reset that follows an orderly close.
 bool Upstream::ended_cleanly() const { return error() == 0 || error() == EPIPE; }
 
-bool Upstream::RequestWentUnread() const {
+bool Upstream::RequestNeverArrived() const {
   const std::uint64_t written = bytes_written() - request_start_;
-  if (written == 0) return true;
   // An orderly close acknowledges all that came before it.
-  if (ended_cleanly()) return UnacknowledgedBytes(fd()) >= written;
-  // A kernel resets a connection that is closed with bytes unread. Any other server might also
-  // choose a reset after it has acted on a request.
-  return error() == ECONNRESET && replica_->endpoint.admits &&
-         bytes_written() == first_write_end_ && written <= kOneReadBytes;
+  return written == 0 || (ended_cleanly() && UnacknowledgedBytes(fd()) >= written);
+}
+
+bool Upstream::was_reset() const { return error() == ECONNRESET; }
+
+bool Upstream::RequestFitOneRead() const {
+  return bytes_written() == first_write_end_ && bytes_written() - request_start_ <= kOneReadBytes;
 }
 
 bool Upstream::WantsInput() const { return user_ == nullptr || user_->WantsReply(); }
@@ -63,6 +64,7 @@ UpstreamPool::UpstreamPool(net::Loop& loop, Poller& poller, std::size_t most_soc
       poller_(poller),
       most_sockets_(most_sockets),
       connecting_(loop, kConnectTimeout),
+      probing_(loop, kProbeTimeout),
       idle_(loop, kPoolTimeout) {}
 
 Upstream* UpstreamPool::Take(const Replica& replica, Upstream::User& user, bool repeatable) {
@@ -71,6 +73,14 @@ Upstream* UpstreamPool::Take(const Replica& replica, Upstream::User& user, bool 
   if (upstream == nullptr) return nullptr;
   upstream->user_ = &user;
   upstream->request_start_ = upstream->bytes_written();
+  return upstream;
+}
+
+Upstream* UpstreamPool::Probe(const Replica& replica, Upstream::User& user) {
+  Upstream* upstream = Dial(replica);
+  if (upstream == nullptr) return nullptr;
+  upstream->user_ = &user;
+  probing_.Start(*upstream);
   return upstream;
 }
 

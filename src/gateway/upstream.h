@@ -43,8 +43,11 @@ class Upstream final : public Connection, public Timeout {
   // Whether it ended by an orderly close, and not by an error.
   [[nodiscard]] bool ended_cleanly() const;
 
-  // After its end with no reply: whether the replica is certain to have read none of the request.
-  [[nodiscard]] bool RequestWentUnread() const;
+  // These are for after it has ended with no reply.
+  [[nodiscard]] bool RequestNeverArrived() const;
+  [[nodiscard]] bool was_reset() const;
+  // Whether a server that read any of what was sent would have read all of it.
+  [[nodiscard]] bool RequestFitOneRead() const;
 
  private:
   friend class UpstreamPool;
@@ -71,6 +74,9 @@ class UpstreamPool {
   // An idle connection, or else a new one. Null if there is no descriptor for it.
   // A request that is not `repeatable` gets none that its server may be about to close.
   Upstream* Take(const Replica& replica, Upstream::User& user, bool repeatable);
+
+  // A new connection to send nothing on, which ends after kProbeTimeout at the latest. Or null.
+  Upstream* Probe(const Replica& replica, Upstream::User& user);
 
   // Requires: its request and its reply have both ended, and left it open.
   void GiveBack(Upstream& upstream);
@@ -99,6 +105,7 @@ class UpstreamPool {
   Poller& poller_;
   std::size_t most_sockets_;
   TimeoutList connecting_;
+  TimeoutList probing_;
   TimeoutList idle_;
   std::unordered_map<const Replica*, Idle> by_replica_;  // Only replicas in the table.
 };

@@ -23,18 +23,18 @@ SlotRoute Emptied(int slot) { return {.app = "a", .slot = slot}; }
 TEST(RouteTable, OrdersUpdatesByTermThenSequence) {
   RouteTable table;
   table.Apply({.term = 2, .sequence = 5});
-  EXPECT_TRUE(table.IsStale({.term = 1, .sequence = 9}));
-  EXPECT_TRUE(table.IsStale({.term = 2, .sequence = 4}));
-  EXPECT_FALSE(table.IsStale({.term = 2, .sequence = 5}));
-  EXPECT_FALSE(table.IsStale({.term = 3, .sequence = 0}));
+  EXPECT_FALSE(table.Apply({.term = 1, .sequence = 9}));
+  EXPECT_FALSE(table.Apply({.term = 2, .sequence = 4}));
+  EXPECT_TRUE(table.Apply({.term = 2, .sequence = 5}));
+  EXPECT_TRUE(table.Apply({.term = 3, .sequence = 0}));
 }
 
 TEST(RouteTable, ReportsOnlyWhatChanged) {
   RouteTable table;
   table.Apply({.slots = {Held(0, 1), Held(1, 2), Held(2, 3)}});
-  EXPECT_THAT(table.Apply({.slots = {Held(0, 1), Emptied(7)}}), IsEmpty());
-  EXPECT_THAT(table.Apply({.slots = {Held(0, 4)}}), ElementsAre(Held(0, 4)));
-  EXPECT_THAT(table.Apply({.complete = true, .slots = {Held(1, 2)}}),
+  EXPECT_THAT(*table.Apply({.slots = {Held(0, 1), Emptied(7)}}), IsEmpty());
+  EXPECT_THAT(*table.Apply({.slots = {Held(0, 4)}}), ElementsAre(Held(0, 4)));
+  EXPECT_THAT(*table.Apply({.complete = true, .slots = {Held(1, 2)}}),
               ElementsAre(Emptied(0), Emptied(2)));
 }
 
