@@ -43,6 +43,7 @@ wheel: packages-build .venv/pip.stamp
 	$(PIP) wheel --no-deps --wheel-dir $(DIST) .
 
 bench: build packages-bench .venv/bench.stamp
+	$(BUILD) --target muster-core-bench
 	.venv/bin/python -m bench $(BENCH_ARGS)
 
 sim: configure
