@@ -20,6 +20,6 @@ std::string FindingsJson(const std::vector<std::string>& errors,
                          const std::vector<std::string>& warnings);
 
 // Indented, and all ASCII, so that it is safe for a terminal.
-std::string PrettyJson(std::string_view json);
+std::string PrettyJson(std::string_view text);
 
 }  // namespace muster::cli

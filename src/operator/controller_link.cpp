@@ -29,7 +29,8 @@ void ControllerLink::NodesChanged() { Send(protocol::NodesChanged{}); }
 
 void ControllerLink::RequestStatus(OnStatus on_status) {
   const std::int64_t id = next_id_++;
-  Waiter& waiter = waiters_.try_emplace(id, loop_, std::move(on_status)).first->second;
+  Waiter& waiter = waiters_.try_emplace(id, loop_).first->second;
+  waiter.on_status = std::move(on_status);
   waiter.deadline.After(kStatusPatience, [this, id] { Answer({.id = id}); });
   Send(protocol::StatusRequest{.id = id});
 }

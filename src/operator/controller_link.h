@@ -31,7 +31,7 @@ class ControllerLink {
 
  private:
   struct Waiter {
-    Waiter(net::Loop& loop, OnStatus callback) : deadline(loop), on_status(std::move(callback)) {}
+    explicit Waiter(net::Loop& loop) : deadline(loop) {}
 
     net::Timer deadline;
     OnStatus on_status;

@@ -300,9 +300,13 @@ def test_when_nothing_can_be_written_changes_are_refused_and_serving_goes_on(mus
     kill(before[victim])
     assert muster.get().text == "one"
 
-    for process in [operator, *operator.children()]:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            process.rlimit(resource.RLIMIT_FSIZE, unlimited)
+    def recovers():  # A process that is being started inherits the limit.
+        for process in [operator, *operator.children()]:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.rlimit(resource.RLIMIT_FSIZE, unlimited)
+        return muster.api("GET", f"{V1}/status").status == 200
+
+    wait_for(recovers, "a controller that works")
     assert muster.status()["revision"] == before["revision"]
     assert pids(muster) == replicas
     muster.deploy(command_app(word="two"))

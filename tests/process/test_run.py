@@ -3,6 +3,7 @@
 import concurrent.futures
 import contextlib
 import os
+import resource
 import signal
 import socket
 import sqlite3
@@ -186,6 +187,19 @@ def test_the_next_operator_adopts_what_lives_and_restarts_the_rest(muster, dead)
         assert (after[role] != before[role]) == (role in dead)
         kill(after[role])
     assert (muster.get().text, pids(muster)) == ("one", replicas)
+
+
+def test_a_gateway_that_could_not_be_recorded_is_adopted_all_the_same(muster):
+    serve(muster, command_app())
+    resource.prlimit(muster.operator.pid, resource.RLIMIT_FSIZE, (0, 0))
+    kill(muster.status()["gateway_pid"])
+    assert muster.get().text == "one"
+    unrecorded = muster.status()["gateway_pid"]
+    kill(muster.operator.pid)
+
+    muster.start()
+
+    assert muster.status()["gateway_pid"] == unrecorded
 
 
 def test_a_bad_start_after_a_crash_stops_nothing(muster):
