@@ -31,8 +31,7 @@ std::string StartupTimeout(const Settings& settings) {
 }  // namespace
 
 void Lifecycle::Obey(const protocol::Orders& orders, Time now) {
-  if (orders.term < term_) return;
-  term_ = orders.term;
+  if (!fence_.Admit(orders.term)) return;
   if (orders.stop_within) return Stop(*orders.stop_within, now);
 
   wanted_ = orders.settings;

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "protocol/fence.h"
 #include "protocol/runner.h"
 
 namespace muster::runner {
@@ -89,7 +90,7 @@ class Lifecycle {
 
   protocol::Report report_;
   std::vector<Action> actions_;
-  Term term_ = 0;
+  protocol::Fence fence_;
   protocol::Job job_ = protocol::Job::kServe;
   bool is_command_ = false;
 
