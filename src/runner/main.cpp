@@ -17,17 +17,18 @@ constexpr int kPortClaimFd = 3;
 }  // namespace
 
 int main() {
-  using namespace muster;
   // Taken even with no claim, so that the child's descriptor 3 overwrites nothing of ours.
-  if (::fcntl(kPortClaimFd, F_SETFD, FD_CLOEXEC) != 0)
+  if (::fcntl(kPortClaimFd, F_SETFD, FD_CLOEXEC) != 0) {
     ::dup3(STDIN_FILENO, kPortClaimFd, O_CLOEXEC);
+  }
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
 
   try {
-    auto bootstrap = protocol::Decode<protocol::RunnerBootstrap>(ReadBootstrap());
-    net::Loop loop;
-    runner::Runner runner(loop, std::move(bootstrap));
+    auto bootstrap =
+        muster::protocol::Decode<muster::protocol::RunnerBootstrap>(muster::ReadBootstrap());
+    muster::net::Loop loop;
+    muster::runner::Runner runner(loop, std::move(bootstrap));
     loop.Run();
     return 0;
   } catch (const std::exception& error) {

@@ -61,9 +61,10 @@ std::variant<Share, Blocked> PlaceBundle(const spec::Resources& bundle, const De
 std::vector<std::size_t> LargestFirst(const std::vector<spec::Resources>& bundles) {
   std::vector<std::size_t> order(bundles.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t index) {
+  std::ranges::sort(order, {}, [&](std::size_t index) {
     const spec::Resources& bundle = bundles[index];
-    return std::tuple{AmountOf(bundle, kGpu), bundle.size(), AmountOf(bundle, "CPU")};
+    return std::tuple{-AmountOf(bundle, kGpu), -std::ssize(bundle), -AmountOf(bundle, "CPU"),
+                      index};
   });
   return order;
 }

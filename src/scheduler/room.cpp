@@ -9,7 +9,8 @@ using spec::kResourceUnit;
 
 template <typename Key>
 void AddTo(std::map<Key, std::int64_t>& amounts, const Key& key, std::int64_t amount) {
-  if ((amounts[key] += amount) == 0) amounts.erase(key);
+  amounts[key] += amount;
+  if (amounts[key] == 0) amounts.erase(key);
 }
 
 }  // namespace

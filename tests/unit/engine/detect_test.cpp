@@ -17,8 +17,8 @@ class DetectTest : public LocalTest {
 
   void Write(const std::map<std::string, std::string>& files) {
     for (const auto& [name, content] : files) {
-      fs::create_directories((folder_.path() / name).parent_path());
-      std::ofstream(folder_.path() / name) << content;
+      fs::create_directories((folder.path() / name).parent_path());
+      std::ofstream(folder.path() / name) << content;
     }
   }
 
@@ -31,25 +31,25 @@ TEST_F(DetectTest, TheTightestCgroupOfVersionTwoCounts) {
          {"sys/fs/cgroup/outer/memory.max", "max\n"},
          {"sys/fs/cgroup/outer/inner/cpu.max", "max 100000\n"},
          {"sys/fs/cgroup/outer/inner/memory.max", "4096\n"}});
-  const CgroupLimits limits = ReadCgroupLimits(folder_.path());
+  const CgroupLimits limits = ReadCgroupLimits(folder.path());
   EXPECT_EQ(limits.cpus, 2);
   EXPECT_EQ(limits.memory_bytes, 4096);
 }
 
 TEST_F(DetectTest, AContainerOfVersionOneSeesItsCgroupAtTheRoot) {
-  EXPECT_EQ(ReadCgroupLimits(folder_.path()).cpus, std::nullopt);
+  EXPECT_EQ(ReadCgroupLimits(folder.path()).cpus, std::nullopt);
   Write({{"proc/self/cgroup", "4:memory:/docker/1\n2:cpu,cpuacct:/docker/1\n"},
          {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "50000\n"},
          {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n"},
          {"sys/fs/cgroup/memory/memory.limit_in_bytes", "8192\n"}});
-  const CgroupLimits limits = ReadCgroupLimits(folder_.path());
+  const CgroupLimits limits = ReadCgroupLimits(folder.path());
   EXPECT_EQ(limits.cpus, 1);
   EXPECT_EQ(limits.memory_bytes, 8192);
 }
 
 TEST_F(DetectTest, CountsOnlyTheDeviceFilesOfGpus) {
   Write({{"dev/nvidia3", ""}, {"dev/nvidia12", ""}, {"dev/nvidiactl", ""}, {"dev/nvidia-uvm", ""}});
-  EXPECT_EQ(CountNvidiaGpus(folder_.path()), 2);
+  EXPECT_EQ(CountNvidiaGpus(folder.path()), 2);
 }
 
 TEST_F(DetectTest, TheListOfVisibleGpusEndsAtAnInvalidEntry) {
@@ -64,8 +64,8 @@ TEST_F(DetectTest, TheListOfVisibleGpusEndsAtAnInvalidEntry) {
 TEST_F(DetectTest, OnlyTheDetectedNodeMapsItsGpusThroughTheOperatorsOwn) {
   ShowGpus("7,GPU-ab");
   const spec::Resources two_gpus{{"GPU", 2 * spec::kResourceUnit}};
-  machine_.SetNodes({DetectNode(), {"virtual", two_gpus}});
-  Rig rig(*this, loop_);
+  machine.SetNodes({DetectNode(), {"virtual", two_gpus}});
+  Rig rig(*this, loop);
   for (const auto& [epoch, names] : {std::pair(1, "\n7,GPU-ab"), std::pair(2, "\n0,1")}) {
     rig.Hold({epoch, {two_gpus}, "g"});
     rig->Send(epoch, 0, Shell(epoch, "echo $CUDA_VISIBLE_DEVICES"));

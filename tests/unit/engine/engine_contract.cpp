@@ -11,7 +11,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 TEST_P(EngineContract, HoldsAllBundlesWithIdleRunnersOrNone) {
-  Rig rig(*platform_, loop_);
+  Rig rig(*platform, loop);
   rig->Reserve({1, {kOneCpu, kOneCpu, kOneCpu}, "g"});
   const auto seats = rig.Hold({2, {kOneCpu, kOneCpu}, "g"});
   ASSERT_EQ(seats.size(), 2);
@@ -23,7 +23,7 @@ TEST_P(EngineContract, HoldsAllBundlesWithIdleRunnersOrNone) {
 }
 
 TEST_P(EngineContract, AnswersEveryReleaseAndNeverFromInsideACall) {
-  Rig rig(*platform_, loop_);
+  Rig rig(*platform, loop);
   rig->Reserve({1, {kOneCpu}, "g"});
   rig->Release(1);
   rig->Release(2);
@@ -33,7 +33,7 @@ TEST_P(EngineContract, AnswersEveryReleaseAndNeverFromInsideACall) {
 }
 
 TEST_P(EngineContract, ASuccessorTakesTheRoomBeforeItsPredecessorIsGone) {
-  Rig rig(*platform_, loop_);
+  Rig rig(*platform, loop);
   rig.Hold({1, {kOneCpu, kOneCpu}, "g"});
   rig->Reserve({1, {kOneCpu}, "g"});
   rig->Reserve({2, {kOneCpu}, "other"});
@@ -47,11 +47,11 @@ TEST_P(EngineContract, ASuccessorTakesTheRoomBeforeItsPredecessorIsGone) {
 }
 
 TEST_P(EngineContract, ALaterTermAdoptsWhatRunsAndFencesTheEarlier) {
-  Rig first(*platform_, loop_);
+  Rig first(*platform, loop);
   first.Launch(Shell(1, kListen));
   const protocol::Report serving = first.Await(1, Phase::kReady);
 
-  Rig second(*platform_, loop_, 2);
+  Rig second(*platform, loop, 2);
   EXPECT_EQ(second.held, first.held);
   protocol::Orders stop = Shell(1, "");
   stop.stop_within = 0s;
@@ -60,36 +60,36 @@ TEST_P(EngineContract, ALaterTermAdoptsWhatRunsAndFencesTheEarlier) {
   first->Reserve({2, {kOneCpu}, "g"});
   first.Until([&] { return first.broken.has_value(); });
   EXPECT_THAT(first.order, ElementsAre("held 1"));
-  EXPECT_THROW(Rig(*platform_, loop_, 1), std::runtime_error);
+  EXPECT_THROW(Rig(*platform, loop, 1), std::runtime_error);
 
   second.Hold({2, {kOneCpu}, "g"});
   EXPECT_EQ(second.Await(1, Phase::kReady), serving);
 }
 
 TEST_P(EngineContract, DrainsAreToldAndTakeNothingNew) {
-  platform_->Drain("a", Time(5s));
-  Rig rig(*platform_, loop_);
+  platform->Drain("a", Time(5s));
+  Rig rig(*platform, loop);
   EXPECT_THAT(rig.drains, ElementsAre(protocol::Drain{"a", Time(5s)}));
   EXPECT_EQ(rig.Hold({1, {kOneCpu}, "g"}).at(0).node, "b");
   rig->Reserve({2, {kOneCpu}, "g"});
   rig.Until([&] { return rig.waiting.contains(2); });
   EXPECT_THAT(rig.waiting.at(2).reason, HasSubstr("draining"));
 
-  platform_->Undrain("a");
+  platform->Undrain("a");
   rig->RefreshNodes();
   rig.Until([&] { return rig.held.contains(2) && rig.drains.empty(); });
 }
 
 TEST_P(EngineContract, ARemovedNodeLosesItsReservationsEvenIfItsNameComesBack) {
-  Rig rig(*platform_, loop_);
+  Rig rig(*platform, loop);
   rig.Hold({1, {kOneCpu, kOneCpu}, "g"});
-  platform_->RemoveNode("a");
-  platform_->AddNode({"a", kOneCpu});
+  platform->RemoveNode("a");
+  platform->AddNode({"a", kOneCpu});
   rig->RefreshNodes();
   EXPECT_EQ(rig.Hold({2, {kOneCpu}, "g"}).at(0).node, "a");
   EXPECT_EQ(rig.lost.at(1), "its node a was removed");
 
-  Rig next(*platform_, loop_, 2);
+  Rig next(*platform, loop, 2);
   EXPECT_EQ(next.lost, rig.lost);
   next->Reserve({3, {kOneCpu}, "g"});
   next.Until([&] { return next.waiting.contains(3); });
@@ -98,8 +98,8 @@ TEST_P(EngineContract, ARemovedNodeLosesItsReservationsEvenIfItsNameComesBack) {
 }
 
 TEST_P(EngineContract, ClustersShareNodesButNotEpochs) {
-  Rig one(*platform_, loop_, 1, "one");
-  Rig two(*platform_, loop_, 1, "two");
+  Rig one(*platform, loop, 1, "one");
+  Rig two(*platform, loop, 1, "two");
   EXPECT_NE(one.Hold({1, {kOneCpu}, "g"}).at(0).node, two.Hold({1, {kOneCpu}, "g"}).at(0).node);
   two->Reserve({2, {kOneCpu}, "g", 1});
   two.Until([&] { return two.waiting.contains(2); });

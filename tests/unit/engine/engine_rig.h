@@ -79,8 +79,8 @@ inline const std::string kListen =
 // What every Engine must do. A kind of engine joins with INSTANTIATE_TEST_SUITE_P.
 class EngineContract : public testing::TestWithParam<std::unique_ptr<Platform> (*)()> {
  protected:
-  std::unique_ptr<Platform> platform_ = GetParam()();
-  net::Loop loop_;
+  std::unique_ptr<Platform> platform = GetParam()();
+  net::Loop loop;
 };
 
 }  // namespace muster::engine

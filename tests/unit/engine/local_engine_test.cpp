@@ -1,7 +1,6 @@
 #include <sys/wait.h>
 
 #include <csignal>
-#include <random>
 
 #include "engine/local/ports.h"
 #include "local_platform.h"
@@ -33,7 +32,7 @@ class LocalEngineTest : public LocalTest {
   void Edit(Epoch epoch, const std::function<void(BookingRecord&)>& change) {
     BookingRecord booking = Booking(epoch);
     change(booking);
-    ledger_.Write([&] { ledger_.Put(booking); });
+    ledger.Write([&] { ledger.Put(booking); });
   }
 
   static void Kill(const Process& process) {
@@ -43,26 +42,26 @@ class LocalEngineTest : public LocalTest {
 };
 
 TEST_F(LocalEngineTest, GoneMeansThatNoProcessZombieOrBookingIsLeft) {
-  Rig rig(*this, loop_);
+  Rig rig(*this, loop);
   StartFamily(rig, 1);
   const int runner = Runner(1).id().pid;
   rig.ReleaseAndWait(1);
   EXPECT_EQ(ProcessCount(), 0);
   EXPECT_EQ(::waitpid(runner, nullptr, WNOHANG), -1);
-  EXPECT_THAT(ledger_.Bookings(), IsEmpty());
+  EXPECT_THAT(ledger.Bookings(), IsEmpty());
 }
 
 TEST_F(LocalEngineTest, AKilledRunnerIsLostAndItsOrphansAreSwept) {
-  Rig rig(*this, loop_);
+  Rig rig(*this, loop);
   StartFamily(rig, 1);
   Runner(1).Signal(SIGKILL);
   rig.Until([&] { return rig.lost.contains(1) && ProcessCount() == 0; });
   EXPECT_EQ(rig.lost.at(1), "its runner was killed by SIGKILL");
-  EXPECT_EQ(machine_.Nodes().at(0).booked, kOneCpu);
+  EXPECT_EQ(machine.Nodes().at(0).booked, kOneCpu);
 }
 
 TEST_F(LocalEngineTest, AnOrphanThatClearedItsEnvironmentIsFoundByItsSession) {
-  Rig rig(*this, loop_);
+  Rig rig(*this, loop);
   rig.Launch(Shell(1, "env -i sh -c 'echo cleared; exec sleep 99' & " + kListen));
   rig.Await(1, Phase::kReady);
   rig.Until([&] { return ReadFile(LogFile(1)) == "cleared\n"; });
@@ -73,12 +72,12 @@ TEST_F(LocalEngineTest, AnOrphanThatClearedItsEnvironmentIsFoundByItsSession) {
 }
 
 TEST_F(LocalEngineTest, ARunnerThatDiedUnwatchedIsLostAndSweptAtRecovery) {
-  std::optional<Rig> rig(std::in_place, *this, loop_);
+  std::optional<Rig> rig(std::in_place, *this, loop);
   StartFamily(*rig, 1);
   rig.reset();
   Kill(Runner(1));
 
-  rig.emplace(*this, loop_, 2);
+  rig.emplace(*this, loop, 2);
   EXPECT_EQ(rig->lost.at(1), "its runner ended");
   EXPECT_THAT(rig->held, IsEmpty());
   rig->ReleaseAndWait(1);
@@ -86,34 +85,34 @@ TEST_F(LocalEngineTest, ARunnerThatDiedUnwatchedIsLostAndSweptAtRecovery) {
 }
 
 TEST_F(LocalEngineTest, AfterARebootNoProcessIsTakenForARunner) {
-  Rig(*this, loop_).Hold({1, {kOneCpu}, "g"});
+  Rig(*this, loop).Hold({1, {kOneCpu}, "g"});
   Edit(1, [](BookingRecord& booking) { booking.seats[0].runner->boot = "an earlier boot"; });
-  Rig rig(*this, loop_, 2);
+  Rig rig(*this, loop, 2);
   EXPECT_EQ(rig.lost.at(1), "the machine restarted");
   rig.ReleaseAndWait(1);
   EXPECT_EQ(ProcessCount(), 1);
 }
 
 TEST_F(LocalEngineTest, AStoppedRunnerHoldsUpNeitherRecoveryNorItsRelease) {
-  std::optional<Rig> rig(std::in_place, *this, loop_);
+  std::optional<Rig> rig(std::in_place, *this, loop);
   StartFamily(*rig, 1);
   Runner(1).Signal(SIGSTOP);
-  rig.emplace(*this, loop_, 2);
+  rig.emplace(*this, loop, 2);
   rig->Hold({2, {kOneCpu}, "g"});
   rig->ReleaseAndWait(1);
   EXPECT_EQ(ProcessCount(), 1);
 }
 
 TEST_F(LocalEngineTest, ARunnerThatIgnoresSigtermIsKilled) {
-  Rig(*this, loop_).Hold({1, {kOneCpu}, "g"});
+  Rig(*this, loop).Hold({1, {kOneCpu}, "g"});
   Kill(Runner(1));
-  const fs::path marker = folder_.path() / "deaf";
+  const fs::path marker = folder.path() / "deaf";
   const Process deaf =
       HeldProcess(
           {.program = "/bin/sh", .arguments = {"-c", "trap '' TERM; :>$0; exec sleep 99", marker}})
           .Release(".");
   Edit(1, [&](BookingRecord& booking) { booking.seats[0].runner = deaf.id(); });
-  Rig rig(*this, loop_, 2);
+  Rig rig(*this, loop, 2);
   rig.Until([&] { return fs::exists(marker); });
   rig.ReleaseAndWait(1);
   EXPECT_FALSE(Process::Adopt(deaf.id()));
@@ -124,7 +123,7 @@ TEST_F(LocalEngineTest, AHalfStartedBookingIsStartedAgainOnItsPort) {
   for (const bool recorded : {false, true}) {
     for (const bool alive : {false, true}) {
       const Epoch epoch = ++term;
-      const auto seats = Rig(*this, loop_, term).Hold({epoch, {kOneCpu}, "g"});
+      const auto seats = Rig(*this, loop, term).Hold({epoch, {kOneCpu}, "g"});
       const Process earlier = Runner(epoch);
       if (!alive) Kill(earlier);
       Edit(epoch, [&](BookingRecord& booking) {
@@ -132,7 +131,7 @@ TEST_F(LocalEngineTest, AHalfStartedBookingIsStartedAgainOnItsPort) {
         if (!recorded) booking.seats[0].runner.reset();
       });
 
-      Rig rig(*this, loop_, ++term);
+      Rig rig(*this, loop, ++term);
       rig.Await(epoch, Phase::kIdle);
       EXPECT_EQ(rig.held.at(epoch), seats);
       EXPECT_NE(Runner(epoch).id(), earlier.id());
@@ -144,18 +143,17 @@ TEST_F(LocalEngineTest, AHalfStartedBookingIsStartedAgainOnItsPort) {
 
 TEST_F(LocalEngineTest, AnEngineKilledAtAnyInstantLosesAndLeaksNothing) {
   constexpr Epoch kEpochsATerm = 20;
-  std::mt19937 random(1);
   // SQLite's connections must not cross a fork, so the victim is this program started afresh.
   for (Term term = 1; term < 24; term += 2) {
     const Process victim = HeldProcess({.program = ThisProgram().parent_path() / "engine_victim",
-                                        .arguments = {layout_.root(), std::to_string(term),
+                                        .arguments = {layout.root(), std::to_string(term),
                                                       std::to_string(kEpochsATerm)}})
                                .Release(".");
-    while (ledger_.Bookings().empty()) ASSERT_TRUE(Process::Adopt(victim.id()));
-    std::this_thread::sleep_for(std::chrono::microseconds(random() % 40'000));
+    while (ledger.Bookings().empty()) ASSERT_TRUE(Process::Adopt(victim.id()));
+    std::this_thread::sleep_for(1700us * (term - 1));  // Picks the instant; any must do.
     Kill(victim);
 
-    Rig rig(*this, loop_, term + 1);
+    Rig rig(*this, loop, term + 1);
     EXPECT_THAT(rig.lost, IsEmpty());
     rig.Until([&] { return rig.reports.size() + rig.lost.size() == rig.held.size(); });
     EXPECT_THAT(rig.lost, IsEmpty());
@@ -167,18 +165,18 @@ TEST_F(LocalEngineTest, AnEngineKilledAtAnyInstantLosesAndLeaksNothing) {
 }
 
 TEST_F(LocalEngineTest, ALostLedgerBreaksTheEngineAndStopsNothing) {
-  Rig rig(*this, loop_);
+  Rig rig(*this, loop);
   StartFamily(rig, 1);
-  fs::remove(layout_.Ledger());
+  fs::remove(layout.Ledger());
   rig->Reserve({2, {kOneCpu}, "g"});
   rig.Until([&] { return rig.broken.has_value(); });
   EXPECT_THAT(*rig.broken, HasSubstr("ledger.db was deleted"));
-  EXPECT_THAT([&] { Rig(*this, loop_, 2); }, testing::ThrowsMessage<Error>(HasSubstr("missing")));
+  EXPECT_THAT([&] { Rig(*this, loop, 2); }, testing::ThrowsMessage<Error>(HasSubstr("missing")));
   EXPECT_EQ(ProcessCount(), 1 + kFamilySize);
 }
 
 TEST_F(LocalEngineTest, TheRunnerHoldsTheClaimOnItsPortWithNoEngine) {
-  const int port = Rig(*this, loop_).Hold({1, {kOneCpu}, "g"}).at(0).port;
+  const int port = Rig(*this, loop).Hold({1, {kOneCpu}, "g"}).at(0).port;
   EXPECT_FALSE(ClaimPort(port));
 }
 
@@ -188,7 +186,7 @@ TEST_F(LocalEngineTest, APortThatAnotherProgramHasBoundIsNotClaimed) {
 }
 
 TEST_F(LocalEngineTest, RemovingANodeKillsWhatRanThereWithNoEngine) {
-  std::optional<Rig> rig(std::in_place, *this, loop_);
+  std::optional<Rig> rig(std::in_place, *this, loop);
   StartFamily(*rig, 1);
   rig.reset();
   const Process runner = Runner(1);
@@ -198,38 +196,38 @@ TEST_F(LocalEngineTest, RemovingANodeKillsWhatRanThereWithNoEngine) {
 }
 
 TEST_F(LocalEngineTest, FreeingAClusterEndsOnlyItsOwnProcessesAndBookings) {
-  std::optional<Rig> one(std::in_place, *this, loop_);
+  std::optional<Rig> one(std::in_place, *this, loop);
   StartFamily(*one, 1);
   StartFamily(*one, 2);
   one.reset();
   Kill(Runner(2));
-  Rig two(*this, loop_, 1, "two");
+  Rig two(*this, loop, 1, "two");
   two.Hold({1, {{}}, "g"});
 
-  machine_.FreeCluster("one");
-  machine_.FreeCluster("one");
+  machine.FreeCluster("one");
+  machine.FreeCluster("one");
   EXPECT_EQ(ProcessCount(), 1);
   two.Hold({2, {kOneCpu, kOneCpu}, "g"});
   EXPECT_THAT(two.order, ElementsAre("held 1", "held 2"));
 }
 
 TEST_F(LocalEngineTest, SettingNodesKeepsTheUnchangedAndReplacesTheRest) {
-  Rig rig(*this, loop_);
+  Rig rig(*this, loop);
   rig.Hold({1, {kOneCpu}, "g"});
   rig.Hold({2, {kOneCpu}, "g"});
   Drain("a", Time(7s));
   Drain("b", std::nullopt);
-  machine_.SetNodes({{"a", kOneCpu, {{"zone", "x"}}}, {"b", {{"CPU", 20'000}}}});
+  machine.SetNodes({{"a", kOneCpu, {{"zone", "x"}}}, {"b", {{"CPU", 20'000}}}});
   rig.Until([&] { return !rig.lost.empty(); });
   EXPECT_THAT(rig.lost, ElementsAre(std::pair(2, "its node b was removed")));
 
-  const auto nodes = machine_.Nodes();
+  const auto nodes = machine.Nodes();
   ASSERT_EQ(nodes.size(), 2);
   EXPECT_EQ(nodes[0].node.labels.at("zone"), "x");
   EXPECT_EQ(std::tie(nodes[0].runners, nodes[0].drain_deadline), std::tuple(1, Time(7s)));
   EXPECT_EQ(std::tie(nodes[1].runners, nodes[1].draining), std::tuple(0, false));
-  EXPECT_FALSE(machine_.AddNode({"a"}));
-  EXPECT_FALSE(machine_.RemoveNode("c") || machine_.Drain("c", {}) || machine_.Undrain("c"));
+  EXPECT_FALSE(machine.AddNode({"a"}));
+  EXPECT_FALSE(machine.RemoveNode("c") || machine.Drain("c", {}) || machine.Undrain("c"));
 }
 
 }  // namespace

@@ -15,36 +15,36 @@ namespace muster::engine {
 
 class LocalPlatform : public Platform {
  public:
-  LocalPlatform() { machine_.SetNodes({{"a", kOneCpu}, {"b", kOneCpu}}); }
+  LocalPlatform() { machine.SetNodes({{"a", kOneCpu}, {"b", kOneCpu}}); }
   ~LocalPlatform() override {
     while (KillProcesses(OfThisService()) > 0) std::this_thread::yield();
   }
 
   std::unique_ptr<Engine> Open(net::Loop& loop, const ClusterId& cluster, Term term,
                                EngineHandlers handlers) override {
-    return OpenLocalEngine(loop, layout_, cluster, term, std::move(handlers));
+    return OpenLocalEngine(loop, layout, cluster, term, std::move(handlers));
   }
-  void AddNode(const spec::Node& node) override { EXPECT_TRUE(machine_.AddNode(node)); }
-  void RemoveNode(const NodeName& name) override { EXPECT_TRUE(machine_.RemoveNode(name)); }
-  void Undrain(const NodeName& name) override { EXPECT_TRUE(machine_.Undrain(name)); }
+  void AddNode(const spec::Node& node) override { EXPECT_TRUE(machine.AddNode(node)); }
+  void RemoveNode(const NodeName& name) override { EXPECT_TRUE(machine.RemoveNode(name)); }
+  void Undrain(const NodeName& name) override { EXPECT_TRUE(machine.Undrain(name)); }
   void Drain(const NodeName& name, std::optional<Time> deadline) override {
-    EXPECT_TRUE(machine_.Drain(name, deadline));
+    EXPECT_TRUE(machine.Drain(name, deadline));
   }
 
  protected:
   [[nodiscard]] ProcessMatch OfThisService() const {
-    return {.environment_entry = "MUSTER_SERVICE=" + layout_.service_id()};
+    return {.environment_entry = "MUSTER_SERVICE=" + layout.service_id()};
   }
 
-  TempFolder folder_;
-  protocol::Layout layout_{folder_.path()};
-  Machine machine_{layout_, store::IfMissing::kCreate};
+  TempFolder folder;
+  protocol::Layout layout{folder.path()};
+  Machine machine{layout, store::IfMissing::kCreate};
 };
 
 class LocalTest : public testing::Test, public LocalPlatform {
  protected:
   BookingRecord Booking(Epoch epoch) {
-    for (const BookingRecord& booking : ledger_.Bookings()) {
+    for (const BookingRecord& booking : ledger.Bookings()) {
       if (booking.epoch == epoch) return booking;
     }
     throw Error("not booked");
@@ -57,7 +57,7 @@ class LocalTest : public testing::Test, public LocalPlatform {
   [[nodiscard]] std::size_t ProcessCount() const { return FindProcesses(OfThisService()).size(); }
 
   [[nodiscard]] fs::path LogFile(Epoch epoch, const std::string& extension = ".log") const {
-    return layout_.ReplicaLogs() / ("r" + std::to_string(epoch) + extension);
+    return layout.ReplicaLogs() / ("r" + std::to_string(epoch) + extension);
   }
 
   // A listener with a child, one in a session of its own, and one that was orphaned there.
@@ -66,8 +66,8 @@ class LocalTest : public testing::Test, public LocalPlatform {
   }
   static constexpr std::size_t kFamilySize = 4;
 
-  Ledger ledger_{layout_, store::IfMissing::kFail};
-  net::Loop loop_;
+  Ledger ledger{layout, store::IfMissing::kFail};
+  net::Loop loop;
 };
 
 }  // namespace muster::engine

@@ -20,15 +20,15 @@ class RunnerTest : public LocalTest {
  protected:
   std::string FailureOf(const protocol::Orders& orders) {
     const Epoch epoch = orders.identity.epoch;
-    rig_.Launch(orders);
-    const std::string failure = rig_.Await(epoch, Phase::kExited).failure;
-    rig_.ReleaseAndWait(epoch);
+    rig.Launch(orders);
+    std::string failure = rig.Await(epoch, Phase::kExited).failure;
+    rig.ReleaseAndWait(epoch);
     return failure;
   }
 
   // Stands in for the Python host: prints each message that it hears, and says what it is told to.
   protocol::Orders Host(Epoch epoch, const std::string& script) {
-    const fs::path program = folder_.path() / ("python" + std::to_string(epoch));
+    const fs::path program = folder.path() / ("python" + std::to_string(epoch));
     std::ofstream(program) << R"(#!/bin/sh
 hear() { read -r line <&3; printf '%s\n' "$line"; }
 say() { printf '{"v": 1, "type": "%s"%s}\n' "$1" "$2" >&3; }
@@ -40,7 +40,7 @@ say() { printf '{"v": 1, "type": "%s"%s}\n' "$1" "$2" >&3; }
     return orders;
   }
 
-  Rig rig_{*this, loop_};
+  Rig rig{*this, loop};
 };
 
 TEST_F(RunnerTest, TheProcessStartsCleanInItsFolder) {
@@ -49,8 +49,8 @@ TEST_F(RunnerTest, TheProcessStartsCleanInItsFolder) {
     read -r pid name state parent group rest </proc/$$/stat; test $pid = $group && echo leader
     exec grep -E 'SigBlk|SigIgn' /proc/self/status)");
   orders.launch.code.working_dir = "digest";
-  fs::create_directories(layout_.Code() / "digest");
-  EXPECT_THAT(FailureOf(orders), EndsWith((layout_.Code() / "digest").string() +
+  fs::create_directories(layout.Code() / "digest");
+  EXPECT_THAT(FailureOf(orders), EndsWith((layout.Code() / "digest").string() +
                                           "\n0\n1\n2\n/dev/null\nleader\n"
                                           "SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000"));
 }
@@ -68,10 +68,10 @@ TEST_F(RunnerTest, SaysWhyAProcessCouldNotStart) {
 }
 
 TEST_F(RunnerTest, AnExitTakesTheWholeTreeAndIsReportedWithTheLastOutput) {
-  rig_.Launch(Shell(1,
-                    "setsid sh -c 'sleep 99 & setsid sleep 99' & (setsid sleep 99 &); "
-                    "seq 5000; printf 'bad \\377 byte' >&2; exit 3"));
-  EXPECT_THAT(rig_.Await(1, Phase::kExited).failure,
+  rig.Launch(Shell(1,
+                   "setsid sh -c 'sleep 99 & setsid sleep 99' & (setsid sleep 99 &); "
+                   "seq 5000; printf 'bad \\377 byte' >&2; exit 3"));
+  EXPECT_THAT(rig.Await(1, Phase::kExited).failure,
               AllOf(HasSubstr("exited with status 3 before it was ready"),
                     EndsWith("4999\n5000\nbad \uFFFD byte")));
   EXPECT_EQ(FindProcesses({.parent = Runner(1).id().pid}).size(), 0);
@@ -81,12 +81,12 @@ TEST_F(RunnerTest, AnExitTakesTheWholeTreeAndIsReportedWithTheLastOutput) {
 TEST_F(RunnerTest, StoppingSignalsFirstAndKillsAtTheDeadline) {
   protocol::Orders orders =
       Shell(1, "trap 'echo asked' TERM; echo up; while :; do sleep 99 & wait; done");
-  rig_.Launch(orders);
-  rig_.Await(1, Phase::kStarting);
-  rig_.Until([&] { return ReadFile(LogFile(1)) == "up\n"; });
+  rig.Launch(orders);
+  rig.Await(1, Phase::kStarting);
+  rig.Until([&] { return ReadFile(LogFile(1)) == "up\n"; });
   orders.stop_within = 1500ms;
-  rig_->Send(1, 0, orders);
-  EXPECT_EQ(rig_.Await(1, Phase::kExited).failure, "");
+  rig->Send(1, 0, orders);
+  EXPECT_EQ(rig.Await(1, Phase::kExited).failure, "");
   EXPECT_EQ(ReadFile(LogFile(1)), "up\nasked\n");
   EXPECT_EQ(ProcessCount(), 1);
 }
@@ -99,30 +99,30 @@ TEST_F(RunnerTest, AServerThatNeverListensTimesOut) {
 
 TEST_F(RunnerTest, HealthFollowsTheStatusOfTheHealthPath) {
   protocol::Orders orders = Shell(1, "exec python3 -m http.server --bind $(HOST) $(PORT)");
-  orders.launch.code.app_dir = folder_.path();
+  orders.launch.code.app_dir = folder.path();
   orders.launch.health_check_path = "/well";
   orders.settings.tuning.health_check_period = 10ms;
-  rig_.Launch(orders);
-  rig_.Await(1, Phase::kStarting);
-  rig_.Until([&] { return ReadFile(LogFile(1)).find("404") != std::string::npos; });
-  rig_.Await(1, Phase::kStarting);
+  rig.Launch(orders);
+  rig.Await(1, Phase::kStarting);
+  rig.Until([&] { return ReadFile(LogFile(1)).find("404") != std::string::npos; });
+  rig.Await(1, Phase::kStarting);
 
-  fs::create_directory(folder_.path() / "well");
-  EXPECT_EQ(rig_.Await(1, Phase::kReady).applied, orders.settings);
-  fs::remove(folder_.path() / "well");
-  EXPECT_THAT(rig_.Await(1, Phase::kUnhealthy).failure, HasSubstr("gave status 404"));
+  fs::create_directory(folder.path() / "well");
+  EXPECT_EQ(rig.Await(1, Phase::kReady).applied, orders.settings);
+  fs::remove(folder.path() / "well");
+  EXPECT_THAT(rig.Await(1, Phase::kUnhealthy).failure, HasSubstr("gave status 404"));
 }
 
 TEST_F(RunnerTest, AnImportsLastWordsOutliveIt) {
   protocol::Orders orders = Host(1, R"(echo "$@"; hear; say described ', "description": "{}"')");
   orders.job = protocol::Job::kImport;
   orders.launch.code.pickle = "digest";
-  rig_.Launch(orders);
-  EXPECT_EQ(rig_.Await(1, Phase::kExited).description, "{}");
+  rig.Launch(orders);
+  EXPECT_EQ(rig.Await(1, Phase::kExited).description, "{}");
   EXPECT_EQ(ReadFile(LogFile(1)),
             "-m muster._host\n"
             R"({"code":{"args":"{}","import_path":"","pickle_file":")" +
-                (layout_.Code() / "digest").string() + "\"},\"type\":\"import\",\"v\":1}\n");
+                (layout.Code() / "digest").string() + "\"},\"type\":\"import\",\"v\":1}\n");
 
   EXPECT_THAT(FailureOf(Host(2, R"(say failed ', "error": "ValueError"'; exec sleep 99)")),
               EndsWith("ValueError"));
@@ -132,13 +132,13 @@ TEST_F(RunnerTest, AnImportsLastWordsOutliveIt) {
 TEST_F(RunnerTest, AHostIsConfiguredAndCaughtWhenItStopsAnswering) {
   protocol::Orders orders = Host(1, "hear; say ready; hear; say configured; exec sleep 99");
   orders.settings.tuning.health_check_period = 1h;
-  rig_.Launch(orders);
-  rig_.Await(1, Phase::kReady);
+  rig.Launch(orders);
+  rig.Await(1, Phase::kReady);
   orders.settings = {
       .tuning = {.user_config = "[1]", .health_check_period = 10ms, .health_check_timeout = 10ms},
       .standing = {1, 2, 3}};
-  rig_->Send(1, 0, orders);
-  EXPECT_EQ(rig_.Await(1, Phase::kUnhealthy).applied, orders.settings);
+  rig->Send(1, 0, orders);
+  EXPECT_EQ(rig.Await(1, Phase::kUnhealthy).applied, orders.settings);
   EXPECT_THAT(ReadFile(LogFile(1)),
               AllOf(HasSubstr(R"("deployment":"shell","rank":0,"replica":"r1")"),
                     HasSubstr(R"({"force":false,"settings":{"local_rank":2,"max_ongoing_requests")"
@@ -158,37 +158,36 @@ TEST_F(RunnerTest, TheLogRotatesAndIsLabelled) {
 TEST_F(RunnerTest, ALogThatCannotBeWrittenCostsOnlyTheLog) {
   for (const rlim_t room : {0, 1000}) {
     const Epoch epoch = static_cast<Epoch>(room);
-    rig_.Hold({epoch, {kOneCpu}, "g"});
+    rig.Hold({epoch, {kOneCpu}, "g"});
     const rlimit limit{room, room};
     ASSERT_EQ(::prlimit(Runner(epoch).id().pid, RLIMIT_FSIZE, &limit, nullptr), 0);
-    rig_->Send(epoch, 0, Shell(epoch, "seq 100000 && " + kListen));
-    rig_.Await(epoch, Phase::kReady);
+    rig->Send(epoch, 0, Shell(epoch, "seq 100000 && " + kListen));
+    rig.Await(epoch, Phase::kReady);
     EXPECT_EQ(fs::exists(LogFile(epoch)) ? fs::file_size(LogFile(epoch)) : 0, room);
   }
 }
 
 TEST_F(RunnerTest, PruningSparesLiveRunnersAndThoseThatEndedLast) {
-  rig_.Launch(Shell(1, kListen));
-  rig_.Await(1, Phase::kReady);
+  rig.Launch(Shell(1, kListen));
+  rig.Await(1, Phase::kReady);
   FailureOf(Shell(2, "echo early"));
-  PruneLogs(layout_.ReplicaLogs(), 1);
+  PruneLogs(layout.ReplicaLogs(), 1);
   fs::last_write_time(LogFile(2, ".json"), fs::file_time_type::clock::now() - 1h);
   fs::last_write_time(LogFile(1, ".json"), fs::file_time_type::clock::now() - 2h);
-  PruneLogs(layout_.ReplicaLogs(), 1);
+  PruneLogs(layout.ReplicaLogs(), 1);
   EXPECT_TRUE(fs::exists(LogFile(1)) && fs::exists(LogFile(2)));
 
-  rig_.ReleaseAndWait(1);
-  PruneLogs(layout_.ReplicaLogs(), 1);
-  EXPECT_THAT(std::vector<fs::path>(fs::directory_iterator(layout_.ReplicaLogs()), {}),
+  rig.ReleaseAndWait(1);
+  PruneLogs(layout.ReplicaLogs(), 1);
+  EXPECT_THAT(std::vector<fs::path>(fs::directory_iterator(layout.ReplicaLogs()), {}),
               testing::UnorderedElementsAre(LogFile(1), LogFile(1, ".json")));
 }
 
 TEST_F(RunnerTest, TheEngineKeepsTheLogsOfAHundredEndedRunners) {
-  fs::create_directories(layout_.ReplicaLogs());
+  fs::create_directories(layout.ReplicaLogs());
   for (Epoch epoch = 2; epoch < 150; ++epoch) std::ofstream(LogFile(epoch, ".json")) << "{}";
-  rig_.ReleaseAndWait(1);
-  rig_.Until(
-      [&] { return std::distance(fs::directory_iterator(layout_.ReplicaLogs()), {}) == 100; });
+  rig.ReleaseAndWait(1);
+  rig.Until([&] { return std::distance(fs::directory_iterator(layout.ReplicaLogs()), {}) == 100; });
 }
 
 }  // namespace

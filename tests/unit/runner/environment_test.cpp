@@ -12,23 +12,23 @@ using testing::ThrowsMessage;
 
 class EnvironmentTest : public testing::Test {
  protected:
-  Environment Build() { return BuildEnvironment(inherited_, bootstrap_, orders_); }
+  Environment Build() { return BuildEnvironment(inherited, bootstrap, orders); }
 
   std::string Expanded(const std::string& value) {
-    orders_.launch.env_vars["VALUE"] = value;
+    orders.launch.env_vars["VALUE"] = value;
     return Build().at("VALUE");
   }
 
-  Environment inherited_{{"PATH", "/bin"}, {"MUSTER_TOKEN", "secret"}, {"RAW", "$PATH"}};
-  protocol::RunnerBootstrap bootstrap_{
+  Environment inherited{{"PATH", "/bin"}, {"MUSTER_TOKEN", "secret"}, {"RAW", "$PATH"}};
+  protocol::RunnerBootstrap bootstrap{
       .cluster = "c1", .node = "a", .host = "127.0.0.1", .port = 20001};
-  protocol::Orders orders_{.identity = {.replica = "abcd1234", .rank = 3, .epoch = 9},
-                           .launch = {.command = {"server"}},
-                           .settings = {.standing = {1, 2, 4}}};
+  protocol::Orders orders{.identity = {.replica = "abcd1234", .rank = 3, .epoch = 9},
+                          .launch = {.command = {"server"}},
+                          .settings = {.standing = {1, 2, 4}}};
 };
 
 TEST_F(EnvironmentTest, AddsMustersVariablesAndDropsTheToken) {
-  orders_.launch.env_vars = {{"PORT", "80"}, {"MUSTER_RANK", "0"}};
+  orders.launch.env_vars = {{"PORT", "80"}, {"MUSTER_RANK", "0"}};
   EXPECT_EQ(Build(), (Environment{{"PATH", "/bin"},
                                   {"RAW", "$PATH"},
                                   {"HOST", "127.0.0.1"},
@@ -53,8 +53,8 @@ TEST_F(EnvironmentTest, ExpandsReferencesAsRayDoes) {
 }
 
 TEST_F(EnvironmentTest, VariablesSeeEachOtherAndWhatLiesBeneathThem) {
-  orders_.launch.code.env_vars = {{"PATH", "/app:$PATH"}, {"A", "$Z/a"}, {"Z", "app"}};
-  orders_.launch.env_vars = {{"PATH", "/own:$PATH"}, {"Z", "own"}, {"X", "$Y"}, {"Y", "${X}y"}};
+  orders.launch.code.env_vars = {{"PATH", "/app:$PATH"}, {"A", "$Z/a"}, {"Z", "app"}};
+  orders.launch.env_vars = {{"PATH", "/own:$PATH"}, {"Z", "own"}, {"X", "$Y"}, {"Y", "${X}y"}};
   const Environment environment = Build();
   EXPECT_EQ(environment.at("PATH"), "/own:/app:/bin");
   EXPECT_EQ(environment.at("A"), "own/a");
@@ -63,9 +63,9 @@ TEST_F(EnvironmentTest, VariablesSeeEachOtherAndWhatLiesBeneathThem) {
 
 TEST_F(EnvironmentTest, RefusesExpansionsWithNoBound) {
   const auto chain = [&](int length, int copies) {
-    orders_.launch.env_vars = {{"V" + std::to_string(length), "x"}};
+    orders.launch.env_vars = {{"V" + std::to_string(length), "x"}};
     for (int i = 0; i < length * copies; ++i) {
-      orders_.launch.env_vars["V" + std::to_string(i % length)] +=
+      orders.launch.env_vars["V" + std::to_string(i % length)] +=
           "$V" + std::to_string(i % length + 1);
     }
     Build();
@@ -75,22 +75,22 @@ TEST_F(EnvironmentTest, RefusesExpansionsWithNoBound) {
 }
 
 TEST_F(EnvironmentTest, AUsersGpusCountOnlyIfNoneWereAskedFor) {
-  inherited_["CUDA_VISIBLE_DEVICES"] = "5,6";
+  inherited["CUDA_VISIBLE_DEVICES"] = "5,6";
   EXPECT_EQ(Build().at("CUDA_VISIBLE_DEVICES"), "");
-  orders_.launch.code.env_vars["CUDA_VISIBLE_DEVICES"] = "7";
+  orders.launch.code.env_vars["CUDA_VISIBLE_DEVICES"] = "7";
   EXPECT_EQ(Build().at("CUDA_VISIBLE_DEVICES"), "7");
-  orders_.launch.resources["GPU"] = 5'000;
-  bootstrap_.visible_gpus = "6";
+  orders.launch.resources["GPU"] = 5'000;
+  bootstrap.visible_gpus = "6";
   EXPECT_EQ(Build().at("CUDA_VISIBLE_DEVICES"), "6");
 }
 
 TEST_F(EnvironmentTest, PythonGetsAThreadForEachWholeCpuUnlessTold) {
-  orders_.launch.command.clear();
+  orders.launch.command.clear();
   EXPECT_EQ(Build().at("PYTHONUNBUFFERED"), "1");
   EXPECT_EQ(Build().at("OMP_NUM_THREADS"), "1");
-  orders_.launch.resources["CPU"] = 25'000;
+  orders.launch.resources["CPU"] = 25'000;
   EXPECT_EQ(Build().at("OMP_NUM_THREADS"), "2");
-  inherited_["OMP_NUM_THREADS"] = "8";
+  inherited["OMP_NUM_THREADS"] = "8";
   EXPECT_EQ(Build().at("OMP_NUM_THREADS"), "8");
 }
 

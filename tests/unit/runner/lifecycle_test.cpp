@@ -20,7 +20,7 @@ using testing::StartsWith;
 class LifecycleTest : public testing::Test {
  protected:
   std::string Order() {
-    lifecycle_.Obey(orders_, now_);
+    lifecycle_.Obey(orders, now_);
     return Pass(0s);
   }
 
@@ -43,7 +43,7 @@ class LifecycleTest : public testing::Test {
   }
 
   std::string Configure(const std::string& config) {
-    orders_.settings.tuning.user_config = config;
+    orders.settings.tuning.user_config = config;
     return Order();
   }
 
@@ -55,7 +55,7 @@ class LifecycleTest : public testing::Test {
   [[nodiscard]] const protocol::Report& report() const { return lifecycle_.report(); }
   [[nodiscard]] std::string Applied() const { return *report().applied->tuning.user_config; }
 
-  protocol::Orders orders_{.term = 2};
+  protocol::Orders orders{.term = 2};
 
  private:
   static std::string Name(const Action& action) {
@@ -78,24 +78,24 @@ TEST_F(LifecycleTest, LaunchesOnceAndIgnoresStaleTerms) {
   EXPECT_EQ(Pass(24h), "");
   EXPECT_EQ(Order(), "86400 launch");
   EXPECT_EQ(Order(), "");
-  orders_ = {.term = 1, .stop_within = 0s};
+  orders = {.term = 1, .stop_within = 0s};
   EXPECT_EQ(Order(), "");
   EXPECT_EQ(report().phase, Phase::kStarting);
 }
 
 TEST_F(LifecycleTest, AnIdleRunnerThatIsStoppedNeverLaunches) {
-  orders_.stop_within = 5s;
+  orders.stop_within = 5s;
   EXPECT_EQ(Order(), "");
-  orders_.stop_within.reset();
+  orders.stop_within.reset();
   EXPECT_EQ(Order(), "");
   EXPECT_EQ(report(), (protocol::Report{.phase = Phase::kExited}));
 }
 
 TEST_F(LifecycleTest, TheFirstStopHoldsAndIsNoFailure) {
   Serve();
-  orders_.stop_within = 20s;
+  orders.stop_within = 20s;
   EXPECT_EQ(Order(), "0 terminate");
-  orders_.stop_within = 1s;
+  orders.stop_within = 1s;
   EXPECT_EQ(Order(), "");
   EXPECT_EQ(Pass(60s), "20 kill");
   EXPECT_EQ(report().phase, Phase::kStopping);
@@ -134,7 +134,7 @@ TEST_F(LifecycleTest, AnExitThatNobodyAskedForIsAFailureEvenWithStatusZero) {
 }
 
 TEST_F(LifecycleTest, AnImportIsReportedOnlyOnceItsTreeIsGone) {
-  orders_.job = protocol::Job::kImport;
+  orders.job = protocol::Job::kImport;
   Order();
   See(event::Described{"{}"});
   EXPECT_EQ(Pass(5s), "1 kill");
@@ -175,7 +175,7 @@ TEST_F(LifecycleTest, ALateSuccessStartsTheCountAgain) {
 }
 
 TEST_F(LifecycleTest, ALateFailureIsNotCountedTwice) {
-  orders_.settings.tuning.health_check_timeout = 1s;
+  orders.settings.tuning.health_check_timeout = 1s;
   Serve();
   for (int check = 0; check < 2; ++check) {
     Pass(check == 0 ? 15s : 10s);
@@ -185,7 +185,7 @@ TEST_F(LifecycleTest, ALateFailureIsNotCountedTwice) {
 }
 
 TEST_F(LifecycleTest, ACommandIsProbedAfreshAndTakesSettingsAtOnce) {
-  orders_.launch.command = {"server"};
+  orders.launch.command = {"server"};
   Serve();
   EXPECT_EQ(Pass(99s), "10 check 40 check 70 check");
   EXPECT_EQ(Configure("b"), "");
@@ -203,14 +203,14 @@ TEST_F(LifecycleTest, SettingsWaitTheirTurnAndTheLatestWins) {
   EXPECT_EQ(See(event::Configured{}), "500 configure:d");
   EXPECT_EQ(Applied(), "b");
   EXPECT_EQ(See(event::Configured{}), "500 check");
-  EXPECT_EQ(report().applied, orders_.settings);
+  EXPECT_EQ(report().applied, orders.settings);
 }
 
 TEST_F(LifecycleTest, SettingsThatOnlyTheRunnerUsesDoNotReachTheHost) {
   Serve();
-  orders_.settings.tuning.health_check_period = 2s;
+  orders.settings.tuning.health_check_period = 2s;
   EXPECT_EQ(Order(), "");
-  EXPECT_EQ(report().applied, orders_.settings);
+  EXPECT_EQ(report().applied, orders.settings);
   EXPECT_EQ(Pass(2s), "2 check");
 }
 
@@ -219,7 +219,7 @@ TEST_F(LifecycleTest, RejectedSettingsAreNotRetriedAndGoingBackIsForced) {
   Configure("bad");
   EXPECT_EQ(See(event::Failed{"KeyError"}), "");
   EXPECT_EQ(Configure("bad"), "");
-  EXPECT_EQ(report().rejected, orders_.settings);
+  EXPECT_EQ(report().rejected, orders.settings);
   EXPECT_THAT(report().failure, EndsWith("KeyError"));
   EXPECT_EQ(Applied(), "a");
 
@@ -243,7 +243,7 @@ TEST_F(LifecycleTest, AHostStuckInReconfigureCannotTakeNewSettings) {
   Configure("slow");
   EXPECT_EQ(Pass(1800s), "1800 check");
   See(event::Health{""});
-  EXPECT_EQ(report().rejected, orders_.settings);
+  EXPECT_EQ(report().rejected, orders.settings);
   EXPECT_THAT(report().failure, HasSubstr("startup_timeout_s"));
   EXPECT_EQ(report().phase, Phase::kReady);
   EXPECT_EQ(Configure("a"), "");
@@ -257,7 +257,7 @@ TEST_F(LifecycleTest, AReconfigureThatReturnsLateStaysRejected) {
   Pass(1800s);
   See(event::Health{""});
   See(event::Configured{});
-  EXPECT_EQ(report().rejected, orders_.settings);
+  EXPECT_EQ(report().rejected, orders.settings);
   EXPECT_EQ(Configure("a"), "1800 force:a");
 }
 

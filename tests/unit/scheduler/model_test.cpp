@@ -94,7 +94,7 @@ void ExpectNothingOverbooked(const std::map<Epoch, Placed>& booked) {
   }
 }
 
-class SchedulerModelTest : public testing::Test {
+class SchedulerModelTest : public testing::TestWithParam<int> {
  protected:
   int Below(int bound) { return static_cast<int>(random_() % bound); }
 
@@ -152,10 +152,13 @@ class SchedulerModelTest : public testing::Test {
     }
   }
 
-  std::mt19937 random_{1};
+ private:
+  std::mt19937 random_ = std::mt19937(GetParam());
 };
 
-TEST_F(SchedulerModelTest, DecidesAsAPlainSchedulerDoes) { Run(10'000); }
+TEST_P(SchedulerModelTest, DecidesAsAPlainSchedulerDoes) { Run(2'000); }
+
+INSTANTIATE_TEST_SUITE_P(Seeds, SchedulerModelTest, testing::Range(0, 4));
 
 }  // namespace
 }  // namespace muster::scheduler

@@ -22,14 +22,14 @@ spec::Resources Gpus(double count) { return Of({{"GPU", count}}); }
 
 class SchedulerTest : public testing::Test {
  protected:
-  void Nodes(const std::vector<Node>& nodes) { scheduler_.Load(nodes, {}); }
+  void Nodes(const std::vector<Node>& nodes) { scheduler.Load(nodes, {}); }
 
   // Where it went, as "a b:0,1", or why it waits.
   std::string Ask(const ReservationRequest& request) {
-    scheduler_.Reserve(request);
-    const Decisions decisions = scheduler_.Decide();
+    scheduler.Reserve(request);
+    const Decisions decisions = scheduler.Decide();
     if (decisions.granted.empty()) {
-      relief_ = decisions.waiting.at(0).relief;
+      relief = decisions.waiting.at(0).relief;
       return decisions.waiting.at(0).reason;
     }
     std::string text;
@@ -43,12 +43,12 @@ class SchedulerTest : public testing::Test {
 
   std::vector<Epoch> Granted() {
     std::vector<Epoch> epochs;
-    for (const Booking& booking : scheduler_.Decide().granted) epochs.push_back(booking.epoch);
+    for (const Booking& booking : scheduler.Decide().granted) epochs.push_back(booking.epoch);
     return epochs;
   }
 
-  Scheduler scheduler_;
-  std::optional<Relief> relief_;
+  Scheduler scheduler;
+  std::optional<Relief> relief;
 };
 
 TEST_F(SchedulerTest, SpreadsAGroupAndBreaksTiesByName) {
@@ -64,7 +64,7 @@ TEST_F(SchedulerTest, AGangThatDoesNotFitHoldsNothing) {
       Ask({1, std::vector(4, Cpus(1)), "g"}),
       "needs 1 CPU for each of 4 members: 2 nodes have too little free CPU (of 3 CPU in all); "
       "add a node, or ask for less");
-  EXPECT_EQ(relief_, Relief::kNewNodes);
+  EXPECT_EQ(relief, Relief::kNewNodes);
   EXPECT_EQ(Ask({2, std::vector(3, Cpus(1)), "g"}), "a b a");
 }
 
@@ -80,7 +80,7 @@ TEST_F(SchedulerTest, PacksFractionsOfGpusAndKeepsEachInOneDevice) {
   EXPECT_EQ(Ask({3, {Gpus(2)}, "g"}), "a:2,3");
   EXPECT_THAT(Ask({4, {Gpus(0.75)}, "g"}), testing::HasSubstr("too little free GPU"));
   EXPECT_EQ(Ask({5, {Gpus(0.25)}, "g"}), "a:1");
-  scheduler_.Release(1);
+  scheduler.Release(1);
   EXPECT_EQ(Ask({4, {Gpus(0.75)}, "g"}), "a:0");
 }
 
@@ -92,7 +92,7 @@ TEST_F(SchedulerTest, SparesGpusAcrossNodes) {
 }
 
 TEST_F(SchedulerTest, TheReasonCountsWhatRuledOutEachNode) {
-  scheduler_.Load(
+  scheduler.Load(
       {{"capped", Cpus(8)}, {"full", Cpus(2)}, {"leaving", Cpus(8), true}, {"small", Cpus(1)}},
       {{1, {{"capped", "g", Cpus(2)}}}}, {{"full", "g", Cpus(1)}});
   EXPECT_EQ(
@@ -100,12 +100,12 @@ TEST_F(SchedulerTest, TheReasonCountsWhatRuledOutEachNode) {
       "needs 2 CPU: 1 node has too little free CPU (of 11 CPU in all), 1 node has only 1 CPU, "
       "1 node is at max_replicas_per_node (1), 1 node is draining; add or undrain a node, or "
       "raise max_replicas_per_node, or ask for less, or run fewer replicas");
-  EXPECT_EQ(relief_, Relief::kOthers);
+  EXPECT_EQ(relief, Relief::kOthers);
 }
 
 TEST_F(SchedulerTest, TheReasonNamesWhatNoNodeHas) {
   EXPECT_EQ(Ask({1, {{}}, "g"}), "needs a node: there are no nodes; add a node");
-  scheduler_.Release(1);
+  scheduler.Release(1);
   Nodes({{"a", Of({{"memory", 1 << 29}})}, {"b", Cpus(1)}});
   EXPECT_EQ(Ask({2, {Gpus(0.5)}, "g"}),
             "needs 0.5 GPU: 2 nodes have no GPU; add a node, or ask for less");
@@ -120,7 +120,7 @@ TEST_F(SchedulerTest, OnlyAnImportFallsBackOnADrainingNode) {
   Nodes({{"a", Cpus(1), true}});
   EXPECT_EQ(Ask({2, {{}}}), "a");
   EXPECT_THAT(Ask({3, {{}}, "g"}), testing::HasSubstr("1 node is draining"));
-  EXPECT_EQ(relief_, Relief::kNewNodes);
+  EXPECT_EQ(relief, Relief::kNewNodes);
 }
 
 TEST_F(SchedulerTest, ReliefTellsWhetherWhatIsReplacedWouldDo) {
@@ -128,9 +128,9 @@ TEST_F(SchedulerTest, ReliefTellsWhetherWhatIsReplacedWouldDo) {
   Ask({1, {Cpus(1)}, "g"});
   Ask({2, {Cpus(1)}, "g"});
   Ask({3, {Cpus(2)}, "g", 0, {1, 1}});
-  EXPECT_EQ(relief_, Relief::kOthers);
-  scheduler_.Release(2);
-  EXPECT_EQ(scheduler_.Decide().waiting.at(0).relief, Relief::kReplaced);
+  EXPECT_EQ(relief, Relief::kOthers);
+  scheduler.Release(2);
+  EXPECT_EQ(scheduler.Decide().waiting.at(0).relief, Relief::kReplaced);
 }
 
 TEST_F(SchedulerTest, GrantsInArrivalOrderAndSkipsWhatDoesNotFit) {
@@ -139,8 +139,8 @@ TEST_F(SchedulerTest, GrantsInArrivalOrderAndSkipsWhatDoesNotFit) {
   for (const auto& [epoch, cpus] : {std::pair{9, 4}, {8, 1}, {7, 2}, {6, 1}}) {
     Ask({epoch, {Cpus(cpus)}, "g"});
   }
-  scheduler_.Reserve({8, {Cpus(1)}, "renamed"});
-  scheduler_.Release(1);
+  scheduler.Reserve({8, {Cpus(1)}, "renamed"});
+  scheduler.Release(1);
   EXPECT_THAT(Granted(), ElementsAre(8, 7));
 }
 
@@ -149,7 +149,7 @@ TEST_F(SchedulerTest, ASuccessorHasFirstClaimOnTheRoomOfWhatItReplaces) {
   Ask({1, {Cpus(1)}, "g"});
   Ask({2, {Cpus(1)}, "earlier"});
   Ask({3, {Cpus(1)}, "g", 0, {1}});
-  scheduler_.Release(1);
+  scheduler.Release(1);
   EXPECT_THAT(Granted(), ElementsAre(3));
 }
 
@@ -157,10 +157,10 @@ TEST_F(SchedulerTest, RepeatsAreQuiet) {
   Nodes({{"a", Cpus(1)}});
   Ask({1, {Cpus(1)}, "g"});
   Ask({2, {Cpus(1)}, "g"});
-  scheduler_.Reserve({1, {Cpus(0.5)}, "g"});
-  scheduler_.Reserve({2, {Cpus(1)}, "g"});
-  scheduler_.Release(77);
-  const Decisions decisions = scheduler_.Decide();
+  scheduler.Reserve({1, {Cpus(0.5)}, "g"});
+  scheduler.Reserve({2, {Cpus(1)}, "g"});
+  scheduler.Release(77);
+  const Decisions decisions = scheduler.Decide();
   EXPECT_THAT(decisions.granted, IsEmpty());
   EXPECT_THAT(decisions.waiting, IsEmpty());
 }
@@ -170,8 +170,8 @@ TEST_F(SchedulerTest, ALongQueueHearsNothingAsItMoves) {
   Nodes({{"a", Cpus(kBooked / 2.0)}, {"b", Cpus(kBooked / 2.0)}});
   for (Epoch epoch = 0; epoch < kBooked + kWaiting; ++epoch) Ask({epoch, {Cpus(1)}, "g"});
   for (Epoch epoch = 0; epoch < kWaiting; ++epoch) {
-    scheduler_.Release(epoch);
-    const Decisions decisions = scheduler_.Decide();
+    scheduler.Release(epoch);
+    const Decisions decisions = scheduler.Decide();
     ASSERT_EQ(decisions.granted.at(0).epoch, epoch + kBooked);
     ASSERT_THAT(decisions.waiting, IsEmpty());
   }

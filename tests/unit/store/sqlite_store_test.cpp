@@ -26,11 +26,11 @@ using Writes = std::vector<Write>;
 
 class SqliteBackend : public Backend {
  public:
-  std::unique_ptr<Store> Open() override { return OpenSqliteStore(path_, IfMissing::kCreate); }
+  std::unique_ptr<Store> Open() override { return OpenSqliteStore(path, IfMissing::kCreate); }
 
  protected:
-  TempFolder folder_;
-  fs::path path_ = folder_.path() / "state.db";
+  TempFolder folder;
+  fs::path path = folder.path() / "state.db";
 };
 
 INSTANTIATE_TEST_SUITE_P(Sqlite, StoreContract, testing::Values(+[]() -> std::unique_ptr<Backend> {
@@ -50,18 +50,18 @@ class SqliteStoreTest : public testing::Test, protected SqliteBackend {
 
   void RunSql(const char* sql) {
     sqlite3* connection = nullptr;
-    sqlite3_open(path_.c_str(), &connection);
+    sqlite3_open(path.c_str(), &connection);
     EXPECT_EQ(sqlite3_exec(connection, sql, nullptr, nullptr, nullptr), SQLITE_OK);
     sqlite3_close(connection);
   }
 
-  void Overwrite(const std::string& content) { std::ofstream(path_) << content; }
+  void Overwrite(const std::string& content) { std::ofstream(path) << content; }
 
   void ExpectRefusedUntouched(const std::string& cause) {
-    const std::string before = ReadFile(path_);
+    const std::string before = ReadFile(path);
     EXPECT_THAT([&] { Open()->Claim("a"); },
-                ThrowsMessage<Error>(AllOf(HasSubstr(path_.string()), HasSubstr(cause))));
-    EXPECT_TRUE(ReadFile(path_) == before);
+                ThrowsMessage<Error>(AllOf(HasSubstr(path.string()), HasSubstr(cause))));
+    EXPECT_TRUE(ReadFile(path) == before);
   }
 
   // Runs `body` in a child, which exits with 0 unless `body` throws.
@@ -84,14 +84,14 @@ class SqliteStoreTest : public testing::Test, protected SqliteBackend {
 };
 
 TEST_F(SqliteStoreTest, AMissingFileIsNotMadeUnlessAsked) {
-  EXPECT_THAT([&] { OpenSqliteStore(path_, IfMissing::kFail); },
+  EXPECT_THAT([&] { OpenSqliteStore(path, IfMissing::kFail); },
               ThrowsMessage<Error>(HasSubstr("is missing")));
-  EXPECT_TRUE(fs::is_empty(folder_.path()));
+  EXPECT_TRUE(fs::is_empty(folder.path()));
 }
 
 TEST_F(SqliteStoreTest, RefusesEmptyGarbledAndTruncatedFiles) {
   Fill();
-  const std::string whole = ReadFile(path_);
+  const std::string whole = ReadFile(path);
   for (const std::string& content :
        {std::string(), std::string(9000, 'x'), whole.substr(0, 80), whole.substr(0, 3 * 4096UL),
         std::string(whole).replace(3 * 4096UL, 4096, 4096, '\xff')}) {
@@ -102,7 +102,7 @@ TEST_F(SqliteStoreTest, RefusesEmptyGarbledAndTruncatedFiles) {
 
 TEST_F(SqliteStoreTest, RefusesARecordWhoseBytesChanged) {
   Fill();
-  std::string content = ReadFile(path_);
+  std::string content = ReadFile(path);
   for (std::size_t at = 0; (at = content.find("rank is 3")) != content.npos;) content[at + 8] = '2';
   Overwrite(content);
   ExpectRefusedUntouched("record 'rank' has changed");
@@ -121,26 +121,26 @@ TEST_F(SqliteStoreTest, RefusesANewerFormat) {
 
 TEST_F(SqliteStoreTest, CommitsFailOnceTheFileIsNoLongerInPlace) {
   const std::vector<std::function<void()>> mishaps{
-      [&] { fs::remove(path_); },
-      [&] { fs::remove(path_.string() + "-wal"); },
-      [&] { ReplaceFile(path_, ReadFile(path_), Survives::kProcessCrash); },
+      [&] { fs::remove(path); },
+      [&] { fs::remove(path.string() + "-wal"); },
+      [&] { ReplaceFile(path, ReadFile(path), Survives::kProcessCrash); },
       [&] { Overwrite("garbage"); },
   };
   for (const auto& mishap : mishaps) {
-    fs::remove(path_);
+    fs::remove(path);
     const auto store = Open();
     store->CreateScope("a");
     const Term term = store->Claim("a").term;
     mishap();
     EXPECT_THAT([&] { store->Commit("a", term, Writes{{"x", "1"}}); },
-                ThrowsMessage<Error>(HasSubstr(path_.string())));
+                ThrowsMessage<Error>(HasSubstr(path.string())));
   }
 }
 
 TEST_F(SqliteStoreTest, ANewFileInheritsNothingFromADeletedOne) {
   auto old = Open();
   old->CreateScope("old");
-  fs::remove(path_);
+  fs::remove(path);
   const auto fresh = Open();
   fresh->CreateScope("new");
   old.reset();
@@ -213,7 +213,7 @@ TEST_F(SqliteStoreTest, ACommitThatFindsNoSpaceFailsAndCanBeRepeated) {
   }
   ::setrlimit(RLIMIT_FSIZE, &limit);
 
-  EXPECT_THAT(error, AllOf(HasSubstr(path_.string()), HasSubstr("disk")));
+  EXPECT_THAT(error, AllOf(HasSubstr(path.string()), HasSubstr("disk")));
   store->Commit("a", term, large);
   EXPECT_EQ(store->Claim("a").records.size(), 1);
 }
@@ -225,8 +225,8 @@ TEST_F(SqliteStoreTest, TheFilesLevelOff) {
   for (int i = 0; i < 60; ++i) {
     store->Commit("a", term, Writes{{"x", std::string(200'000, static_cast<char>('0' + i))}});
   }
-  EXPECT_LT(fs::file_size(path_), 1 << 20);
-  EXPECT_LE(fs::file_size(path_.string() + "-wal"), 2 << 20);
+  EXPECT_LT(fs::file_size(path), 1 << 20);
+  EXPECT_LE(fs::file_size(path.string() + "-wal"), 2 << 20);
 }
 
 }  // namespace

@@ -11,16 +11,16 @@ using Records = std::map<std::string, std::string>;
 using Writes = std::vector<Write>;
 
 TEST_P(StoreContract, AScopeThatWasNeverMadeIsNotEmptyButAnError) {
-  EXPECT_THAT([&] { store_->Claim("lost"); },
+  EXPECT_THAT([&] { store->Claim("lost"); },
               testing::ThrowsMessage<Error>(testing::HasSubstr("lost")));
 }
 
 TEST_P(StoreContract, WritesApplyInOrderAndOutliveTheStore) {
-  store_->CreateScope("a");
-  const Term term = store_->Claim("a").term;
-  store_->Commit("a", term, Writes{{"x", "1"}, {"y", "2"}, {"x", "3"}, {"y", {}}, {"never", {}}});
-  store_.reset();
-  EXPECT_EQ(backend_->Open()->Claim("a").records, (Records{{"x", "3"}}));
+  store->CreateScope("a");
+  const Term term = store->Claim("a").term;
+  store->Commit("a", term, Writes{{"x", "1"}, {"y", "2"}, {"x", "3"}, {"y", {}}, {"never", {}}});
+  store.reset();
+  EXPECT_EQ(backend->Open()->Claim("a").records, (Records{{"x", "3"}}));
 }
 
 TEST_P(StoreContract, KeysAndValuesComeBackExactly) {
@@ -30,47 +30,47 @@ TEST_P(StoreContract, KeysAndValuesComeBackExactly) {
                         {"large", std::string(500'000, 'x')}};
   Writes writes;
   for (const auto& [key, value] : records) writes.push_back({key, value});
-  store_->CreateScope("a");
-  store_->Commit("a", store_->Claim("a").term, writes);
-  EXPECT_EQ(store_->Claim("a").records, records);
+  store->CreateScope("a");
+  store->Commit("a", store->Claim("a").term, writes);
+  EXPECT_EQ(store->Claim("a").records, records);
 }
 
 TEST_P(StoreContract, ALaterClaimFencesEarlierTerms) {
-  store_->CreateScope("a");
-  const Term first = store_->Claim("a").term;
-  const auto other = backend_->Open();
+  store->CreateScope("a");
+  const Term first = store->Claim("a").term;
+  const auto other = backend->Open();
   const Term second = other->Claim("a").term;
   EXPECT_GT(second, first);
 
-  EXPECT_THROW(store_->Commit("a", first, Writes{{"x", "stale"}}), Superseded);
-  EXPECT_THROW(store_->Commit("a", first, Writes{}), Superseded);
+  EXPECT_THROW(store->Commit("a", first, Writes{{"x", "stale"}}), Superseded);
+  EXPECT_THROW(store->Commit("a", first, Writes{}), Superseded);
   other->Commit("a", second, Writes{{"y", "fresh"}});
-  EXPECT_EQ(store_->Claim("a").records, (Records{{"y", "fresh"}}));
+  EXPECT_EQ(store->Claim("a").records, (Records{{"y", "fresh"}}));
 }
 
 TEST_P(StoreContract, MakingAScopeAgainKeepsItsTermAndRecords) {
-  store_->CreateScope("a");
-  const Term term = store_->Claim("a").term;
-  store_->Commit("a", term, Writes{{"x", "1"}});
-  store_->CreateScope("a");
-  store_->Commit("a", term, Writes{{"y", "2"}});
-  EXPECT_EQ(store_->Claim("a").records, (Records{{"x", "1"}, {"y", "2"}}));
+  store->CreateScope("a");
+  const Term term = store->Claim("a").term;
+  store->Commit("a", term, Writes{{"x", "1"}});
+  store->CreateScope("a");
+  store->Commit("a", term, Writes{{"y", "2"}});
+  EXPECT_EQ(store->Claim("a").records, (Records{{"x", "1"}, {"y", "2"}}));
 }
 
 TEST_P(StoreContract, DeletingAScopeEndsItsTermAndSparesOthers) {
-  store_->CreateScope("a");
-  store_->CreateScope("b");
-  const Term term = store_->Claim("a").term;
-  store_->Commit("a", term, Writes{{"x", "of a"}});
-  store_->Commit("b", store_->Claim("b").term, Writes{{"x", "of b"}});
+  store->CreateScope("a");
+  store->CreateScope("b");
+  const Term term = store->Claim("a").term;
+  store->Commit("a", term, Writes{{"x", "of a"}});
+  store->Commit("b", store->Claim("b").term, Writes{{"x", "of b"}});
 
-  store_->DeleteScope("a");
-  store_->DeleteScope("a");
-  EXPECT_THROW(store_->Commit("a", term, Writes{{"x", "late"}}), Superseded);
-  EXPECT_THROW(store_->Claim("a"), Error);
-  EXPECT_EQ(store_->Claim("b").records, (Records{{"x", "of b"}}));
-  store_->CreateScope("a");
-  EXPECT_EQ(store_->Claim("a").records, Records{});
+  store->DeleteScope("a");
+  store->DeleteScope("a");
+  EXPECT_THROW(store->Commit("a", term, Writes{{"x", "late"}}), Superseded);
+  EXPECT_THROW(store->Claim("a"), Error);
+  EXPECT_EQ(store->Claim("b").records, (Records{{"x", "of b"}}));
+  store->CreateScope("a");
+  EXPECT_EQ(store->Claim("a").records, Records{});
 }
 
 }  // namespace

@@ -18,8 +18,8 @@ class Backend {
 
 class StoreContract : public testing::TestWithParam<std::unique_ptr<Backend> (*)()> {
  protected:
-  std::unique_ptr<Backend> backend_ = GetParam()();
-  std::unique_ptr<Store> store_ = backend_->Open();
+  std::unique_ptr<Backend> backend = GetParam()();
+  std::unique_ptr<Store> store = backend->Open();
 };
 
 }  // namespace muster::store
