@@ -1,0 +1,11 @@
+muster_module(sim
+  SOURCES app_model.cpp controller_model.cpp engine_model.cpp gateway_model.cpp narration.cpp
+          referee.cpp runner_model.cpp scenario.cpp settled.cpp world.cpp
+  USES base spec protocol scheduler core)
+
+add_executable(muster-sim main.cpp)
+target_link_libraries(muster-sim PRIVATE muster_sim CLI11::CLI11 Threads::Threads)
+add_test(NAME sim.fixed_seeds COMMAND muster-sim --seeds 3000)
+
+add_executable(muster-core-bench core_bench.cpp)
+target_link_libraries(muster-core-bench PRIVATE muster_sim)

@@ -20,7 +20,7 @@ Duration Doubling(Duration first, int times, Duration longest) {
 }
 
 std::string Describe(const Scope& scope, int index, const Gang& gang, std::string_view what) {
-  return fmt::format("Replica {} (rank {}) of deployment '{}' {}",
+  return fmt::format("Replica {} (rank {}) of deployment '{}': {}",
                      ReplicaIdOf(scope.turn.state.cluster, gang.epoch(), 0), RankOf(index, 0),
                      gang.record.launch.deployment, what);
 }
@@ -62,11 +62,11 @@ bool NoteFailure(Scope& scope, int index, const Gang& gang, bool served) {
   Troubles& troubles = scope.deployment.slots[index].troubles;
   Failure failure{.fault = served ? Fault::kHealth : Fault::kLost};
   if (report == nullptr) {
-    failure.message = "was lost: " + *gang.lost;
+    failure.message = "It was lost: " + *gang.lost + ".";
   } else if (served || report->was_ready) {
-    failure = {Fault::kHealth, "failed: " + report->failure};
+    failure = {Fault::kHealth, report->failure};
   } else {
-    failure = {Fault::kStart, "failed to start: " + report->failure};
+    failure = {Fault::kStart, report->failure};
   }
   failure.message = Describe(scope, index, gang, failure.message);
 
@@ -83,7 +83,7 @@ bool NoteFailure(Scope& scope, int index, const Gang& gang, bool served) {
 void NoteRejection(Scope& scope, int index, const Gang& holder) {
   const protocol::Report* report = holder.Rejection();
   if (report == nullptr || holder.Tuned() || !OnTrial(scope.deployment, holder)) return;
-  Halt(scope, {Fault::kStart, Describe(scope, index, holder, "refused it: " + report->failure)},
+  Halt(scope, {Fault::kStart, Describe(scope, index, holder, report->failure)},
        "The new configuration could not be applied.");
 }
 

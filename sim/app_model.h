@@ -1,0 +1,47 @@
+// An application as a simulated user writes it.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "spec/model.h"
+
+namespace muster::sim {
+
+// What is wrong with a version of the code.
+// clang-format off
+BOOST_DEFINE_ENUM_CLASS(Flaw, kNone, kImportFails, kStartFails, kRankOneFails, kStartHangs,
+                        kCrashesSoon)
+// clang-format on
+
+// A user_config that makes reconfigure raise.
+inline constexpr int kBadConfig = 13;
+
+struct AppModel {
+  std::string name = "app";
+  int version = 1;
+  Flaw flaw = Flaw::kNone;
+  int replicas = 1;
+  int cpus = 1;
+  std::optional<int> config;
+  int max_ongoing_requests = 5;
+  int max_per_node = 0;
+  double batch_share = 0.2;
+  bool exclusive = false;
+
+  [[nodiscard]] bool Sound() const { return flaw == Flaw::kNone && config != kBadConfig; }
+
+  // Whether a replica with these is this very version.
+  [[nodiscard]] bool Matches(const spec::Launch& launch, const spec::Tuning& tuning) const;
+};
+
+std::string Describe(const AppModel& app);
+spec::Submission SubmissionOf(const AppModel& app, std::int64_t revision);
+
+// What importing any of them reports.
+std::string ImportedDescription();
+
+Flaw FlawOf(const spec::Code& code);
+bool HasBadConfig(const spec::Tuning& tuning);
+
+}  // namespace muster::sim

@@ -1,0 +1,69 @@
+// A gateway, as protocol/gateway.h describes it. It keeps no traffic but the requests that are
+// still running when a gang leaves its table.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+
+#include "core/step.h"
+#include "protocol/fence.h"
+#include "sim/connection.h"
+
+namespace muster::sim {
+
+class Referee;
+
+class GatewayModel {
+ public:
+  using Table = std::map<std::pair<std::string, int>, protocol::SlotRoute>;
+
+  GatewayModel(Universe& universe, Referee& referee, core::GatewayName name)
+      : universe_(universe), referee_(referee), name_(std::move(name)) {}
+
+  // What a controller calls.
+  void Join(Term term, std::function<void(core::Input)> listener);
+  void Leave(Term term) { clients_.erase(term); }
+  void Send(Term term, const protocol::RouteUpdate& update);
+
+  // It comes back with the table that it last saved, or after a reboot with none.
+  void Crash(Duration downtime, bool reboot);
+
+  [[nodiscard]] const core::GatewayName& name() const { return name_; }
+  [[nodiscard]] const Table& table() const { return current_.table; }
+
+  // Whether a request could be sent to the gang, now or after a restart.
+  [[nodiscard]] bool MayRouteTo(Epoch epoch) const;
+  [[nodiscard]] bool HasRequestsOn(Epoch epoch) const { return draining_.contains(epoch); }
+
+ private:
+  struct Routes {
+    Table table;
+    protocol::Fence fence{0};
+    std::int64_t sequence = 0;
+  };
+
+  struct Client {
+    std::function<void(core::Input)> listener;
+    std::optional<Connection> connection;
+    bool sent_update = false;
+  };
+
+  void Redial(Term term);
+  void Apply(const protocol::RouteUpdate& update);
+  void Linger(Epoch epoch);
+  void Confirm();
+  void UnlessCrashed(Duration delay, std::function<void()> action);
+
+  Universe& universe_;
+  Referee& referee_;
+  core::GatewayName name_;
+  std::map<Term, Client> clients_;
+  Routes current_;
+  Routes saved_;
+  std::multiset<Epoch> draining_;
+  Time up_at_;
+  int crashes_ = 0;
+};
+
+}  // namespace muster::sim

@@ -1,0 +1,121 @@
+"""Shows that the simulator can fail: plants one bug at a time in a copy of the source.
+
+Run it with `make sim-mutants`. Each bug must end in the violation that it is known to cause.
+"""
+
+import dataclasses
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SEEDS = 3000
+
+
+@dataclasses.dataclass(frozen=True)
+class Mutant:
+    bug: str
+    file: str
+    sound: str  # Occurs exactly once in the file.
+    planted: str
+    violation: str  # A regular expression.
+
+
+MUTANTS = [
+    Mutant(
+        bug="act before storing",
+        file="src/core/outbox.h",
+        sound="if (!writes.empty()) commit(std::move(writes));",
+        planted="for (Command& early : std::exchange(commands, {})) run(std::move(early));"
+        "commit(std::move(writes));",
+        violation="is reserved before it is stored",
+    ),
+    Mutant(
+        bug="initialise a survivor with no rank",
+        file="src/core/cluster.cpp",
+        sound="if (std::holds_alternative<protocol::ReservationGone>(event)) {",
+        planted="if (std::holds_alternative<protocol::RunnerReported>(event)) {"
+        "turn.Run(SendOrders{.epoch = epoch, .orders = {.term = state.term}});"
+        "} else if (std::holds_alternative<protocol::ReservationGone>(event)) {",
+        violation="is told rank 0, but its record says",
+    ),
+    Mutant(
+        bug="kill a slow starter at recovery",
+        file="src/core/recovery.cpp",
+        sound="if (slot.successor && slot.successor->lost)",
+        planted="if (slot.successor && (slot.successor->lost || slot.successor->Held()))",
+        violation="is stopped though it is healthy and wanted",
+    ),
+    Mutant(
+        bug="give a successor a fresh rank",
+        file="src/core/orders.cpp",
+        sound=".rank = RankOf(index, number),",
+        planted=".rank = RankOf(gang.Held() && scope.deployment.slots[index].serving &&"
+        "&gang != &*scope.deployment.slots[index].serving && !gang.exit.stop_within"
+        "? scope.deployment.WantedSlots() : index, number),",
+        violation=r"is told rank \d+, but its record says",
+    ),
+    Mutant(
+        bug="obey a stale controller",
+        file="src/protocol/fence.h",
+        sound="if (term < highest_) return false;",
+        planted="if (term < highest_) return true;",
+        violation="VIOLATION",  # It can do almost any harm.
+    ),
+    Mutant(
+        bug="stop a replica before its requests end",
+        file="src/core/routes.cpp",
+        sound="return gateway.second.draining.contains(epoch);",
+        planted="return gateway.second.draining.contains(-epoch);",
+        violation="is signalled within its grace time",
+    ),
+    Mutant(
+        bug="launch an exclusive rank beside its earlier holder",
+        file="src/core/orders.cpp",
+        sound="!other->AllIn(Phase::kExited)",
+        planted="!other->exit.stop_within",
+        violation="hold one exclusive rank at once",
+    ),
+]
+
+
+def simulate(copy: Path) -> subprocess.CompletedProcess[str]:
+    build = ["cmake", "--build", "--preset", "release", "--target", "muster-sim"]
+    built = subprocess.run(build, cwd=copy, capture_output=True, text=True, check=False)
+    if built.returncode != 0:
+        sys.exit(built.stdout + built.stderr)
+    run = [copy / "build/release/bin/muster-sim", "--seeds", str(SEEDS)]
+    return subprocess.run(run, capture_output=True, text=True, check=False)
+
+
+def is_caught(mutant: Mutant, copy: Path) -> bool:
+    path = copy / mutant.file
+    source = path.read_text()
+    path.write_text(source.replace(mutant.sound, mutant.planted))
+    result = simulate(copy)
+    path.write_text(source)
+    verdict = " ".join(result.stdout.splitlines()[-2:])
+    caught = result.returncode != 0 and re.search(mutant.violation, verdict) is not None
+    print(f"{'caught' if caught else 'MISSED'}: {mutant.bug}\n    {verdict}", flush=True)
+    return caught
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder)
+        for tree in ("cmake", "sim", "src", "tests/unit"):
+            shutil.copytree(ROOT / tree, copy / tree)
+        for file in ("CMakeLists.txt", "CMakePresets.json"):
+            shutil.copy(ROOT / file, copy)
+        subprocess.run(["cmake", "--preset", "release"], cwd=copy, capture_output=True, check=True)
+        if simulate(copy).returncode != 0:
+            sys.exit("The simulator fails with no bug planted.")
+        missed = [mutant for mutant in MUTANTS if not is_caught(mutant, copy)]
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

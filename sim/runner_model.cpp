@@ -1,0 +1,133 @@
+#include "sim/runner_model.h"
+
+#include "sim/app_model.h"
+#include "sim/referee.h"
+
+namespace muster::sim {
+
+using protocol::Phase;
+
+RunnerModel::RunnerModel(Universe& universe, Referee& referee, Epoch epoch,
+                         std::function<void()> on_change)
+    : universe_(universe), referee_(referee), epoch_(epoch), on_change_(std::move(on_change)) {}
+
+bool RunnerModel::ProcessRuns() const {
+  return report_.phase != Phase::kIdle && report_.phase != Phase::kExited;
+}
+
+void RunnerModel::Receive(const protocol::Orders& orders) {
+  if (dead_) return;
+  if (!fence_.Admit(orders.term)) return universe_.Reach(Probe::kStaleOrdersRefused);
+  referee_.OnOrders(epoch_, orders);
+  if (orders.stop_within) return Stop(*orders.stop_within);
+  if (report_.phase == Phase::kIdle) {
+    referee_.OnLaunch(epoch_, orders);
+    orders_ = orders;
+    return Launch();
+  }
+  if (!orders_) return;
+  if (orders.settings.standing != orders_->settings.standing) {
+    universe_.Reach(Probe::kStandingChanged);
+  }
+  orders_->settings = orders.settings;
+  Configure();
+}
+
+void RunnerModel::Later(Duration delay, std::function<void()> action) {
+  universe_.After(delay,
+                  [self = shared_from_this(), phase = report_.phase, action = std::move(action)] {
+                    if (!self->dead_ && self->report_.phase == phase) action();
+                  });
+}
+
+void RunnerModel::Launch() {
+  report_.pid = static_cast<int>(epoch_);
+  Enter(Phase::kStarting);
+  const Duration load =
+      universe_.Between(100ms, universe_.Happens(universe_.faults.slow_start) ? 80s : 2s);
+  if (orders_->job == protocol::Job::kImport) return Later(load, [this] { FinishImport(); });
+  if (FlawOf(orders_->launch.code) != Flaw::kStartHangs) {
+    return Later(load, [this, settings = orders_->settings] { FinishStart(settings); });
+  }
+  Later(orders_->settings.tuning.startup_timeout, [this] {
+    universe_.Reach(Probe::kStartTimedOut);
+    Fail(Phase::kExited, "startup_timeout_s passed");
+  });
+}
+
+void RunnerModel::FinishImport() {
+  if (FlawOf(orders_->launch.code) == Flaw::kImportFails)
+    return Fail(Phase::kExited, "ImportError");
+  report_.description = ImportedDescription();
+  Enter(Phase::kExited);
+}
+
+void RunnerModel::FinishStart(const protocol::Settings& settings) {
+  const Flaw flaw = FlawOf(orders_->launch.code);
+  if (flaw == Flaw::kStartFails || (flaw == Flaw::kRankOneFails && orders_->identity.rank == 1) ||
+      HasBadConfig(settings.tuning) || universe_.Happens(universe_.faults.failed_start)) {
+    return Fail(Phase::kExited, "the constructor raised");
+  }
+  report_.was_ready = true;
+  report_.applied = settings;
+  Enter(Phase::kReady);
+  if (flaw == Flaw::kCrashesSoon) Later(universe_.Between(0ms, 3s), [this] { CrashProcess(); });
+  Configure();
+}
+
+void RunnerModel::Configure() {
+  if (report_.phase != Phase::kReady || configuring_) return;
+  const protocol::Settings settings = orders_->settings;
+  if (settings == (report_.rejected ? report_.rejected : report_.applied)) return;
+  configuring_ = true;
+  Later(universe_.Between(1ms, 500ms), [this, settings] {
+    configuring_ = false;
+    report_.rejected.reset();
+    if (HasBadConfig(settings.tuning)) {
+      universe_.Reach(Probe::kReconfigureRefused);
+      report_.rejected = settings;
+      Fail(Phase::kReady, "reconfigure raised");
+    } else {
+      report_.applied = settings;
+      on_change_();
+    }
+    Configure();
+  });
+}
+
+void RunnerModel::Stop(Duration within) {
+  if (report_.phase >= Phase::kStopping) return;
+  if (report_.phase == Phase::kIdle) return Enter(Phase::kExited);
+  referee_.OnSignal(epoch_);
+  const bool deaf =
+      report_.phase == Phase::kUnhealthy || universe_.Happens(universe_.faults.deaf_process);
+  Enter(Phase::kStopping);
+  Later(deaf ? within : universe_.Between(1ms, 200ms), [this] { Enter(Phase::kExited); });
+}
+
+void RunnerModel::CrashProcess() {
+  if (!dead_ && ProcessRuns()) Fail(Phase::kExited, "was killed by SIGKILL");
+}
+
+void RunnerModel::WedgeProcess() {
+  if (!dead_ && report_.phase == Phase::kReady) Fail(Phase::kUnhealthy, "health checks timed out");
+}
+
+void RunnerModel::Reap() {
+  dead_ = true;
+  report_.phase = Phase::kExited;
+}
+
+void RunnerModel::Fail(Phase phase, std::string why) {
+  universe_.Trace("runner {} fails: {}", epoch_, why);
+  referee_.OnFailure(epoch_, report_.was_ready);
+  report_.failure = std::move(why);
+  Enter(phase);
+}
+
+void RunnerModel::Enter(Phase phase) {
+  report_.phase = phase;
+  on_change_();
+}
+
+}  // namespace muster::sim

@@ -1,0 +1,200 @@
+#include "sim/scenario.h"
+
+#include <array>
+
+#include "sim/settled.h"
+#include "sim/world.h"
+
+namespace muster::sim {
+namespace {
+
+class Scenario {
+ public:
+  Scenario(std::uint64_t seed, std::ostream* trace)
+      : world_(seed, seed % 4 == 0 ? 2 : 1, trace), dice_(world_.universe) {}
+
+  ProbeCounts Run() {
+    for (int nodes = dice_.Between(1, 4); nodes > 0; --nodes) AddNode();
+    app_count_ = dice_.Happens(0.3) ? 2 : 1;
+    ArmFaults();
+    const std::vector<Action> actions = ArmActions();
+    Edit();
+    for (int left = dice_.Between(3, 16); left > 0; --left) {
+      dice_.RunFor(dice_.Between(0ms, dice_.Happens(0.5) ? 2s : 25s));
+      (this->*dice_.OneOf(actions))();
+    }
+    dice_.RunFor(dice_.Between(0ms, 20s));
+    Settle();
+    DeleteAll();
+    return dice_.probes;
+  }
+
+ private:
+  using Action = void (Scenario::*)();
+
+  // Each kind of fault is on in only some runs, so that it is not always hidden by the others.
+  void ArmFaults() {
+    const auto rate = [&](double chance) { return dice_.Happens(0.35) ? chance : 0.0; };
+    dice_.faults = {.crash = rate(0.02),
+                    .stall = rate(0.01),
+                    .late_message = rate(0.03),
+                    .doubled_message = rate(0.1),
+                    .lost_message = rate(0.04),
+                    .slow_start = rate(0.2),
+                    .failed_start = rate(0.15),
+                    .deaf_process = rate(0.3)};
+  }
+
+  std::vector<Action> ArmActions() {
+    std::vector<Action> actions(3, &Scenario::Edit);
+    for (const Action action :
+         {&Scenario::Delete, &Scenario::CrashController, &Scenario::StallController,
+          &Scenario::CrashGateway, &Scenario::HarmReplica, &Scenario::Drain, &Scenario::Undrain,
+          &Scenario::AddNode, &Scenario::RemoveNode, &Scenario::CutOffNode, &Scenario::LoseRecord,
+          &Scenario::Reboot}) {
+      if (dice_.Happens(0.4)) actions.push_back(action);
+    }
+    return actions;
+  }
+
+  void Edit() {
+    const std::string name = dice_.Between(1, app_count_) == 1 ? "a" : "b";
+    if (!world_.apps.contains(name)) return Deploy(NewApp(name));
+    AppModel app = world_.apps.at(name);
+    if (dice_.Happens(0.15)) return Deploy(dice_.OneOf(history_[name]));
+    if (dice_.Happens(0.5)) {
+      ++app.version;
+      app.flaw = dice_.Happens(0.3) ? static_cast<Flaw>(dice_.Between(1, 5)) : Flaw::kNone;
+    }
+    if (dice_.Happens(0.35)) app.replicas = dice_.Between(1, 6);
+    if (dice_.Happens(0.1)) app.cpus = dice_.Between(1, 3);
+    if (dice_.Happens(0.1)) app.max_ongoing_requests = dice_.Between(1, 9);
+    if (dice_.Happens(0.05)) app.exclusive = !app.exclusive;
+    if (dice_.Happens(0.3)) app.config = dice_.OneOf(kConfigs);
+    Deploy(app);
+  }
+
+  AppModel NewApp(const std::string& name) {
+    return {.name = name,
+            .replicas = dice_.Between(1, 4),
+            .config = dice_.Happens(0.5) ? std::optional(1) : std::nullopt,
+            .max_per_node = dice_.Happens(0.2) ? dice_.Between(1, 2) : 0,
+            .batch_share = dice_.Happens(0.3) ? 0.5 : 0.2,
+            .exclusive = dice_.Happens(0.2)};
+  }
+
+  void Deploy(AppModel app) {
+    world_.Deploy(app);
+    history_[app.name].push_back(std::move(app));
+  }
+
+  void Delete() {
+    if (!world_.apps.empty()) world_.Delete(std::string(dice_.OneOf(world_.apps).first));
+  }
+
+  void CrashController() { world_.controller->Crash(); }
+  void StallController() { world_.controller->Stall(); }
+  void Reboot() { world_.Reboot(); }
+
+  void CrashGateway() {
+    dice_.OneOf(world_.gateways).Crash(dice_.Between(5ms, dice_.Happens(0.3) ? 60s : 100ms), false);
+  }
+
+  void HarmReplica() {
+    if (world_.engine.reservations().empty()) return;
+    const auto& [epoch, reservation] = dice_.OneOf(world_.engine.reservations());
+    if (dice_.Happens(0.3)) return world_.engine.KillRunner(epoch, "its runner was killed");
+    if (reservation.runner->orders() &&
+        reservation.runner->orders()->job == protocol::Job::kServe) {
+      dice_.Happens(0.5) ? reservation.runner->CrashProcess() : reservation.runner->WedgeProcess();
+    }
+  }
+
+  void LoseRecord() {
+    if (world_.store.records.empty()) return;
+    const auto* slot = std::get_if<core::SlotRecord>(&dice_.OneOf(world_.store.records).second);
+    if (slot != nullptr) world_.LoseRecord(core::SlotId(slot->id));
+  }
+
+  NodeName AnyNode() { return dice_.OneOf(world_.engine.nodes()).first; }
+  void AddNode() { world_.engine.AddNode(fmt::format("n{}", ++nodes_added_), dice_.Between(1, 4)); }
+  void Undrain() { world_.engine.Undrain(AnyNode()); }
+
+  void CutOffNode() {
+    const NodeName node = AnyNode();
+    world_.engine.CutOff(node, dice_.Between(1s, 60s));
+  }
+
+  void Drain() {
+    const NodeName node = AnyNode();
+    const Time deadline = dice_.now() + dice_.Between(0s, 60s);
+    world_.engine.Drain(node, dice_.Happens(0.4) ? std::optional(deadline) : std::nullopt);
+  }
+
+  void RemoveNode() {
+    if (world_.engine.nodes().size() > 1) world_.engine.RemoveNode(AnyNode());
+  }
+
+  // Whether a version that has served keeps failing. That is retried for ever, by design.
+  [[nodiscard]] bool KeepsFailing() const {
+    const auto& events = world_.referee.events();
+    return !events.empty() && events.back().time > dice_.now() - 150s &&
+           events.back().severity == Severity::kWarning;
+  }
+
+  // The user mends what keeps failing, and retries what may have failed by bad luck.
+  void Settle() {
+    dice_.Trace("the faults stop");
+    dice_.faults = {};
+    if (dice_.Happens(0.5)) {
+      for (int nodes = 0; nodes < 6; ++nodes) AddNode();
+    }
+    for (const auto& [name, app] : std::map(world_.apps)) {
+      if (app.flaw == Flaw::kCrashesSoon || HadFlaw(name, Flaw::kCrashesSoon)) Mend(app);
+    }
+    if (!dice_.RunFor(20min)) {
+      Expect(KeepsFailing(), "the service does not go quiet");
+      for (const auto& [name, app] : std::map(world_.apps)) Mend(app);
+    }
+    for (const auto& [name, app] : std::map(world_.apps)) {
+      if (app.Sound()) world_.Deploy(app);
+    }
+    Expect(dice_.RunFor(2h), "the service does not go quiet");
+    ExpectSettled(world_);
+  }
+
+  [[nodiscard]] bool HadFlaw(const std::string& app, Flaw flaw) const {
+    return std::ranges::count(history_.at(app), flaw, &AppModel::flaw) > 0;
+  }
+
+  void Mend(AppModel app) {
+    app.version += 100;
+    app.flaw = Flaw::kNone;
+    app.config.reset();
+    app.cpus = 1;
+    Deploy(app);
+  }
+
+  void DeleteAll() {
+    dice_.faults.crash = dice_.Happens(0.3) ? 0.05 : 0;
+    while (!world_.apps.empty()) Delete();
+    Expect(dice_.RunFor(2h), "the service does not go quiet once all is deleted");
+    ExpectNothingLeft(world_);
+  }
+
+  static constexpr std::array<std::optional<int>, 5> kConfigs = {std::nullopt, 1, 2, 3, kBadConfig};
+
+  World world_;
+  Universe& dice_;
+  std::map<std::string, std::vector<AppModel>> history_;
+  int app_count_ = 1;
+  int nodes_added_ = 0;
+};
+
+}  // namespace
+
+ProbeCounts RunScenario(std::uint64_t seed, std::ostream* trace) {
+  return Scenario(seed, trace).Run();
+}
+
+}  // namespace muster::sim

@@ -1,0 +1,124 @@
+#include "sim/settled.h"
+
+#include <algorithm>
+
+namespace muster::sim {
+namespace {
+
+using protocol::AppState;
+using Holders = std::map<int, const EngineModel::Reservation*>;  // By rank.
+
+// From the runners themselves. Once it is quiet, nothing else of the application runs.
+Holders HoldersOf(const World& world, const std::string& app) {
+  Holders holders;
+  for (const auto& [epoch, reservation] : world.engine.reservations()) {
+    const RunnerModel& runner = *reservation.runner;
+    Expect(!runner.dead() && runner.report().phase == protocol::Phase::kReady,
+           "P2: reservation {} has leaked", epoch);
+    const protocol::Identity& identity = runner.orders()->identity;
+    if (identity.app != app) continue;
+    Expect(holders.emplace(identity.rank, &reservation).second, "P3: {} rank {} has two holders",
+           app, identity.rank);
+    for (const GatewayModel& gateway : world.gateways) {
+      Expect(gateway.MayRouteTo(epoch), "{} is ready, but {} sends it nothing", epoch,
+             gateway.name());
+    }
+  }
+  return holders;
+}
+
+void ExpectRanks(const Holders& holders, const std::string& app, int count) {
+  Expect(std::cmp_equal(holders.size(), count) && holders.rbegin()->first == count - 1,
+         "P3: {} has {} replicas, not ranks 0 to {}", app, holders.size(), count - 1);
+}
+
+void ExpectExactly(const Holders& holders, const AppModel& app) {
+  ExpectRanks(holders, app.name, app.replicas);
+  std::map<NodeName, protocol::Standing> next;
+  for (const auto& [rank, reservation] : holders) {
+    const RunnerModel& runner = *reservation->runner;
+    const protocol::Settings& applied = *runner.report().applied;
+    Expect(app.Matches(runner.orders()->launch, applied.tuning) &&
+               applied.tuning.max_ongoing_requests == app.max_ongoing_requests,
+           "P5: {} rank {} is not what the config says", app.name, rank);
+    const protocol::Standing first{static_cast<int>(next.size()), 0, app.replicas};
+    protocol::Standing& expected = next.try_emplace(reservation->seat.node, first).first->second;
+    Expect(applied.standing == expected, "P3: {} rank {} has a stale standing", app.name, rank);
+    ++expected.local_rank;
+  }
+}
+
+// Whether all its replicas fit beside the other applications, wherever its old ones are now.
+bool Fits(const World& world, const std::string& app, const spec::Deployment& version) {
+  const std::int64_t needed = version.launch.resources.at("CPU");
+  const int cap = version.launch.max_replicas_per_node;
+  std::int64_t seats = 0;
+  for (const auto& [name, node] : world.engine.nodes()) {
+    std::int64_t free = node.cpus * spec::kResourceUnit;
+    int own = 0;
+    for (const auto& [epoch, reservation] : world.engine.reservations()) {
+      if (reservation.seat.node != name) continue;
+      if (reservation.runner->orders()->identity.app == app) {
+        ++own;
+        // A successor makes only its own holder give way, so no holder may be smaller than it.
+        if (reservation.share.resources.at("CPU") < needed || (cap > 0 && own > cap)) return false;
+      } else {
+        free -= reservation.share.resources.at("CPU");
+      }
+    }
+    if (node.draining) continue;
+    seats += cap > 0 ? std::min<std::int64_t>(free / needed, cap) : free / needed;
+  }
+  return seats >= version.policy.num_replicas;
+}
+
+void ExpectSettledApp(World& world, const AppModel& app) {
+  const protocol::AppStatus status = world.StatusOf(app.name);
+  const Holders holders = HoldersOf(world, app.name);
+  const auto* record = world.store.Find<core::AppRecord>(core::AppKey(app.name));
+  const auto row = record->deployments.find(core::Row(core::kIngress));
+  const bool failed = status.state == AppState::kDeployFailed;
+  Expect(!failed || (!app.Sound() && !status.message.empty()), "{} has failed without cause",
+         app.name);
+  if (row == record->deployments.end() || row->second.deleting) {
+    return Expect(failed || world.engine.nodes().empty(), "{} was never imported", app.name);
+  }
+
+  const core::DeploymentRecord& deployment = row->second;
+  if (deployment.halted && !deployment.last_good) return;
+  const spec::Deployment& wanted = deployment.halted ? *deployment.last_good : deployment.target;
+  const auto& replicas = status.deployments.front().replicas;
+  if (std::ranges::any_of(replicas, [](const auto& replica) { return !replica.waiting.empty(); })) {
+    world.universe.Reach(Probe::kSettledShortOfRoom);
+    Expect(!status.deployments.front().message.empty(), "P7: {} waits without a word", app.name);
+    Expect(deployment.halted || !Fits(world, app.name, wanted), "{} waits though it fits",
+           app.name);
+  } else if (failed) {
+    ExpectRanks(holders, app.name, wanted.policy.num_replicas);  // P6.
+  } else {
+    Expect(status.state == AppState::kRunning, "{} is quiet but not RUNNING", app.name);
+    ExpectExactly(holders, app);
+  }
+}
+
+}  // namespace
+
+void ExpectSettled(World& world) {
+  for (const auto& [name, app] : world.apps) ExpectSettledApp(world, app);
+}
+
+void ExpectNothingLeft(const World& world) {
+  Expect(world.engine.reservations().empty(), "P2: a reservation outlives every application");
+  for (const auto& [key, record] : world.store.records) {
+    Expect(key == core::ClusterKey(), "P8: the record {} outlives its application", key);
+  }
+  for (const GatewayModel& gateway : world.gateways) {
+    Expect(gateway.table().empty(), "a route outlives its application");
+  }
+  const core::State& state = world.controller->state();
+  Expect(state.apps.empty() && state.gangs.empty() && state.imports.empty() &&
+             state.strays.empty() && state.routing.awaited.empty(),
+         "P8: the controller remembers what is gone");
+}
+
+}  // namespace muster::sim

@@ -1,0 +1,80 @@
+#include "sim/world.h"
+
+#include <algorithm>
+
+#include "core/status.h"
+
+namespace muster::sim {
+
+World::World(std::uint64_t seed, int gateway_count, std::ostream* trace) : universe(seed, trace) {
+  for (int number = 1; number <= gateway_count; ++number) {
+    gateways.emplace_back(universe, referee, fmt::format("g{}", number));
+  }
+  StartController();
+}
+
+void World::StartController() {
+  replacing_ = false;
+  controller = std::make_shared<ControllerModel>(*this);
+  started_.push_back(controller);
+  controller->Start();
+  controller->Tell(target);
+}
+
+void World::Replace(const ControllerModel& gone) {
+  if (&gone != controller.get() || std::exchange(replacing_, true)) return;
+  const Duration downtime = universe.Between(5ms, universe.Happens(0.2) ? 5s : 50ms);
+  universe.After(downtime, [this] { StartController(); });
+}
+
+void World::Deploy(const AppModel& app) {
+  if (universe.tracing()) universe.Trace("the user deploys {}", Describe(app));
+  apps.insert_or_assign(app.name, app);
+  Publish(app.name);
+}
+
+void World::Delete(const std::string& app) {
+  universe.Trace("the user deletes {}", app);
+  apps.erase(app);
+  Publish(app);
+}
+
+void World::Publish(const std::string& app) {
+  ++target.revision;
+  std::erase_if(target.apps, [&](const auto& submitted) { return submitted.config.name == app; });
+  const bool deployed = apps.contains(app);
+  if (deployed) target.apps.push_back(SubmissionOf(apps.at(app), target.revision));
+  referee.OnEdit(app, target.revision, deployed ? std::optional(apps.at(app)) : std::nullopt);
+  controller->Tell(target);
+}
+
+void World::Reboot() {
+  universe.Trace("the machine reboots");
+  for (const auto& started : started_) {
+    if (const auto running = started.lock()) running->Crash();
+  }
+  for (GatewayModel& gateway : gateways) gateway.Crash(50ms, true);
+  for (const auto& [epoch, reservation] : engine.reservations()) {
+    engine.KillRunner(epoch, "the machine was rebooted");
+  }
+}
+
+void World::LoseRecord(const core::SlotId& slot) {
+  universe.Trace("the record of {} slot {} is lost", slot.app, slot.index);
+  controller->Crash();
+  referee.OnRecordLost(slot);
+  store.records.erase(core::SlotKey(slot));
+}
+
+GatewayModel& World::Gateway(const core::GatewayName& name) {
+  return *std::ranges::find(gateways, name, &GatewayModel::name);
+}
+
+protocol::AppStatus World::StatusOf(const std::string& app) const {
+  for (protocol::AppStatus& status : core::StatusOf(controller->state(), universe.now()).apps) {
+    if (status.submission.config.name == app) return std::move(status);
+  }
+  throw Violation(fmt::format("the status lacks the application {}", app));
+}
+
+}  // namespace muster::sim

@@ -1,0 +1,3 @@
+muster_unit_test(core
+  SOURCES node_ranks_test.cpp records_test.cpp stories_test.cpp
+  USES sim)

@@ -1,0 +1,186 @@
+// Short stories of one deployment, told in the simulator's world. Its referee checks the promises
+// throughout; these pin down the policies that it leaves open.
+#include <sstream>
+
+#include <gmock/gmock.h>
+
+#include "sim/scenario.h"
+#include "sim/settled.h"
+#include "sim/world.h"
+
+namespace muster::sim {
+namespace {
+
+using protocol::AppState;
+using protocol::ReplicaState;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class Story : public testing::Test {
+ protected:
+  void Given(std::initializer_list<int> node_cpus, const AppModel& app) {
+    for (char name = 'a'; const int cpus : node_cpus) world.engine.AddNode({name++}, cpus);
+    world.Deploy(app);
+    Settle();
+  }
+
+  // Runs until it is quiet, and notes what an onlooker would see on the way.
+  void Settle() {
+    fewest_routed = 1000;
+    states.clear();
+    for (int step = 0; !world.universe.RunFor(5ms); ++step) {
+      ASSERT_LT(step, 200'000) << "it does not go quiet";
+      Look();
+    }
+    Look();
+    ExpectSettled(world);
+  }
+
+  void Look() {
+    fewest_routed = std::min(fewest_routed, world.gateways.front().table().size());
+    if (!world.controller->state().apps.contains("app")) return;
+    for (const auto& deployment : world.StatusOf("app").deployments) {
+      const std::string state = protocol::RayName(deployment.state);
+      if (states.empty() || states.back() != state) states.push_back(state);
+    }
+  }
+
+  // Such as "0@a 1@b", with a star on those that run another version than the target.
+  std::string Serving() {
+    std::string text;
+    const protocol::AppStatus status = world.StatusOf("app");
+    for (const auto& replica : status.deployments.front().replicas) {
+      if (replica.state == ReplicaState::kStarting) continue;
+      text += fmt::format("{}{}@{}{}", text.empty() ? "" : " ", replica.rank, replica.node,
+                          replica.outdated ? "*" : "");
+    }
+    return text;
+  }
+
+  std::string Message() { return world.StatusOf("app").deployments.front().message; }
+
+  std::ptrdiff_t Announced(std::string_view kind) {
+    return std::ranges::count(world.referee.events(), kind, &protocol::Event::kind);
+  }
+
+  World world{1, 1, nullptr};
+  std::size_t fewest_routed = 0;
+  std::vector<std::string> states;
+};
+
+TEST_F(Story, OneSpareSeatCarriesAWholeUpdateWithNoGap) {
+  Given({5}, {.replicas = 4, .batch_share = 0.5});
+  world.Deploy({.version = 2, .replicas = 4, .batch_share = 0.5});
+  Settle();
+  EXPECT_EQ(fewest_routed, 4);
+  EXPECT_THAT(states, ElementsAre("HEALTHY", "UPDATING", "HEALTHY"));
+}
+
+TEST_F(Story, WithNoSpareRoomOnlyOneBatchIsDownAtATime) {
+  Given({6}, {.replicas = 6, .batch_share = 0.34});
+  world.Deploy({.version = 2, .replicas = 6, .batch_share = 0.34});
+  Settle();
+  EXPECT_EQ(fewest_routed, 4);
+  EXPECT_EQ(Serving(), "0@a 1@a 2@a 3@a 4@a 5@a");
+}
+
+TEST_F(Story, ExclusiveRanksChangeHandsOneBatchAtATime) {
+  Given({8}, {.replicas = 4, .exclusive = true});
+  world.Deploy({.version = 2, .replicas = 4, .exclusive = true});
+  Settle();
+  EXPECT_EQ(fewest_routed, 3);
+}
+
+TEST_F(Story, ReplicasThatWaitDoNotTakeTheRoomOfThoseBeingReplaced) {
+  Given({2}, {.replicas = 10});
+  world.Deploy({.version = 2, .flaw = Flaw::kStartFails, .replicas = 10});
+  Settle();
+  EXPECT_EQ(Serving(), "0@a* 1@a*");
+  world.Deploy({.version = 3, .replicas = 10});
+  Settle();
+  EXPECT_EQ(Serving(), "0@a 1@a");
+  EXPECT_THAT(Message(), HasSubstr("No room for 8 replicas"));
+}
+
+TEST_F(Story, AnUpdateThatFailsAtOneRankHaltsThere) {
+  Given({3}, {.replicas = 3});
+  world.Deploy({.version = 2, .flaw = Flaw::kRankOneFails, .replicas = 3});
+  Settle();
+  EXPECT_EQ(Serving(), "0@a 1@a* 2@a*");
+  EXPECT_EQ(Announced("start_failed"), 3);
+  EXPECT_THAT(states, ElementsAre("HEALTHY", "UPDATING", "DEPLOY_FAILED"));
+}
+
+TEST_F(Story, ABadReleaseThatAlsoScalesDownTakesNothingDown) {
+  Given({4}, {.replicas = 3});
+  world.Deploy({.version = 2, .flaw = Flaw::kStartFails, .replicas = 1});
+  Settle();
+  EXPECT_EQ(fewest_routed, 3);
+}
+
+TEST_F(Story, SurplusSlotsGiveUpTheirRoomBeforeWantedOnesDo) {
+  Given({3}, {.replicas = 3});
+  world.Deploy({.version = 2, .replicas = 1});
+  Settle();
+  EXPECT_EQ(Announced("making_room"), 0);
+  EXPECT_EQ(Serving(), "0@a");
+}
+
+TEST_F(Story, ScalingIsNotAnUpdate) {
+  Given({4}, {.replicas = 1});
+  world.Deploy({.replicas = 3});
+  Settle();
+  EXPECT_THAT(states, testing::Contains("UPSCALING"));
+  EXPECT_THAT(states, testing::Not(testing::Contains("UPDATING")));
+}
+
+TEST_F(Story, ADrainAndAControllerCrashNeverShowInTheStatus) {
+  Given({1, 1, 1, 1}, {.replicas = 3});
+  world.engine.Drain("b", std::nullopt);
+  world.universe.RunFor(50ms);
+  world.controller->Crash();
+  Settle();
+  EXPECT_EQ(Serving(), "0@a 1@d 2@c");
+  EXPECT_EQ(fewest_routed, 3);
+  EXPECT_THAT(states, ElementsAre("HEALTHY"));
+}
+
+TEST_F(Story, ADeadlineShorterThanTheGraceTimeStillLetsTheSuccessorServeFirst) {
+  Given({1, 1}, {});
+  world.engine.Drain("a", world.universe.now() + 10s);
+  Settle();
+  EXPECT_EQ(fewest_routed, 1);
+  EXPECT_EQ(Serving(), "0@b");
+}
+
+TEST_F(Story, AMoveWithNoRoomDoesNotStallAnUpdate) {
+  Given({1, 1}, {.replicas = 2});
+  world.engine.Drain("a", std::nullopt);
+  world.Deploy({.version = 2, .replicas = 2});
+  Settle();
+  EXPECT_EQ(Serving(), "0@a* 1@b");
+}
+
+TEST_F(Story, AVersionThatHasServedIsRetriedForEverAtAGentlePace) {
+  Given({1}, {});
+  world.universe.faults.failed_start = 1;
+  world.engine.reservations().begin()->second.runner->CrashProcess();
+  world.universe.RunFor(10min);
+  EXPECT_EQ(world.StatusOf("app").state, AppState::kUnhealthy);
+  EXPECT_THAT(Announced("start_failed"), testing::AllOf(testing::Gt(15), testing::Lt(30)));
+  world.universe.faults.failed_start = 0;
+  Settle();
+  EXPECT_EQ(world.StatusOf("app").state, AppState::kRunning);
+}
+
+TEST(Simulator, ASeedReplaysExactly) {
+  std::ostringstream first;
+  std::ostringstream second;
+  EXPECT_EQ(RunScenario(7, &first), RunScenario(7, nullptr));
+  RunScenario(7, &second);
+  EXPECT_THAT(first.str(), HasSubstr("the user deploys"));
+  EXPECT_EQ(first.str(), second.str());
+}
+
+}  // namespace
+}  // namespace muster::sim
