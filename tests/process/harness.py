@@ -108,6 +108,7 @@ class Load:
         self._lock = threading.Lock()
         self._stop = threading.Event()
         self._threads = [threading.Thread(target=self._client) for _ in range(clients)]
+        self._sent = collections.Counter()  # By client.
 
     def __enter__(self):
         for thread in self._threads:
@@ -128,11 +129,23 @@ class Load:
         goal = self.answered() + count
         wait_for(lambda: self.answered() >= goal, lambda: f"replies; {self.failures[:5]}")
 
+    def wait_for_every_client(self):
+        """Returns once each client has finished a request that it began after this call."""
+        goals = {thread: self._sent[thread] + 2 for thread in self._threads}
+        wait_for(lambda: all(self._sent[t] >= goal for t, goal in goals.items()), "every client")
+
+    def keep_going(self, seconds):
+        """Lets the load run that long, and fails if it stalls."""
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            self.wait_for_every_client()
+
     def _client(self):
         connection = http.client.HTTPConnection("127.0.0.1", self._port, timeout=PATIENCE_S)
         with contextlib.closing(connection):
             for _ in range(self.MAX_REQUESTS_A_CLIENT):
                 self._send(connection)
+                self._sent[threading.current_thread()] += 1
                 if self._stop.wait(0.002):  # Paced, to leave the cores to what is under test.
                     return
 
@@ -162,6 +175,7 @@ class Muster:
         self.port, self.control_port = free_port(), free_port()
         self.token = uuid.uuid4().hex
         self.operator = None
+        self.wrapper = []  # A command that runs `muster run` in its turn.
         self._output = root / "run.out"
         self._marker = uuid.uuid4().hex
         self.env = os.environ | {
@@ -197,7 +211,7 @@ class Muster:
             arguments = (*arguments, "--nodes", self.write("nodes.yaml", list(nodes)))
         with self._output.open("ab") as output:
             self.operator = subprocess.Popen(
-                [MUSTER, *self.run_arguments(*arguments)],
+                [*self.wrapper, MUSTER, *self.run_arguments(*arguments)],
                 cwd=self.folder,
                 env=self.env,
                 stdin=subprocess.DEVNULL,
