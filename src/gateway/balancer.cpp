@@ -8,7 +8,7 @@
 
 namespace muster::gateway {
 
-void Balancer::SetSlot(const protocol::SlotRoute& slot, const OnRetired& on_retired) {
+void Balancer::SetSlot(const protocol::SlotRoute& slot, Time now, const OnRetired& on_retired) {
   std::vector<Replica*> holders;
   for (const protocol::Endpoint& endpoint : slot.endpoints) {
     Replica& replica = replicas_[KeyOf(slot.epoch, endpoint)];
@@ -23,6 +23,7 @@ void Balancer::SetSlot(const protocol::SlotRoute& slot, const OnRetired& on_reti
   }
   for (Replica* former : std::exchange(slots_[slot.slot], std::move(holders))) {
     if (--former->listings > 0) continue;
+    former->retired_at = now;
     on_retired(*former);
     Withdraw(*former);
     draining_.insert(former);

@@ -25,6 +25,7 @@ struct Replica {
   Epoch epoch = 0;
   protocol::Endpoint endpoint;
   int listings = 0;  // The slots that name it.
+  Time retired_at;   // When it left the table, if it has.
   int in_flight = 0;
   Duration avoidance{};  // How long it was last avoided. Zero once it has served again.
   std::optional<Time> avoided_until;
@@ -47,7 +48,7 @@ class Balancer {
   Balancer(const Balancer&) = delete;
 
   // A replica that is named again keeps its count of requests.
-  void SetSlot(const protocol::SlotRoute& slot, const OnRetired& on_retired);
+  void SetSlot(const protocol::SlotRoute& slot, Time now, const OnRetired& on_retired);
 
   // Books a request on the least loaded replica with room; among equals, on the one that has been
   // at that load the longest. Null if none has room.

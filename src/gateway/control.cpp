@@ -36,7 +36,7 @@ void Control::Restore() {
   if (std::error_code ignored; !fs::exists(path_, ignored)) return;
   try {
     for (const auto& table : DecodeSavedRoutes(ReadFile(path_), boot_)) {
-      proxy_.dispatcher.Apply(table);
+      proxy_.dispatcher.Apply(table, proxy_.loop.Now());
     }
   } catch (const Error& error) {
     LogWarning("starting without the routes in {}: {}", path_.string(), error.what());
@@ -55,7 +55,7 @@ void Control::OnMessage(net::LinkServer::Peer peer, std::string_view message) {
 }
 
 void Control::OnUpdate(net::LinkServer::Peer peer, const protocol::RouteUpdate& update) {
-  if (!proxy_.dispatcher.Apply(update)) {
+  if (!proxy_.dispatcher.Apply(update, proxy_.loop.Now())) {
     return LogWarning("ignored stale routes of cluster {}: term {}, sequence {}", update.cluster,
                       update.term, update.sequence);
   }

@@ -136,7 +136,9 @@ void Delivery::OnUpstreamEnd() {
   }
   if (!replayable_) return Fail(ReplicaDied());
   if (!heard_ && upstream_->RequestNeverArrived()) return Requeue();
-  if (repeatable_) return ++resends_ <= kMaxResends ? Requeue() : Fail(ReplicaDied());
+  const bool overdue =
+      !replica()->routed() && proxy_.loop.Now() - replica()->retired_at >= kStoppedOnPurposeAfter;
+  if (repeatable_ && !overdue) return ++resends_ <= kMaxResends ? Requeue() : Fail(ReplicaDied());
   const bool all_or_nothing = upstream_->RequestFitOneRead() || replica_was_failing_;
   if (!heard_ && upstream_->was_reset() && all_or_nothing) return RequeueIfReplicaDied();
   Fail(ReplicaDied());

@@ -22,13 +22,13 @@ std::optional<std::string> WhyHopeless(const Application& app, const Balancer* b
 
 }  // namespace
 
-bool Dispatcher::Apply(const protocol::RouteUpdate& update) {
+bool Dispatcher::Apply(const protocol::RouteUpdate& update, Time now) {
   const auto changed = tables_[update.cluster].Apply(update);
   if (!changed) return false;
   for (const protocol::SlotRoute& slot : *changed) {
     auto& balancers = AppNamed(slot.app).balancers;
     Balancer& balancer = balancers.try_emplace(update.cluster, update.cluster).first->second;
-    balancer.SetSlot(slot, hooks_.on_retired);
+    balancer.SetSlot(slot, now, hooks_.on_retired);
   }
   // Queues move only now, so that no request sees half an update.
   if (update.apps) {

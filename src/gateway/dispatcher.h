@@ -65,7 +65,7 @@ class Dispatcher {
   explicit Dispatcher(Hooks hooks) : hooks_(std::move(hooks)) {}
 
   // Returns false, and changes nothing, if the update is stale.
-  bool Apply(const protocol::RouteUpdate& update);
+  bool Apply(const protocol::RouteUpdate& update, Time now);
 
   // Sends that cluster every request that has no replica yet.
   void Activate(const ClusterId& cluster);

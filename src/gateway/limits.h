@@ -19,6 +19,9 @@ inline constexpr std::size_t kDefaultMaxQueued = 10'000;
 inline constexpr std::size_t kReplayBytes = std::size_t{64} << 10;
 // How often a request that is safe to repeat is sent again after its replica died.
 inline constexpr int kMaxResends = 2;
+// A crash is seen before the table changes. A replica that dies this long after it left the table
+// was stopped with its requests overdue, and one that wedged it would wedge the next.
+inline constexpr Duration kStoppedOnPurposeAfter{500};
 
 // One read. A side is no longer read once the other has kBacklogBytes waiting to be written.
 inline constexpr std::size_t kReadBytes = std::size_t{64} << 10;

@@ -260,3 +260,16 @@ def test_a_request_whose_replica_dies_runs_again_only_if_that_is_safe(
     reply = client.reply()
     assert (reply.status, reply.text) == (500, "Internal Server Error")
     assert not replica.is_dialled()
+
+
+def test_a_request_that_outlasted_its_replicas_grace_is_not_sent_again(gateway):
+    wedged, successor = gateway.serve(), gateway.replica()
+    client = gateway.ask("GET")
+    server = wedged.accept()
+    server.head()
+    gateway.controller.route(successor)
+    overdue = time.monotonic() + 0.51
+    wait_for(lambda: time.monotonic() > overdue, "half a second out of the table")
+    server.close()
+    assert client.reply().status == 500
+    assert not successor.is_dialled()

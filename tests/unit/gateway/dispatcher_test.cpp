@@ -30,45 +30,45 @@ class Request final : public Ticket {
 
 class DispatcherTest : public testing::Test {
  protected:
-  DispatcherTest() { dispatcher_.Activate("main"); }
+  DispatcherTest() { dispatcher.Activate("main"); }
 
   // Each epoch is one replica, in the slot of its position.
   void Route(const std::vector<Epoch>& epochs, int room = 1, const ClusterId& cluster = "main") {
-    protocol::RouteUpdate update{.cluster = cluster, .complete = true, .apps = apps_};
+    protocol::RouteUpdate update{.cluster = cluster, .complete = true, .apps = apps};
     for (const Epoch epoch : epochs) {
       update.slots.push_back({.app = "a",
                               .slot = static_cast<int>(update.slots.size()),
                               .epoch = epoch,
                               .endpoints = {{.max_ongoing_requests = room}}});
     }
-    ASSERT_TRUE(dispatcher_.Apply(update));
+    ASSERT_TRUE(dispatcher.Apply(update, now));
   }
 
   Request& Submit() {
-    dispatcher_.Submit(requests_.emplace_back(), apps_.at(0));
-    return requests_.back();
+    dispatcher.Submit(requests.emplace_back(), apps.at(0));
+    return requests.back();
   }
 
-  void Serve(Request& request) { dispatcher_.Finish(request, Outcome::kServed, now_); }
+  void Serve(Request& request) { dispatcher.Finish(request, Outcome::kServed, now); }
 
   // Returns how long that was.
   Duration WaitForWake() {
-    const Duration waited = wake_time_ - now_;
-    now_ = wake_time_;
-    dispatcher_.Wake(now_);
+    const Duration waited = wake_time - now;
+    now = wake_time;
+    dispatcher.Wake(now);
     return waited;
   }
 
-  std::vector<AppRoute> apps_ = {{.prefix = "/", .app = "a"}};
-  std::deque<Request> requests_;
-  Time now_;
-  Time wake_time_;
-  std::vector<Epoch> retired_;
-  int drained_ = 0;
-  Dispatcher dispatcher_{{
-      .on_retired = [this](const Replica& replica) { retired_.push_back(replica.epoch); },
-      .on_drained = [this](const ClusterId&) { ++drained_; },
-      .wake_at = [this](Time time) { wake_time_ = time; },
+  std::vector<AppRoute> apps = {{.prefix = "/", .app = "a"}};
+  std::deque<Request> requests;
+  Time now;
+  Time wake_time;
+  std::vector<Epoch> retired;
+  int drained = 0;
+  Dispatcher dispatcher{{
+      .on_retired = [this](const Replica& replica) { retired.push_back(replica.epoch); },
+      .on_drained = [this](const ClusterId&) { ++drained; },
+      .wake_at = [this](Time time) { wake_time = time; },
   }};
 };
 
@@ -77,7 +77,7 @@ TEST_F(DispatcherTest, RotatesAmongIdleReplicas) {
   std::vector<Epoch> chosen;
   for (int turn = 0; turn < 6; ++turn) {
     chosen.push_back(Submit().epoch());
-    Serve(requests_.back());
+    Serve(requests.back());
   }
   EXPECT_THAT(chosen, ElementsAre(1, 2, 3, 1, 2, 3));
 }
@@ -99,7 +99,7 @@ TEST_F(DispatcherTest, ARaisedLimitMovesTheQueue) {
   EXPECT_EQ(queued.epoch(), 0);
   Route({1}, 2);
   EXPECT_EQ(queued.epoch(), 1);
-  EXPECT_THAT(retired_, IsEmpty());
+  EXPECT_THAT(retired, IsEmpty());
 }
 
 TEST_F(DispatcherTest, AQueueWithNoLimitOfItsOwnIsStillBounded) {
@@ -111,13 +111,13 @@ TEST_F(DispatcherTest, AQueueWithNoLimitOfItsOwnIsStillBounded) {
 }
 
 TEST_F(DispatcherTest, RetriedRequestsReturnInOrderEvenToAFullQueue) {
-  apps_[0].max_queued_requests = 1;
+  apps[0].max_queued_requests = 1;
   Route({1}, 2);
   Request& first = Submit();
   Request& second = Submit();
   const Request& third = Submit();
-  dispatcher_.Retry(second, now_);
-  dispatcher_.Retry(first, now_);
+  dispatcher.Retry(second, now);
+  dispatcher.Retry(first, now);
   Route({2});
   EXPECT_EQ(first.epoch(), 2);
   Serve(first);
@@ -131,14 +131,14 @@ TEST_F(DispatcherTest, AvoidsAFailingReplicaLongerEachTimeUntilItServes) {
   Request& request = Submit();
   std::vector<Duration::rep> pauses;
   for (int failure = 0; failure < 9; ++failure) {
-    dispatcher_.Retry(request, now_);
+    dispatcher.Retry(request, now);
     ASSERT_EQ(request.epoch(), 0);
     pauses.push_back(WaitForWake().count());
     ASSERT_EQ(request.epoch(), 1);
   }
   EXPECT_THAT(pauses, ElementsAre(2, 4, 8, 16, 32, 64, 128, 250, 250));
   Serve(request);
-  dispatcher_.Retry(Submit(), now_);
+  dispatcher.Retry(Submit(), now);
   EXPECT_EQ(WaitForWake(), kFirstAvoidance);
 }
 
@@ -146,10 +146,10 @@ TEST_F(DispatcherTest, AReplicaThatComesBackKeepsItsCount) {
   Route({1});
   Request& running = Submit();
   Route({});
-  EXPECT_THAT(retired_, ElementsAre(1));
-  EXPECT_THAT(dispatcher_.Draining("main"), ElementsAre(1));
+  EXPECT_THAT(retired, ElementsAre(1));
+  EXPECT_THAT(dispatcher.Draining("main"), ElementsAre(1));
   Route({1});
-  EXPECT_THAT(dispatcher_.Draining("main"), IsEmpty());
+  EXPECT_THAT(dispatcher.Draining("main"), IsEmpty());
   const Request& queued = Submit();
   EXPECT_EQ(queued.epoch(), 0);
   Serve(running);
@@ -157,7 +157,7 @@ TEST_F(DispatcherTest, AReplicaThatComesBackKeepsItsCount) {
 }
 
 TEST_F(DispatcherTest, AnUnavailableApplicationServesWhileItHasAReplica) {
-  apps_[0].unavailable = "It failed.";
+  apps[0].unavailable = "It failed.";
   Route({1});
   EXPECT_EQ(Submit().epoch(), 1);
   const Request& queued = Submit();
@@ -171,13 +171,13 @@ TEST_F(DispatcherTest, ADeletedApplicationDrainsAndAnswersItsQueue) {
   Route({1});
   Request& running = Submit();
   const Request& queued = Submit();
-  apps_.clear();
+  apps.clear();
   Route({});
   EXPECT_THAT(queued.rejection, HasSubstr("was deleted"));
-  EXPECT_THAT(dispatcher_.Draining("main"), ElementsAre(1));
-  dispatcher_.Retry(running, now_);
+  EXPECT_THAT(dispatcher.Draining("main"), ElementsAre(1));
+  dispatcher.Retry(running, now);
   EXPECT_THAT(running.rejection, HasSubstr("was deleted"));
-  EXPECT_EQ(drained_, 1);
+  EXPECT_EQ(drained, 1);
 }
 
 TEST_F(DispatcherTest, ClustersAreFencedAndDrainApart) {
@@ -185,14 +185,14 @@ TEST_F(DispatcherTest, ClustersAreFencedAndDrainApart) {
   Route({1}, 1, "next");
   Submit();
   const Request& queued = Submit();
-  dispatcher_.Activate("next");
+  dispatcher.Activate("next");
   EXPECT_EQ(queued.replica()->cluster, "next");
   Route({});
-  EXPECT_THAT(dispatcher_.Draining("main"), ElementsAre(1));
-  EXPECT_THAT(dispatcher_.Draining("next"), IsEmpty());
-  EXPECT_TRUE(dispatcher_.Apply({.cluster = "main", .term = 2}));
-  EXPECT_FALSE(dispatcher_.Apply({.cluster = "main", .term = 1}));
-  EXPECT_TRUE(dispatcher_.Apply({.cluster = "next", .term = 1}));
+  EXPECT_THAT(dispatcher.Draining("main"), ElementsAre(1));
+  EXPECT_THAT(dispatcher.Draining("next"), IsEmpty());
+  EXPECT_TRUE(dispatcher.Apply({.cluster = "main", .term = 2}, now));
+  EXPECT_FALSE(dispatcher.Apply({.cluster = "main", .term = 1}, now));
+  EXPECT_TRUE(dispatcher.Apply({.cluster = "next", .term = 1}, now));
 }
 
 TEST_F(DispatcherTest, RandomHistoriesKeepLimitsAndReportDrainingExactly) {
@@ -213,9 +213,9 @@ TEST_F(DispatcherTest, RandomHistoriesKeepLimitsAndReportDrainingExactly) {
     } else if (!open.empty()) {
       Request* request = open[random() % open.size()];
       if (action == 7 && request->epoch() != 0) {
-        dispatcher_.Retry(*request, now_);
-        now_ += kLongestAvoidance;
-        dispatcher_.Wake(now_);
+        dispatcher.Retry(*request, now);
+        now += kLongestAvoidance;
+        dispatcher.Wake(now);
       } else {
         Serve(*request);
         std::erase(open, request);
@@ -230,7 +230,7 @@ TEST_F(DispatcherTest, RandomHistoriesKeepLimitsAndReportDrainingExactly) {
       ASSERT_LE(count, kRoom);
       if (std::ranges::count(routed, epoch) == 0) draining.push_back(epoch);
     }
-    ASSERT_EQ(dispatcher_.Draining("main"), draining);
+    ASSERT_EQ(dispatcher.Draining("main"), draining);
     for (const Epoch epoch : routed) ASSERT_TRUE(!some_wait || load[epoch] == kRoom);
   }
 }
