@@ -1,0 +1,79 @@
+"""Measurements of one system. Each runs in a namespace of its own, and returns named figures."""
+
+import json
+import os
+import subprocess
+import time
+
+import psutil
+
+from bench.isolation import ROOT, Figures
+from bench.load import get, run_wrk, wait_for
+from bench.systems import Proxy, Serving, System
+
+CLIENTS = 64
+SWEEP = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512)
+RECOVERED_REPLICAS = 10
+
+
+def no_op(system: Serving, seconds: int) -> Figures:
+    began = time.monotonic()
+    system.serve_no_op(replicas=1)
+    _await_reply(system.url)
+    start_s = time.monotonic() - began
+    run_wrk(system.url, CLIENTS, seconds=1)
+    rate = run_wrk(system.url, CLIENTS, seconds).rate
+    others = [process for process in psutil.process_iter() if process.pid != os.getpid()]
+    memory = sum(_pss(process) for process in others)
+    return {"rate": rate, "start_s": start_s, "memory_mb": memory / 1e6}
+
+
+def proxy(system: Proxy, seconds: int) -> Figures:
+    system.front_nginx()
+    _await_reply(system.url)
+    run_wrk(system.url, CLIENTS, seconds=1)
+    process = system.proxy_process()
+    before = _cpu_s(process)
+    load = run_wrk(system.url, CLIENTS, seconds)
+    return {"cpu_us": (_cpu_s(process) - before) / load.requests * 1e6, "rate": load.rate}
+
+
+def sweep(system: Serving, seconds: int) -> Figures:
+    system.serve_no_op(replicas=1)
+    _await_reply(system.url)
+    run_wrk(system.url, CLIENTS, seconds=1)
+    return {str(clients): run_wrk(system.url, clients, seconds).rate for clients in SWEEP}
+
+
+def recovery(system: Serving, seconds: int) -> Figures:
+    def is_whole() -> bool:
+        return system.running_replicas() == RECOVERED_REPLICAS
+
+    system.serve_no_op(RECOVERED_REPLICAS)
+    wait_for(is_whole, "the replicas", every_s=0.1)
+    time.sleep(seconds)  # What follows a start is not part of a recovery.
+    controller = system.controller_process()
+    began = time.monotonic()
+    controller.kill()
+    wait_for(lambda: system.running_replicas(after=controller) == RECOVERED_REPLICAS, "recovery")
+    return {"recovery_s": time.monotonic() - began}
+
+
+def core(system: System, seconds: int) -> Figures:
+    return json.loads(subprocess.check_output([ROOT / "build/release/bin/muster-core-bench"]))
+
+
+def _await_reply(url: str) -> None:
+    wait_for(lambda: get(url) == b"ok", "the first reply")
+
+
+def _cpu_s(process: psutil.Process) -> float:
+    times = process.cpu_times()
+    return times.user + times.system
+
+
+def _pss(process: psutil.Process) -> int:
+    try:
+        return process.memory_full_info().pss
+    except psutil.NoSuchProcess:
+        return 0
