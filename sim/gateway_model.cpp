@@ -36,7 +36,9 @@ void GatewayModel::Send(Term term, const protocol::RouteUpdate& update) {
   Client& client = clients_.at(term);
   if (!client.connection) return;
   if (universe_.Happens(universe_.faults.lost_message)) return Redial(term);
-  client.connection->Send(Connection::kFromController, [this, update] { Apply(update); });
+  client.connection->Send(Connection::kFromController, [this, update, crashes = crashes_] {
+    if (crashes == crashes_) Apply(update);
+  });
 }
 
 void GatewayModel::Apply(const protocol::RouteUpdate& update) {

@@ -115,8 +115,7 @@ void HandleImportReport(Turn& turn, App& app, const protocol::RunnerReported& re
   if (report.phase != Phase::kExited) return;
   EndImport(turn, app);
   if (report.description.empty()) {
-    const std::string what = code.import_path.empty() ? "The application" : code.import_path;
-    return Fail(turn, app, fmt::format("{} could not be imported: {}", what, report.failure));
+    return Fail(turn, app, spec::At(app.intent.submission.config.origin, report.failure));
   }
   app.intent.imported = {code, report.description};
   Resolve(turn, app, report.description);

@@ -30,6 +30,7 @@ std::vector<Submission> InOrder(const AppsByName& by_name) {
 Submission Essence(Submission app) {
   app.revision = 0;
   app.submitted_at = {};
+  app.config.origin.clear();
   for (auto& deployment : app.config.deployments) deployment.origin.clear();
   return app;
 }

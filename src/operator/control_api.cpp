@@ -127,8 +127,10 @@ void ControlApi::OnStopped() {
 void ControlApi::Deploy(Call call) {
   const auto request = DecodeOrRefuse<api::DeployRequest>(call.body);
   auto checked = spec::ParseConfig(request.config, request.source);
-  ConfigRequest config{
-      .config = ValueOrRefuse(checked), .folder = request.folder, .restart = request.restart};
+  ConfigRequest config{.config = ValueOrRefuse(checked),
+                       .folder = request.folder,
+                       .restart = request.restart,
+                       .refuse_missing_modules = true};
   parts_.editor.ApplyConfig(std::move(config),
                             Acknowledge(std::move(call.respond), std::move(checked.warnings)));
 }

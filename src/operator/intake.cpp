@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/json.h"
+#include "operator/module_check.h"
 #include "operator/source_tree.h"
 
 namespace muster::service {
@@ -54,6 +55,7 @@ ConfigChange TakeIn(const ConfigRequest& request, const Surroundings& surroundin
           fmt::format("Cannot use the working_dir {}: {}.", app.config.working_dir, error.what());
     }
   }
+  if (request.refuse_missing_modules) RefuseMissingModules(change.apps);
   return change;
 }
 

@@ -23,6 +23,8 @@ struct ConfigRequest {
   spec::ServeConfig config;
   fs::path folder;  // What a relative working_dir is relative to. Empty is the operator's.
   bool restart = false;
+  // Ray's route instead accepts such a config, and lets the application fail.
+  bool refuse_missing_modules = false;
 };
 
 ConfigChange TakeIn(const ConfigRequest& request, const Surroundings& surroundings,

@@ -26,6 +26,8 @@ void JobQueue::StartFirst() {
     std::optional<Refusal> refusal;
     try {
       prepare(stop);
+    } catch (const Refusal& refused) {
+      refusal = refused;
     } catch (const std::exception& error) {
       refusal.emplace(Refusal::Kind::kCannotStore, error.what());
     }

@@ -127,7 +127,8 @@ void ReadApplication(const Field& field, AppConfig& app) {
       Misplaced("num_replicas", "to an entry of 'deployments'"),
   });
   if (!is_map) return;
-  if (field.Find("import_path")) {
+  if (const auto import_path = field.Find("import_path")) {
+    app.origin = import_path->Position();
     CheckPythonApp(field);
   } else {
     CheckCommandApp(field, app);

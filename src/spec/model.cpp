@@ -8,4 +8,8 @@ std::string FormatAmount(std::int64_t amount) {
   return fmt::format("{}", static_cast<double>(amount) / kResourceUnit);
 }
 
+std::string At(std::string_view origin, std::string_view message) {
+  return origin.empty() ? std::string(message) : fmt::format("{}: {}", origin, message);
+}
+
 }  // namespace muster::spec

@@ -8,6 +8,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/fields.h"
@@ -115,11 +116,15 @@ struct DeploymentOverride {
 };
 MUSTER_FIELDS(DeploymentOverride, name, options, origin)
 
+// Puts `origin`, if there is one, before the message.
+std::string At(std::string_view origin, std::string_view message);
+
 // One entry of `applications`.
 struct AppConfig {
   std::string name = "default";
   std::optional<std::string> route_prefix = "/";
   std::string import_path;
+  std::string origin;  // Where `import_path` stands, such as "config.yaml:3". May be empty.
   JsonText args = "{}";
   EnvVars env_vars;
   std::string working_dir;  // A folder of this machine, or empty.
@@ -129,8 +134,8 @@ struct AppConfig {
 
   bool operator==(const AppConfig&) const = default;
 };
-MUSTER_FIELDS(AppConfig, name, route_prefix, import_path, args, env_vars, working_dir, excludes,
-              deployments, submitted)
+MUSTER_FIELDS(AppConfig, name, route_prefix, import_path, origin, args, env_vars, working_dir,
+              excludes, deployments, submitted)
 
 struct HttpOptions {
   std::string host = "127.0.0.1";

@@ -61,10 +61,6 @@ Checked<Description> Describe(const Submission& submission, std::string_view des
   return {.value = std::move(commands)};
 }
 
-std::string At(std::string_view origin, std::string message) {
-  return origin.empty() ? std::move(message) : fmt::format("{}: {}", origin, message);
-}
-
 // Each key of the file replaces the code's whole. Faults go to `errors`.
 Deployment Settle(Declared declared, const DeploymentOverride& from_file,
                   std::vector<std::string>& errors) {
@@ -79,8 +75,8 @@ Deployment Settle(Declared declared, const DeploymentOverride& from_file,
   Deployment deployment;
   ReadDeployment(Field(declared.options, "the options", findings), deployment);
   deployment.launch.deployment = declared.name;
-  for (std::string& error : findings.Errors()) {
-    errors.push_back(At(from_file.origin, std::move(error)));
+  for (const std::string& error : findings.Errors()) {
+    errors.push_back(At(from_file.origin, error));
   }
   if (deployment.tuning.user_config && !declared.reconfigurable) {
     errors.push_back(At(file_sets_user_config ? from_file.origin : "",

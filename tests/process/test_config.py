@@ -76,6 +76,38 @@ def test_a_bad_config_changes_nothing_that_runs(serving):
     assert serving.get().json() == reply
 
 
+def test_a_missing_module_is_refused_with_its_line_and_deletes_nothing(serving):
+    reply, config = serving.get().json(), serving.cli("config").stdout
+    typo = serving.write("typo.yaml", "applications:\n- name: other\n  import_path: eco.main:build")
+
+    result = serving.cli("deploy", typo, check=False)
+
+    assert result.returncode != 0
+    assert "typo.yaml:3: there is no module 'eco' in" in result.stderr
+    assert serving.cli("config").stdout == config
+    assert serving.get().json() == reply
+
+
+def test_a_module_is_looked_for_where_its_replicas_will_look(serving):
+    serving.write("lib/elsewhere.py", APP)
+    for environment in ({"working_dir": "lib"}, {"env_vars": {"PYTHONPATH": "lib"}}):
+        serving.deploy({"import_path": "elsewhere:build", "runtime_env": environment})
+        assert serving.get().status == 200
+    in_place = {"import_path": "echo:build", "runtime_env": {"working_dir": "lib"}}
+    assert "there is no module 'echo'" in serving.deploy(in_place, check=False).stderr
+
+
+def test_a_fault_that_only_the_import_reveals_comes_with_its_line(serving):
+    reply = serving.get().json()
+    typo = serving.write("typo.yaml", GOOD.replace("echo:build", "echo:biuld"))
+
+    result = serving.cli("deploy", typo, "--wait", check=False)
+
+    assert result.returncode != 0
+    assert "typo.yaml:2: The import failed" in result.stderr
+    assert serving.get().json() == reply
+
+
 def test_an_override_of_a_missing_deployment_fails_with_its_line(serving):
     reply = serving.get().json()
     typo = serving.write("typo.yaml", GOOD.replace("name: Echo", "name: Eco"))

@@ -1,23 +1,30 @@
-// A new folder that is deleted with all it holds.
+// A folder that lasts for one test.
 #pragma once
 
-#include <filesystem>
+#include <fstream>
+#include <string_view>
 
 #include "base/digest.h"
+#include "base/files.h"
 
 namespace muster {
 
 class TempFolder {
  public:
-  TempFolder() { std::filesystem::create_directory(path_); }
+  TempFolder() { fs::create_directory(path_); }
   TempFolder(const TempFolder&) = delete;
-  ~TempFolder() { std::filesystem::remove_all(path_); }
+  ~TempFolder() { fs::remove_all(path_); }
 
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] const fs::path& path() const { return path_; }
+  fs::path operator/(const fs::path& name) const { return path_ / name; }
+
+  void Append(const fs::path& name, std::string_view content) const {
+    fs::create_directories((path_ / name).parent_path());
+    std::ofstream(path_ / name, std::ios::app) << content;
+  }
 
  private:
-  std::filesystem::path path_ = std::filesystem::canonical(std::filesystem::temp_directory_path()) /
-                                ("muster-test-" + RandomHex(8));
+  fs::path path_ = fs::canonical(fs::temp_directory_path()) / ("muster-test-" + RandomHex(8));
 };
 
 }  // namespace muster

@@ -4,11 +4,11 @@
 
 #include <gmock/gmock.h>
 
+#include "../temp_folder.h"
 #include "operator/excludes.h"
 #include "operator/intake.h"
 #include "operator/source_tree.h"
 #include "spec/parse.h"
-#include "temp_folder.h"
 
 namespace muster::service {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include "../temp_folder.h"
 #include "operator/refusal.h"
 #include "protocol/status.h"
 #include "protocol/wire.h"
-#include "temp_folder.h"
 
 namespace muster::service {
 namespace {

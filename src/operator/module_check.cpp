@@ -1,0 +1,57 @@
+#include "operator/module_check.h"
+
+#include <poll.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include <fmt/format.h>
+
+#include "base/files.h"
+#include "base/process.h"
+#include "operator/refusal.h"
+
+namespace muster::service {
+namespace {
+
+constexpr int kMissingStatus = 3;  // As muster/_find_module.py exits.
+constexpr int kPatienceMs = 10'000;
+
+bool IsMissing(const std::string& python, const std::string& folder, const std::string& module) {
+  Environment environment = CurrentEnvironment();
+  environment.erase("MUSTER_TOKEN");
+  const Process finder = HeldProcess({.program = python,
+                                      .arguments = {"-m", "muster._find_module", folder},
+                                      .environment = std::move(environment)})
+                             .Release(module);
+  pollfd ended{.fd = finder.exit_fd(), .events = POLLIN};
+  if (TEMP_FAILURE_RETRY(::poll(&ended, 1, kPatienceMs)) == 0) finder.Signal(SIGKILL);
+  return finder.Reap() == DescribeWaitStatus(W_EXITCODE(kMissingStatus, 0));
+}
+
+// Variables such as PYTHONPATH move the search, and only the import step expands them.
+bool CanTell(const Intake& app) {
+  const auto steers_python = [](const auto& entry) { return entry.first.starts_with("PYTHON"); };
+  return fs::path(app.code.python).is_absolute() && app.problem.empty() &&
+         std::ranges::none_of(app.code.env_vars, steers_python);
+}
+
+}  // namespace
+
+void RefuseMissingModules(const std::vector<Intake>& apps) {
+  std::vector<std::string> faults;
+  for (const Intake& app : apps) {
+    const spec::AppConfig& config = app.config;
+    const std::string module = config.import_path.substr(0, config.import_path.find_first_of(".:"));
+    const std::string& folder = config.working_dir.empty() ? app.code.app_dir : config.working_dir;
+    if (module.empty() || !CanTell(app) || !IsMissing(app.code.python, folder, module)) continue;
+    faults.push_back(
+        spec::At(config.origin, fmt::format("there is no module '{}' in {}, or installed for {}",
+                                            module, folder, app.code.python)));
+  }
+  if (!faults.empty())
+    throw Refusal(Refusal::Kind::kInvalid, fmt::to_string(fmt::join(faults, "\n")));
+}
+
+}  // namespace muster::service

@@ -1,0 +1,14 @@
+// Catches a mistyped import path before its config can replace or delete anything.
+#pragma once
+
+#include <vector>
+
+#include "operator/changes.h"
+
+namespace muster::service {
+
+// Throws Refusal if an application's top-level module certainly does not exist. It asks the
+// interpreter, which runs none of the user's code for that. Blocks.
+void RefuseMissingModules(const std::vector<Intake>& apps);
+
+}  // namespace muster::service
