@@ -2,7 +2,6 @@
 
 import json
 import os
-import statistics
 import subprocess
 import time
 
@@ -43,9 +42,8 @@ def sweep(system: Serving, seconds: int) -> Figures:
     system.serve_no_op(replicas=1)
     _await_reply(system.url)
     run_wrk(system.url, CLIENTS, seconds=1)
-    # Many short passes, so that a drift in the machine's speed favours no count.
-    passes = [{n: run_wrk(system.url, n, seconds=1).rate for n in SWEEP} for _ in range(seconds)]
-    return {str(n): statistics.median(rates[n] for rates in passes) for n in SWEEP}
+    # Each figure includes opening its connections, so a very short run is unfair to many clients.
+    return {str(clients): run_wrk(system.url, clients, seconds).rate for clients in SWEEP}
 
 
 def recovery(system: Serving, seconds: int) -> Figures:
