@@ -7,7 +7,9 @@ _RAY_CORE = "init remote get put wait cancel kill get_actor get_runtime_context 
 
 def __getattr__(name: str) -> object:
     if name in _RAY_CORE.split():
-        raise AttributeError(
+        from muster._refusal import refusal
+
+        raise refusal(
             f"Muster does not support ray.{name} or the rest of Ray Core; "
             "serve.run starts Muster by itself"
         )

@@ -3,6 +3,16 @@
 #include <utility>
 
 namespace muster::cli {
+namespace {
+
+// An application has a message of its own while a release is being imported, or has failed to be.
+// Its deployments are then still those of the release before.
+bool FailedInEarlierRelease(const api::Deployment& deployment, const api::Application& app) {
+  return deployment.status == "DEPLOY_FAILED" && !OwnMessage(app).empty() &&
+         !OwnMessage(deployment, app).empty();
+}
+
+}  // namespace
 
 Progress::News Progress::Update(const api::Status& status) {
   News news;
@@ -32,6 +42,7 @@ Progress::News Progress::Update(const api::Status& status) {
         news_of("", AppHeadline(name, app, status.http, style), OwnMessage(app));
     std::string details;
     for (const auto& [deployment_name, deployment] : app.deployments) {
+      if (FailedInEarlierRelease(deployment, app)) continue;
       details +=
           news_of(deployment_name,
                   OneLine(name) + "/" + DeploymentHeadline(deployment_name, deployment, style),

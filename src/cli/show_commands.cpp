@@ -1,8 +1,8 @@
 // The commands that only read.
 #include <unistd.h>
 
+#include <csignal>
 #include <map>
-#include <thread>
 
 #include <fmt/chrono.h>
 
@@ -19,7 +19,16 @@ namespace {
 
 using service::EncodeForUrl;
 
-constexpr Duration kFollowPause{200};
+constexpr timespec kFollowPause{.tv_nsec = 200'000'000};
+
+// Holds the signal back, for sigtimedwait.
+sigset_t Block(int signal) {
+  sigset_t set;
+  ::sigemptyset(&set);
+  ::sigaddset(&set, signal);
+  ::pthread_sigmask(SIG_BLOCK, &set, nullptr);
+  return set;
+}
 
 std::string EventText(const api::Event& event) {
   const std::string message = event.app.empty() ? event.message : event.app + ": " + event.message;
@@ -89,6 +98,8 @@ void ShowEvents(const Client& client, bool as_json) {
 }
 
 void ShowLogs(const Client& client, const LogsArguments& arguments) {
+  // A script that is about to stop its own Muster asks for a last look, so as to lose no line.
+  const sigset_t last_look = Block(SIGUSR1);
   Cursors cursors = PrintNewLines(client, arguments, {});
   const bool filtered = arguments.app || arguments.deployment || arguments.replica;
   if (cursors.empty() && filtered && !arguments.follow) {
@@ -96,8 +107,8 @@ void ShowLogs(const Client& client, const LogsArguments& arguments) {
   }
   LogsArguments onward = arguments;
   onward.tail.reset();
-  while (arguments.follow) {
-    std::this_thread::sleep_for(kFollowPause);
+  while (onward.follow) {
+    onward.follow = ::sigtimedwait(&last_look, nullptr, &kFollowPause) < 0;
     try {
       cursors = PrintNewLines(client, onward, cursors);
     } catch (const NotRunning&) {

@@ -32,9 +32,16 @@ Duration LongestGrace(const protocol::ClusterStatus& status) {
   return longest;
 }
 
+bool HasReplicas(const protocol::ClusterStatus& status) {
+  return std::ranges::any_of(status.apps, [](const protocol::AppStatus& app) {
+    return std::ranges::any_of(app.deployments,
+                               [](const auto& deployment) { return !deployment.replicas.empty(); });
+  });
+}
+
 }  // namespace
 
-Operator::Operator(net::Loop& loop, Startup startup, Surroundings surroundings, Console& console)
+Operator::Operator(net::Loop& loop, Startup startup, Console& console)
     : loop_(loop),
       console_(console),
       state_(std::move(startup.state)),
@@ -43,7 +50,7 @@ Operator::Operator(net::Loop& loop, Startup startup, Surroundings surroundings, 
       control_listener_(Duplicate(startup.listeners.control)),
       supervisor_(loop, *state_, std::move(startup.listeners), std::move(startup.gateway), console,
                   [this] { OnStatusChange(); }),
-      editor_(loop, *state_, supervisor_, std::move(surroundings)),
+      editor_(loop, *state_, supervisor_, std::move(startup.surroundings)),
       api_(loop, Duplicate(control_listener_), std::move(startup.token),
            {.state = *state_,
             .supervisor = supervisor_,
@@ -75,7 +82,7 @@ void Operator::Stop(Config config) {
   stopping_ = config;
   editor_.Close();
   console_.Tell(Severity::kInfo, "Stopping once requests have ended. Ctrl-C skips the wait.");
-  // Should we die now, the next operator's target must be newer than the empty one.
+  // Should we die now, the next operator's target must be newer than the one that stops.
   ServiceRecord record = state_->record();
   stop_revision_ = record.revision + 1;
   record.revision = stop_revision_ + 1;
@@ -88,7 +95,8 @@ void Operator::Stop(Config config) {
   } catch (const Error& error) {
     LogWarning("stopping without a record of it: {}", error.what());
   }
-  supervisor_.PublishNothing(stop_revision_);
+  config == Config::kKeep ? supervisor_.PublishSuspension(stop_revision_)
+                          : supervisor_.PublishNothing(stop_revision_);
 }
 
 void Operator::OnStatusChange() {
@@ -132,7 +140,7 @@ void Operator::OnStatus(const ServiceStatus& status) {
 }
 
 void Operator::OnStatusWhileStopping(const protocol::ClusterStatus& status) {
-  if (status.revision >= stop_revision_ && status.apps.empty()) return TearDown();
+  if (status.revision >= stop_revision_ && !HasReplicas(status)) return TearDown();
   if (stop_deadline_.pending()) return;
   // One grace time for the requests, and one for the process.
   stop_deadline_.After(2 * LongestGrace(status) + kStopMargin, [this] { TearDown(); });
@@ -150,8 +158,9 @@ void Operator::TearDown() {
   });
   supervisor_.StopGateway();
   Attempt([&] { SweepProcesses(state_->layout()); });
-  // Otherwise the record must go on naming the cluster, or its bookings would never be freed.
-  if (freed) Attempt([&] { EraseCluster(*state_, config); });
+  // A kept cluster knows the last good versions. An unfreed one must stay on record, or its
+  // bookings would never be freed.
+  if (freed && config == Config::kForget) Attempt([&] { EraseService(*state_); });
   if (failure_.empty()) {
     console_.Tell(Severity::kInfo, config == Config::kKeep
                                        ? "Stopped. The next `muster run` restores the config."

@@ -15,12 +15,12 @@ namespace muster::service {
 
 class Operator {
  public:
-  Operator(net::Loop& loop, Startup startup, Surroundings surroundings, Console& console);
+  Operator(net::Loop& loop, Startup startup, Console& console);
 
   // Runs the loop until the service has stopped. Throws Error if that was for a failure.
   void Run();
 
-  // Deletes the applications gracefully, then ends every process.
+  // Stops the replicas gracefully, then ends every process.
   void Stop(Config config);
 
   // SIGINT forgets the config, the others keep it. A second SIGINT skips the graceful part.

@@ -32,15 +32,16 @@ struct Intent {
   // Digests of the TARGET and the --nodes that `muster run` last applied, or empty.
   std::string target_digest;
   std::string nodes_digest;
+  std::string app_dir;  // Where configs' code is imported in place.
 
   bool operator==(const Intent&) const = default;
 };
-MUSTER_FIELDS(Intent, apps, http, target_digest, nodes_digest)
+MUSTER_FIELDS(Intent, apps, http, target_digest, nodes_digest, app_dir)
 
 struct ServiceRecord {
   std::int64_t revision = 0;  // Raised by every acknowledged change. 0 once all is forgotten.
   Intent intent;
-  std::optional<ClusterRecord> cluster;  // Absent once the service has been stopped.
+  std::optional<ClusterRecord> cluster;  // Absent once all is forgotten.
   std::optional<ProcessId> gateway;
 
   bool operator==(const ServiceRecord&) const = default;

@@ -39,7 +39,7 @@ void Run(const RunOptions& options, Console& console) {
   loop.OnSignals({SIGINT, SIGTERM}, on_signal);
   if (!IsIgnored(SIGHUP)) loop.OnSignals({SIGHUP}, on_signal);  // As under nohup.
 
-  Operator& running = service.emplace(loop, std::move(startup), surroundings, console);
+  Operator& running = service.emplace(loop, std::move(startup), console);
   std::optional<net::ReadWatch> owner_watch;
   if (owner) {
     owner_watch.emplace(loop, owner.get(), [&] {

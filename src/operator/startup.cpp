@@ -31,6 +31,7 @@ class Starter {
     PrepareFolder();
 
     const bool has_history = record_.revision > 0 || record_.cluster;
+    const bool has_apps = !record_.intent.apps.empty();
     if (running_) console_.Tell(Severity::kInfo, "Adopting the processes of an earlier run.");
     for (const std::string& warning : warnings_) console_.Tell(Severity::kWarning, warning);
     if (options_.target && apply_target) {
@@ -38,10 +39,11 @@ class Starter {
     } else if (record_.revision > 0) {
       TellConfigKept();
     }
+    SettleAppDir(has_apps && !apply_target);
     SettleNodes(has_history);
     if (!record_.cluster) record_.cluster = {.id = RandomHex(4)};
     if (record_ != result_.state->record()) result_.state->Commit(record_);
-    result_.first_deployment = apply_target && !running_;
+    result_.first_deployment = apply_target && !running_ && !has_apps;
     return std::move(result_);
   }
 
@@ -120,6 +122,22 @@ class Starter {
                               options_.target ? " The target is the same as at the earlier start; "
                                                 "`muster deploy` applies it again."
                                               : ""));
+  }
+
+  void SettleAppDir(bool apps_kept) {
+    std::string& app_dir = record_.intent.app_dir;
+    std::error_code unreadable;
+    if (!apps_kept || app_dir.empty() || app_dir == surroundings_.app_dir) {
+      app_dir = surroundings_.app_dir;
+    } else if (fs::is_directory(app_dir, unreadable)) {
+      console_.Tell(Severity::kInfo, fmt::format("Keeping its folder, {}.", app_dir));
+    } else {
+      console_.Tell(Severity::kWarning,
+                    fmt::format("the config's folder {} is gone; the next deploy imports from {}",
+                                app_dir, surroundings_.app_dir.string()));
+      app_dir = surroundings_.app_dir;
+    }
+    result_.surroundings = {.app_dir = app_dir, .python = surroundings_.python};
   }
 
   void SettleNodes(bool has_history) {

@@ -17,7 +17,8 @@ struct Startup {
   Listeners listeners;
   std::optional<Process> gateway;  // If one survives.
   std::string token;
-  bool first_deployment = false;  // TARGET was applied, and nothing was running.
+  Surroundings surroundings;      // For later configs. A kept config keeps its folder.
+  bool first_deployment = false;  // TARGET was applied, with nothing earlier to fall back on.
 };
 
 // Throws Error, having changed nothing that runs.

@@ -48,6 +48,11 @@ void Supervisor::PublishNothing(std::int64_t revision) {
   controller_link_.SetTarget({.revision = revision});
 }
 
+void Supervisor::PublishSuspension(std::int64_t revision) {
+  controller_link_.SetTarget(
+      {.revision = revision, .apps = state_.record().intent.apps, .suspended = true});
+}
+
 void Supervisor::RequestStatus(std::function<void(StatusOrRefusal)> on_status) {
   controller_link_.RequestStatus([this, on_status = std::move(on_status)](auto reply) {
     if (!reply.status) return on_status(NoStatus(reply.error));

@@ -33,6 +33,9 @@ class Supervisor {
   // Has the controller delete every application, whatever the record says.
   void PublishNothing(std::int64_t revision);
 
+  // Has the controller stop every replica, and remember all that it needs to bring them back.
+  void PublishSuspension(std::int64_t revision);
+
   void NodesChanged() { controller_link_.NodesChanged(); }
   void RequestStatus(std::function<void(StatusOrRefusal)> on_status);
 

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "operator/changes.h"
 #include "operator/code_store.h"
 #include "operator/patience.h"
 
@@ -32,16 +31,15 @@ void SweepProcesses(const protocol::Layout& layout) {
     throw Error(fmt::format("some processes with {} in their environment outlast SIGKILL",
                             match.environment_entry));
   }
+  fs::remove(layout.SavedRoutes());
 }
 
-void EraseCluster(ServiceState& state, Config config) {
+void EraseService(ServiceState& state) {
   const ServiceRecord before = state.record();
-  state.Commit(config == Config::kKeep
-                   ? ServiceRecord{.revision = before.revision, .intent = before.intent}
-                   : ServiceRecord{});
+  state.Commit(ServiceRecord{});
   // Second, so that no record ever names a scope that is gone.
   if (before.cluster) state.store().DeleteScope(before.cluster->id);
-  CodeStore(state.layout()).KeepOnly(CodeNamedBy(state.record()));
+  CodeStore(state.layout()).KeepOnly({});
 }
 
 StoppedWithoutOperator StopWithoutOperator(const fs::path& state_dir) {
@@ -59,7 +57,7 @@ StoppedWithoutOperator StopWithoutOperator(const fs::path& state_dir) {
     state.reset();
   }
   SweepProcesses(layout);
-  if (state) EraseCluster(*state, Config::kForget);
+  if (state) EraseService(*state);
   return stopped;
 }
 

@@ -7,11 +7,13 @@ namespace muster::service {
 
 enum class Config { kForget, kKeep };
 
-// Kills every process that carries the service's marker. Throws Error if some will not die.
+// Kills every process that carries the service's marker, and removes the saved routes to them.
+// Throws Error if some will not die.
 void SweepProcesses(const protocol::Layout& layout);
 
-// Erases the cluster from the store. Requires: its processes are gone and its bookings freed.
-void EraseCluster(ServiceState& state, Config config);
+// Erases the config, the cluster and their code. Requires: the cluster's processes are gone and its
+// bookings freed.
+void EraseService(ServiceState& state);
 
 struct StoppedWithoutOperator {
   bool was_running = false;

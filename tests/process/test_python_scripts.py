@@ -55,6 +55,7 @@ def run_script(muster, body):
         check=False,
     )
     assert result.returncode == 0, result.stdout + result.stderr
+    return result
 
 
 def test_a_script_gets_a_muster_of_its_own_and_leaves_nothing(muster, temporary):
@@ -148,6 +149,63 @@ def test_killing_a_script_stops_its_muster(muster, temporary):
         assert muster.get().text == "up"
         kill(script.pid)
     wait_for(lambda: not muster.processes(), "the script's Muster to stop")
+
+
+def test_a_script_shows_its_replicas_output_to_the_last_line(muster, temporary):
+    result = run_script(
+        muster,
+        """
+        @serve.deployment(ray_actor_options={"num_cpus": 0})
+        def faulty():
+            raise KeyError("no such word")
+
+        serve.start(http_options={"port": PORT})
+        serve.run(faulty.bind())
+        with pytest.raises(OSError, match="500"):
+            get("/")
+        """,
+    )
+    assert "KeyError: 'no such word'" in result.stderr
+    assert result.stdout == ""
+
+
+def test_ctrl_c_ends_a_blocking_run_quietly(muster, temporary):
+    result = run_script(
+        muster,
+        """
+        import signal, time
+        sleep = time.sleep
+        time.sleep = lambda s: signal.raise_signal(signal.SIGINT) if s > 60 else sleep(s)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+        serve.start(http_options={"port": PORT})
+        serve.run(Echo.bind(str), blocking=True)
+        """,
+    )
+    assert "Traceback" not in result.stderr
+    assert muster.processes() == []
+
+
+def test_a_crashed_operator_is_reported_and_nothing_outlives_the_script(muster, temporary):
+    run_script(
+        muster,
+        """
+        import psutil
+        from muster.serve import _client
+
+        serve.start(http_options={"port": PORT})
+        serve.run(Echo.bind(str))
+        [operator] = [child for child in psutil.Process().children() if "run" in child.cmdline()]
+        operator.kill()
+        os.waitid(os.P_PID, operator.pid, os.WEXITED | os.WNOWAIT)
+
+        _client._HEALTH_TIMEOUT_S = 0.1
+        with pytest.raises(RayServeException, match="no answer.*crashed"):
+            serve.start()
+        """,
+    )
+    assert muster.processes() == []
+    assert list(temporary.iterdir()) == []
 
 
 def test_fastapi_from_a_script_serves_under_a_prefix(muster):

@@ -151,6 +151,63 @@ def test_a_reboot_keeps_the_last_acknowledged_config_and_nodes(muster, number):
     assert node_names(muster) == ["main", "spare"]
 
 
+def terminate(muster):
+    muster.operator.terminate()
+    assert muster.operator.wait(PATIENCE_S) == 0
+    assert muster.processes() == []
+    assert not list(muster.state_dir.rglob("routes.json"))
+
+
+def test_a_reboot_keeps_the_last_good_version_and_its_snapshot(muster):
+    muster.write("src/model.py", PYTHON_APP)
+    app = {
+        "import_path": "model:build",
+        "args": {"word": "good"},
+        "runtime_env": {"working_dir": "src"},
+    }
+    muster.start()
+    muster.deploy(app)
+    muster.write("src/model.py", PYTHON_APP.replace('"raise"', '"good"'))
+    assert "the weights are missing" in muster.deploy(app, check=False).stderr
+
+    terminate(muster)
+    muster.start()
+
+    muster.wait_until(lambda: pids(muster), "the last good version")
+    assert muster.get().text == "good"
+    assert muster.app()["status"] == "DEPLOY_FAILED"
+
+    muster.write("src/model.py", PYTHON_APP)
+    mended = muster.deploy(app)
+    assert "DEPLOY_FAILED" not in mended.stdout + mended.stderr
+
+
+def test_a_bad_target_after_a_reboot_does_not_cost_the_kept_version(muster):
+    serve(muster, command_app())
+    terminate(muster)
+
+    muster.start("no_such_module:app")
+
+    muster.wait_for_status("DEPLOY_FAILED")
+    muster.wait_until(lambda: pids(muster), "the kept version")
+    assert muster.get().text == "one"
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_kept_config_keeps_its_folder(muster, number):
+    muster.write("word.txt", "first folder")
+    serve(muster, command_app())
+    muster.operator.send_signal(number)
+    muster.operator.wait(PATIENCE_S)
+    muster.folder /= "elsewhere"
+    muster.write("word.txt", "second folder")
+
+    muster.start()
+    muster.deploy(command_app(word="two"))
+
+    assert (muster.get().text, muster.get("/file/word.txt").text) == ("two", "first folder")
+
+
 def test_after_a_crash_the_same_target_keeps_later_changes_and_another_is_applied(muster):
     serve(muster, command_app())
     muster.deploy(command_app(word="two"))

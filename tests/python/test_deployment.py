@@ -47,6 +47,8 @@ def test_options_returns_a_copy_and_replaces_values_whole():
         ({"max_ongoing_requests": None}, "max_ongoing_requests"),
         ({"route_prefix": "/a"}, "route_prefix"),
         ({"autoscaling_config": {"max_replicas": 2}}, "autoscaling_config"),
+        ({"user_config": {0: "neg"}}, "user_config .* keys must be strings, but one is 0"),
+        ({"user_config": {"a": [({None: 1},)]}}, "keys must be strings, but one is None"),
         ({"user_config": {1, 2}}, "user_config must be JSON-serializable"),
         ({"user_config": float("nan")}, "user_config must be JSON-serializable"),
     ],
@@ -118,6 +120,36 @@ def test_what_ray_has_and_muster_lacks_is_refused_by_name():
         serve.run(serve.deployment(Model).bind(), _local_testing_mode=True)
     with pytest.raises(NotImplementedError, match="root_path"):
         serve.start(http_options={"root_path": "/a"})
+
+
+@pytest.mark.parametrize(
+    ("statement", "name"),
+    [
+        ("from muster.serve.config import HTTPOptions, AutoscalingConfig", "AutoscalingConfig"),
+        ("from muster.serve import multiplexed", "multiplexed"),
+        ("from muster.serve import metrics", "metrics"),
+        ("from muster.serve.metrics import Counter", "metrics"),
+        ("import muster.serve.llm", "llm"),
+        ("from muster import remote", "remote"),
+    ],
+)
+def test_an_import_is_refused_by_name(statement, name):
+    with pytest.raises(ImportError, match=f"Muster does not support .*{name}"):
+        exec(statement, {})
+
+
+def test_probing_for_a_name_still_works():
+    assert not hasattr(serve, "multiplexed")
+    assert not hasattr(serve.config, "AutoscalingConfig")
+    assert getattr(muster, "get", None) is None
+    with pytest.raises(ImportError, match="cannot import name 'nonsense'"):
+        exec("from muster.serve import nonsense", {})
+
+
+def test_names_for_annotations_and_except_clauses_exist():
+    assert serve.handle.DeploymentResponse[int] != serve.handle.DeploymentResponseGenerator[int]
+    for name in ("BackPressureError", "DeploymentUnavailableError", "RequestCancelledError"):
+        assert issubclass(getattr(serve.exceptions, name), RayServeException)
 
 
 def test_there_is_no_context_outside_a_replica():

@@ -21,6 +21,11 @@ _RAY_APPLICATIONS = "/api/serve/applications/"
 _APPLICATIONS = "/api/muster/v1/applications"
 _HEALTH = "/api/muster/v1/health"
 _TIMEOUT_S = 60
+_HEALTH_TIMEOUT_S = 10
+
+
+class SilentError(RayServeException):
+    """The control socket is open, but nothing answers on it."""
 
 
 class Client:
@@ -38,9 +43,17 @@ class Client:
 
     def is_running(self) -> bool:
         try:
-            status, _ = self._exchange("GET", _HEALTH, {})
+            status, _ = self._exchange("GET", _HEALTH, {}, timeout_s=_HEALTH_TIMEOUT_S)
         except ConnectionError:
             return False
+        except TimeoutError:
+            # The gateway keeps the socket open for the next operator.
+            raise SilentError(
+                f"no answer from {self.address} in {_HEALTH_TIMEOUT_S} s. If `muster run` has "
+                "crashed, run it again to adopt what still serves, or end that with "
+                "`muster shutdown --state-dir DIR`. For a Muster that this script started, call "
+                "serve.shutdown()"
+            ) from None
         except (OSError, http.client.HTTPException) as error:
             raise self._unreachable(error) from None
         if status != HTTPStatus.OK:
@@ -93,9 +106,14 @@ class Client:
         raise RayServeException(f"Muster at {self.address} answered {status}: {text.strip()}")
 
     def _exchange(
-        self, method: str, path: str, headers: dict[str, str], body: bytes | None = None
+        self,
+        method: str,
+        path: str,
+        headers: dict[str, str],
+        body: bytes | None = None,
+        timeout_s: float = _TIMEOUT_S,
     ) -> tuple[int, str]:
-        connection = http.client.HTTPConnection(self.host, self.port, timeout=_TIMEOUT_S)
+        connection = http.client.HTTPConnection(self.host, self.port, timeout=timeout_s)
         with contextlib.closing(connection):
             connection.connect()
             # The server may refuse a large body without reading it. Its reply says why.

@@ -5,6 +5,7 @@ Replicas import this module and call none of it, so the HTTP client and cloudpic
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import sys
 import time
@@ -67,7 +68,7 @@ def run(
     """Deploys an application in place of any of that name, and waits until it is running.
 
     Starts Muster if none runs. Raises RuntimeError, with the cause, if the application fails to
-    deploy. With `blocking`, it then waits for Ctrl-C.
+    deploy. With `blocking`, it returns only at Ctrl-C.
     """
     if _process.hosted:
         raise RayServeException(
@@ -89,8 +90,9 @@ def run(
     _local.ensure_running(client, HTTPOptions())
     client.submit(name, route_prefix, pickled)
     _wait_until_running(client, name)
-    while blocking:
-        time.sleep(3600)
+    with contextlib.suppress(KeyboardInterrupt):
+        while blocking:
+            time.sleep(3600)
     return DeploymentHandle(application._deployment.name, name)
 
 
@@ -113,13 +115,18 @@ def delete(name: str, _blocking: bool = True) -> None:
 def shutdown() -> None:
     """Deletes every application and stops Muster, whoever started it."""
     from muster.serve import _local
+    from muster.serve._client import SilentError
 
-    client = _connect()
-    if client.is_running():
-        client.shut_down()
-        if all(client.is_running() for _ in polls(_REMOVAL_TIMEOUT_S)):
-            raise TimeoutError(f"Muster is still running after {_REMOVAL_TIMEOUT_S} s")
     _local.stop()
+    client = _connect()
+    if not client.is_running():
+        return
+    client.shut_down()
+    for _ in polls(_REMOVAL_TIMEOUT_S):
+        with contextlib.suppress(SilentError):  # It does not answer during its last steps.
+            if not client.is_running():
+                return
+    raise TimeoutError(f"Muster is still running after {_REMOVAL_TIMEOUT_S} s")
 
 
 async def shutdown_async() -> None:

@@ -1,6 +1,7 @@
 """The Muster that a script starts for itself when none runs. It ends with the script."""
 
 import atexit
+import contextlib
 import os
 import shutil
 import signal
@@ -11,12 +12,14 @@ import threading
 from pathlib import Path
 
 from muster._cli import NATIVE_PROGRAM
-from muster.serve._client import Client
+from muster.serve._client import Client, SilentError
 from muster.serve._polling import polls
 from muster.serve.config import HTTPOptions
 from muster.serve.exceptions import RayServeException
 
 _START_TIMEOUT_S = 60
+_LAST_LINES_TIMEOUT_S = 10
+_STDERR = 2
 
 
 class _LocalMuster:
@@ -24,8 +27,10 @@ class _LocalMuster:
         self._owner = os.getpid()
         self._folder = Path(tempfile.mkdtemp(prefix="muster-"))
         self._output = self._folder / "output"
+        self._state_dir = self._folder / "state"
+        self._follower: subprocess.Popen[bytes] | None = None
         flags = {
-            "state-dir": self._folder / "state",
+            "state-dir": self._state_dir,
             "host": http.host,
             "port": http.port,
             "control-port": control_port,
@@ -44,19 +49,45 @@ class _LocalMuster:
     def wait_until_up(self, client: Client) -> None:
         for _ in polls(_START_TIMEOUT_S):
             has_exited = self._process.poll() is not None
-            if client.is_running():  # Perhaps another script's, which won the race for the port.
-                return
+            with contextlib.suppress(SilentError):  # It listens before it answers.
+                if (
+                    client.is_running()
+                ):  # Perhaps another script's, which won the race for the port.
+                    return
             if has_exited:
                 break
         output = self._output.read_text(errors="replace").strip()
         raise RayServeException(f"Muster did not start: {output or 'it gave no reason'}")
 
+    def show_logs(self, client: Client) -> None:
+        """Passes the replicas' output on to our standard error, since the logs go when we do."""
+        self._follower = subprocess.Popen(
+            [NATIVE_PROGRAM, "logs", "--follow", f"--address={client.address}"],
+            stdin=subprocess.DEVNULL,
+            stdout=_STDERR,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
     def stop(self) -> None:
         if os.getpid() != self._owner:  # A forked child inherits the exit hook.
             return
+        self._end_follower()
         self._process.send_signal(signal.SIGTERM)
-        self._process.wait()
+        if self._process.wait() != 0:  # What it started may have outlived it.
+            command = [NATIVE_PROGRAM, "shutdown", f"--state-dir={self._state_dir}"]
+            subprocess.run(command, stdout=subprocess.DEVNULL, check=False)
         shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _end_follower(self) -> None:
+        if self._follower is None:
+            return
+        if self._process.poll() is None:
+            self._follower.send_signal(signal.SIGUSR1)  # It prints what is new, and exits.
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._follower.wait(_LAST_LINES_TIMEOUT_S)
+        self._follower.kill()
+        self._follower.wait()
 
 
 _lock = threading.RLock()
@@ -75,6 +106,7 @@ def ensure_running(client: Client, http: HTTPOptions) -> bool:
         _started.append(muster)
         try:
             muster.wait_until_up(client)
+            muster.show_logs(client)
         except BaseException:
             stop()
             raise

@@ -30,7 +30,22 @@ def _to_json(options: dict[str, Any]) -> bytes:
             json.dumps(value, allow_nan=False)
         except (TypeError, ValueError) as error:
             raise ValueError(f"{name} must be JSON-serializable: {error}") from None
+        _require_string_keys(name, value)
     return json.dumps(options, ensure_ascii=False).encode()
+
+
+def _require_string_keys(option: str, value: object) -> None:
+    """`json.dumps` turns other keys into strings, so the validator would never see them."""
+    if isinstance(value, dict):
+        for key in value:
+            if not isinstance(key, str):
+                raise ValueError(
+                    f"{option} travels as JSON, so its keys must be strings, but one is {key!r}"
+                )
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            _require_string_keys(option, item)
 
 
 def _ask_validator(options: bytes) -> dict[str, list[str]]:

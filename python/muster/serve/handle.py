@@ -1,11 +1,13 @@
 """What `serve.run` returns."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NoReturn
+from typing import Generic, NoReturn, TypeVar
 
-from muster.serve._unsupported import refuse_names, unsupported
+from muster.serve._unsupported import unsupported
 
-__all__ = ["DeploymentHandle"]
+__all__ = ["DeploymentHandle", "DeploymentResponse", "DeploymentResponseGenerator"]
+
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -21,5 +23,9 @@ class DeploymentHandle:
         raise unsupported(f"calls through a DeploymentHandle (.{name}); send an HTTP request")
 
 
-if not TYPE_CHECKING:
-    __getattr__ = refuse_names(__name__, "DeploymentResponse", "DeploymentResponseGenerator")
+class DeploymentResponse(Generic[_Result]):
+    """For annotations. Only calls through a handle would return one."""
+
+
+class DeploymentResponseGenerator(Generic[_Result]):
+    """For annotations. Only calls through a handle would return one."""

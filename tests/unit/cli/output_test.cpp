@@ -74,6 +74,20 @@ TEST_F(ProgressTest, AFailureShowsItsTracebackOnce) {
   EXPECT_EQ(progress.Update(status).failures, "");
 }
 
+TEST_F(ProgressTest, AnEarlierReleasesFailureIsNotShown) {
+  Model().status = "DEPLOY_FAILED";
+  Model().message = "ValueError: old";
+  app.message = "Importing the application.";
+  EXPECT_EQ(progress.Update(status).progress, "chat: DEPLOYING\n    Importing the application.\n");
+
+  app.status = "DEPLOY_FAILED";
+  app.message = "SyntaxError: new";
+  EXPECT_EQ(progress.Update(status).failures, "chat: DEPLOY_FAILED\n    SyntaxError: new\n");
+
+  app.message = Model().message;
+  EXPECT_THAT(progress.Update(status).failures, testing::HasSubstr("ValueError: old"));
+}
+
 TEST_F(ProgressTest, TheReportHasARowForEachReplica) {
   status.cluster = "c1";
   Model().replicas = {

@@ -1,0 +1,3 @@
+"""Here only to refuse an import by name."""
+
+raise ImportError("Muster does not support Ray Serve's request_router")
