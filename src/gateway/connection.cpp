@@ -15,7 +15,7 @@ std::string& Connection::Output() {
 }
 
 void Connection::Resume() {
-  if (paused_) Schedule();
+  if (paused_ && WantsInput()) Schedule();
 }
 
 void Connection::OfferUnused() {

@@ -23,6 +23,8 @@ class Connection : public Polled {
 
   // Call it when WantsInput may have become true.
   void Resume();
+  // Has OnWritten called at the end of the turn, and resumes it if input is wanted by then.
+  void Schedule() { poller_.Schedule(*this); }
 
  protected:
   // What to do when the peer closes while input is not wanted.
@@ -39,7 +41,6 @@ class Connection : public Polled {
   // Follows Output or Schedule, once the socket has taken what it will.
   virtual void OnWritten() = 0;
 
-  void Schedule() { poller_.Schedule(*this); }
   void OfferUnused();
   void CloseSocket() { poller_.Close(*this); }
 

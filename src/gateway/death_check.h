@@ -20,8 +20,10 @@ class DeathCheck final : private Upstream::User {
   DeathCheck(UpstreamPool& pool, const Replica& replica, OnVerdict on_verdict)
       : on_verdict_(std::move(on_verdict)), upstream_(pool.Probe(replica, *this)) {}
   DeathCheck(const DeathCheck&) = delete;
-  ~DeathCheck() {
-    if (upstream_ != nullptr) upstream_->Close();
+
+  // Call it before destroying the check, unless the poller is being destroyed too.
+  void Close() {
+    if (upstream_ != nullptr) std::exchange(upstream_, nullptr)->Close();
   }
 
   // If not, no verdict will come.

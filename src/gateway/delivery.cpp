@@ -42,7 +42,6 @@ void Delivery::OnAssigned(const Replica& replica) {
   upstream_ = proxy_.pool.Take(replica, *this, repeatable_);
   if (upstream_ == nullptr) return Requeue();
   may_be_refused_ = replica.endpoint.admits;
-  replica_was_failing_ = replica.avoidance > Duration::zero();
   heard_ = false;
   const Head& request = request_.head();
   if (request.method == std::string_view("HEAD")) upstream_->parser().ExpectNoBody();
@@ -100,7 +99,10 @@ void Delivery::OnReplyHead() {
 
 void Delivery::EndReply(bool more_came) {
   const bool request_sent = request_.done() && upstream_->unwritten() == 0;
-  if (request_sent && !more_came && upstream_->parser().head().keep_alive) {
+  const Head& reply = upstream_->parser().head();
+  // After an error, servers such as uvicorn close the connection without having said so.
+  const bool stays_open = reply.keep_alive && (reply.status < 500 || replica()->endpoint.admits);
+  if (request_sent && !more_came && stays_open) {
     proxy_.pool.GiveBack(*std::exchange(upstream_, nullptr));
   }
   Leave(Outcome::kServed);
@@ -118,7 +120,7 @@ void Delivery::MakeRoomForBody() {
     if (!full || may_be_refused_ || PeerHasClosed(upstream_->fd())) return;
     ForgetRequest();
   }
-  recipient_.OnRoomForBody();
+  if (WantsBody()) recipient_.OnRoomForBody();
 }
 
 void Delivery::ForgetRequest() {
@@ -139,14 +141,13 @@ void Delivery::OnUpstreamEnd() {
   const bool overdue =
       !replica()->routed() && proxy_.loop.Now() - replica()->retired_at >= kStoppedOnPurposeAfter;
   if (repeatable_ && !overdue) return ++resends_ <= kMaxResends ? Requeue() : Fail(ReplicaDied());
-  const bool all_or_nothing = upstream_->RequestFitOneRead() || replica_was_failing_;
-  if (!heard_ && upstream_->was_reset() && all_or_nothing) return RequeueIfReplicaDied();
+  const bool maybe_unread = !heard_ && upstream_->was_reset() && upstream_->RequestFitOneRead();
+  if (maybe_unread) return RequeueIfReplicaDied();
   Fail(ReplicaDied());
 }
 
 // When a process dies, its kernel resets only the connections on which it left bytes unread. So it
-// never saw a request that fits one read, nor one that was sent after it had begun to drop others.
-// A reset from a living server proves nothing.
+// never saw a request that fits one read. A reset from a living server proves nothing.
 void Delivery::RequeueIfReplicaDied() {
   CloseUpstream();
   death_check_.emplace(proxy_.pool, *replica(),
@@ -170,6 +171,7 @@ void Delivery::Leave(Outcome outcome) {
 }
 
 void Delivery::CloseUpstream() {
+  if (death_check_) death_check_->Close();
   death_check_.reset();
   if (upstream_ != nullptr) std::exchange(upstream_, nullptr)->Close();
 }

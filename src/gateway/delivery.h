@@ -85,7 +85,6 @@ class Delivery final : private Ticket, private Upstream::User {
   // Of the present attempt.
   Upstream* upstream_ = nullptr;
   bool may_be_refused_ = false;
-  bool replica_was_failing_ = false;
   bool heard_ = false;
   std::optional<DeathCheck> death_check_;
 };

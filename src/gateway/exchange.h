@@ -49,7 +49,8 @@ class Exchange final : private Delivery::Recipient, private Timeout {
   [[nodiscard]] bool WantsReply() const override { return !client_.backlogged(); }
   void OnReplyEnd() override { End(); }
   void OnFailure(const LocalReply& reply) override { Answer(reply); }
-  void OnRoomForBody() override { client_.Resume(); }
+  // Even a client that was not paused is now waited for, and so needs its timeout.
+  void OnRoomForBody() override { client_.Schedule(); }
   void OnTimeout() override;
 
   std::size_t Forward(const Target& target, const RouteMatch& match, std::string_view bytes);

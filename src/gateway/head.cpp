@@ -66,6 +66,14 @@ bool ListContains(std::string_view list, std::string_view token) {
   return false;
 }
 
+bool IsHost(std::string_view text) {
+  constexpr std::string_view kMarks = ".:-_[]%~!$&'()*+,;=";
+  return std::ranges::all_of(text, [&](char c) {
+    return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
+           kMarks.find(c) != std::string_view::npos;
+  });
+}
+
 void Head::Add(std::string_view name, std::string_view value) {
   headers_.push_back({.field = FieldNamed(name),
                       .offset = static_cast<std::uint32_t>(lines_.size()),

@@ -32,6 +32,9 @@ enum class Field : std::uint8_t {
 // Whether a comma-separated header value holds `token`, in any case.
 [[nodiscard]] bool ListContains(std::string_view list, std::string_view token);
 
+// Whether it has only the characters of a URL's host and port.
+[[nodiscard]] bool IsHost(std::string_view text);
+
 class Head {
  public:
   struct Header {

@@ -1,5 +1,6 @@
 #include "gateway/parser.h"
 
+#include <algorithm>
 #include <functional>
 #include <iterator>
 
@@ -33,7 +34,6 @@ std::optional<Fault> CheckFraming(const Head& head) {
   if (head.Count(Field::kContentLength) > 0) {
     return Malformed("both Content-Length and Transfer-Encoding");
   }
-  if (!head.http11) return Malformed("Transfer-Encoding in HTTP/1.0");
   if (head.Count(Field::kTransferEncoding) > 1 ||
       !EqualsIgnoringCase(head.Find(Field::kTransferEncoding), "chunked")) {
     return Malformed("the only Transfer-Encoding supported is chunked");
@@ -48,6 +48,13 @@ std::optional<Fault> CheckRequest(const Head& head) {
   }
   const int hosts = head.Count(Field::kHost);
   if (hosts > 1 || (hosts == 0 && head.http11)) return Malformed("exactly one Host is required");
+  if (!IsHost(head.Find(Field::kHost))) return Malformed("Host is not a host and port");
+  if (!std::ranges::all_of(head.target, [](char c) { return c > ' ' && c <= '~'; })) {
+    return Malformed("the target has a byte that must be percent-encoded");
+  }
+  if (!head.http11 && head.Count(Field::kTransferEncoding) > 0) {
+    return Malformed("Transfer-Encoding in HTTP/1.0");
+  }
   return CheckFraming(head);
 }
 
@@ -76,6 +83,17 @@ class Parser<kIsRequest>::Grammar final : public http::basic_parser<kIsRequest> 
     const std::size_t used = this->put(boost::asio::buffer(bytes.data(), bytes.size()), error);
     if (error == http::error::need_more) error = {};
     return used;
+  }
+
+  // Some servers leave out the space that Beast wants before an empty reason.
+  std::size_t PutHead(std::string_view bytes, error_code& error) {
+    constexpr std::size_t kStatusEnd = std::string_view("HTTP/1.1 200").size();
+    const bool lacks_space =
+        !kIsRequest && head_.status == 0 && bytes.size() > kStatusEnd && bytes[kStatusEnd] == '\r';
+    if (!lacks_space) return Put(bytes, error);
+    const std::string mended = std::string(bytes).insert(kStatusEnd, " ");
+    const std::size_t used = Put(mended, error);
+    return used > 0 ? used - 1 : 0;
   }
 
  private:
@@ -176,7 +194,7 @@ std::size_t Parser<kIsRequest>::ReadHead(std::string_view bytes) {
   }
   error_code error;
   if (grammar.got_some() || bytes.substr(used) != "\r") {
-    used += grammar.Put(bytes.substr(used), error);
+    used += grammar.PutHead(bytes.substr(used), error);
   }
   const bool whole = !error && grammar.is_header_done();
   const std::size_t seen = head_bytes_ + (whole || error ? used : bytes.size());
@@ -187,7 +205,8 @@ std::size_t Parser<kIsRequest>::ReadHead(std::string_view bytes) {
   } else if (error) {
     fault_ = Malformed(error.message());
   } else if (whole) {
-    head_.keep_alive = grammar.keep_alive();
+    // HTTP/1.0 has no chunks, so nothing is trusted to follow them.
+    head_.keep_alive = grammar.keep_alive() && (head_.http11 || !grammar.chunked());
     head_.chunked = grammar.chunked();
     if (const auto length = grammar.content_length()) head_.content_length = *length;
     fault_ = kIsRequest ? CheckRequest(head_) : CheckReply(head_);

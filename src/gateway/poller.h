@@ -20,6 +20,7 @@ using AutoUnlinkHook =
     boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
 
 // The owner of a descriptor that is polled. The poller owns it in turn, until it closes.
+// At exit they are destroyed in any order, so no destructor may reach another, or the poller.
 class Polled : public AutoUnlinkHook {
  public:
   virtual ~Polled() = default;

@@ -69,9 +69,7 @@ std::optional<Target> SplitTarget(std::string_view target) {
     if (!is_http || scheme == target) return std::nullopt;
     target.remove_prefix(scheme.size() + 3);
     parts.authority = target.substr(0, target.find_first_of("/?"));
-    if (parts.authority.empty() || parts.authority.find('@') != std::string_view::npos) {
-      return std::nullopt;
-    }
+    if (parts.authority.empty() || !IsHost(parts.authority)) return std::nullopt;
     target.remove_prefix(parts.authority.size());
   }
   parts.path = target.substr(0, target.find('?'));

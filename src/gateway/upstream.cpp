@@ -1,6 +1,5 @@
 #include "gateway/upstream.h"
 
-#include <algorithm>
 #include <cerrno>
 
 #include "gateway/tcp.h"
@@ -107,7 +106,7 @@ Upstream* UpstreamPool::Reuse(const Replica& replica, bool repeatable) {
   // A request that crosses the server's close looks like one that it died on. The Python host
   // never closes first.
   if (!repeatable && !replica.endpoint.admits &&
-      loop_.Now() - upstream->timeout_started() >= idle.patience) {
+      loop_.Now() - upstream->timeout_started() >= idle.patience.At(loop_.Now())) {
     upstream->Close();
     return nullptr;
   }
@@ -128,7 +127,7 @@ Upstream* UpstreamPool::Dial(const Replica& replica) {
 void UpstreamPool::CloseIdle(Upstream& upstream, bool closed_by_peer) {
   Idle& idle = by_replica_.at(upstream.replica_);
   if (closed_by_peer) {
-    idle.patience = std::min(idle.patience, (loop_.Now() - upstream.timeout_started()) / 2);
+    idle.patience.OnServerClosed(loop_.Now() - upstream.timeout_started(), loop_.Now());
   }
   std::erase(idle.connections, &upstream);
   upstream.Close();

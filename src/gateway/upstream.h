@@ -10,6 +10,7 @@
 #include "gateway/balancer.h"
 #include "gateway/connection.h"
 #include "gateway/parser.h"
+#include "gateway/patience.h"
 #include "gateway/timeouts.h"
 
 namespace muster::gateway {
@@ -92,9 +93,7 @@ class UpstreamPool {
 
   struct Idle {
     std::vector<Upstream*> connections;  // The most recently used is last.
-    // How long its server is trusted to keep an idle connection. Common servers wait two seconds
-    // or more; one that is seen to close sooner is trusted less.
-    Duration patience = std::chrono::seconds(1);
+    Patience patience;
   };
 
   Upstream* Reuse(const Replica& replica, bool repeatable);

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from harness import wait_for
+from harness import PATIENCE_S, wait_for
 
 pytest_plugins = ["gateway_rig"]
 
@@ -219,19 +219,46 @@ def test_a_post_that_a_dying_replica_never_read_goes_to_the_next(gateway):
     assert client.reply().text == "small"
 
 
-def test_a_queued_post_survives_a_replica_that_is_slow_to_die(gateway):
+def test_a_post_that_may_have_been_partly_read_is_not_sent_again(gateway):
     dying, successor = gateway.serve(room=1), gateway.replica()
-    running, queued = gateway.ask("POST"), gateway.ask("POST", body="x" * 20_000)
+    earlier, client = gateway.ask("POST"), gateway.ask("POST", body="x" * 20_000)
     server = dying.accept()
     server.request()
     server.close()
-    assert running.reply().status == 500
-    wait_for(dying.is_dialled, "the queued request")
+    assert earlier.reply().status == 500
+    server = dying.accept()
+    server.head()
     dying.listener.close()
+    server.reset()
     gateway.controller.route(successor)
-    server = successor.accept()
+    assert client.reply().status == 500
+    assert not successor.is_dialled()
+
+
+def test_a_connection_is_not_reused_after_a_command_replicas_error(gateway):
+    replica = gateway.serve(room=1)
+    first, queued = gateway.ask("POST"), gateway.ask("POST", body="data")
+    server = replica.accept()
+    server.head()
+    server.answer(status="500 Internal Server Error")
+    assert server.rest() == b""
+    server = replica.accept()
     server.answer(server.request()[1].decode())
-    assert len(queued.reply().text) == 20_000
+    assert (first.reply().status, queued.reply().text) == (500, "data")
+
+
+def test_the_gateway_stops_cleanly_while_it_checks_for_a_death(gateway):
+    replica = gateway.serve()
+    spare = gateway.client()
+    gateway.ask("POST", body="data")
+    server = replica.accept()
+    server.request()
+    spare.close()  # The check's socket then has a lower number than its client's.
+    gateway.settle()
+    server.reset()
+    replica.accept()
+    gateway.process.terminate()
+    assert gateway.process.wait(PATIENCE_S) == 0
 
 
 def test_a_post_that_a_living_replica_resets_is_not_sent_again(gateway):

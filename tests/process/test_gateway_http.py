@@ -19,6 +19,8 @@ MALFORMED = {
     "space in the path": ("GET /a b HTTP/1.1\r\nHost: a\r\n\r\n", 400),
     "no path": ("GET a HTTP/1.1\r\nHost: a\r\n\r\n", 400),
     "no host": ("GET / HTTP/1.1\r\n\r\n", 400),
+    "bad host": ("GET / HTTP/1.1\r\nHost: a b/c\r\n\r\n", 400),
+    "raw UTF-8 in the query": ("GET /?q=\xc3\xa9 HTTP/1.1\r\nHost: a\r\n\r\n", 400),
     "space before a colon": (POST + "Content-Length : 1\r\n\r\nx", 400),
     "two lengths": (POST + "Content-Length: 1\r\nContent-Length: 2\r\n\r\nxx", 400),
     "length and chunks": (POST + "Content-Length: 5\r\nTransfer-Encoding: chunked\r\n\r\n", 400),
@@ -148,6 +150,16 @@ def test_a_slow_reader_holds_back_the_sender(gateway, direction):
     with ThreadPoolExecutor() as pool:
         pool.submit(sender.send, bytes(size - sent))
         assert len(reader.reader.read(size)) == size
+
+
+def test_the_gateway_serves_on_while_neither_side_reads(gateway):
+    size = 96 << 20
+    replica = gateway.serve()
+    client = gateway.client().ask("POST", "/", f"Content-Length: {size}")
+    server = replica.accept()
+    server.send(f"HTTP/1.1 200 OK\r\nContent-Length: {size}\r\n\r\n")
+    assert flood(client, size) + flood(server, size) < size
+    assert gateway.get("/-/healthz").status == 200
 
 
 def test_replies_without_a_body_keep_both_connections(gateway):
@@ -302,15 +314,15 @@ def test_idle_connections_give_way_when_descriptors_run_out(rig):
 
 def test_the_access_log_escapes_what_clients_send(gateway):
     replica = gateway.serve(prefix="/a")
-    client = gateway.client().ask("GET", '/a/"\x9b?token=secret', 'X-Request-ID: my\t"id')
+    client = gateway.client().ask("GET", '/a/"?token=secret', 'X-Request-ID: my\t"\x9b')
     server = replica.accept()
     server.head()
     server.answer(status="201 Created")
-    assert client.reply().headers["X-Request-ID"] == 'my\t"id'
+    assert client.reply().headers["X-Request-ID"] == 'my\t"\x9b'
     gateway.get("/-/healthz")
     gateway.get("/b")
     served, missed = gateway.access_log(2)
-    assert r' 127.0.0.1 "my\t\"id" "app" "GET" "/a/\"\x9b" 201 ' in served
+    assert r' 127.0.0.1 "my\t\"\x9b" "app" "GET" "/a/\"" 201 ' in served
     assert served.endswith("ms replica1")
     assert '"" "GET" "/b" 404 ' in missed
 

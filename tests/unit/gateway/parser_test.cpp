@@ -48,6 +48,11 @@ const std::vector<std::pair<std::string, std::string>> kCases = {
     {kChunked + "0\r\n\r\n", "POST / 2 "},
     {kPost + "Content-Length: 5\r\n\r\nhell", "more"},
     {kPost + "Host: b\r\n\r\n", "400"},
+    {"GET /%C3%A9 HTTP/1.1\r\nHost: [::1]:80\r\n\r\n", "GET /%C3%A9 1 "},
+    {"GET / HTTP/1.1\r\nHost: a b/c\r\n\r\n", "400"},
+    {"GET /?q=\xc3\xa9 HTTP/1.1\r\nHost: a\r\n\r\n", "400"},
+    {"GET /\x7f HTTP/1.1\r\nHost: a\r\n\r\n", "400"},
+    {"GET /\t HTTP/1.1\r\nHost: a\r\n\r\n", "400"},
     {kPost + "Folded: a\r\n b\r\n\r\n", "400"},
     {kPost + "Bare: a\rb\r\n\r\n", "400"},
     {kPost + "Bare: a\nb: c\r\n\r\n", "400"},
@@ -107,6 +112,29 @@ TEST(Parser, NothingEndlessIsBuffered) {
 TEST(Parser, WritesChunksAnewWithoutExtensionsOrTrailers) {
   EXPECT_EQ(Parse({kChunked + "00B;x\r\nhello", " world\r\n0\r\nT: t\r\n\r\n"}, Coding::kChunked),
             "POST / 2 5\r\nhello\r\n6\r\n world\r\n0\r\n\r\n");
+}
+
+TEST(Parser, TakesRepliesThatSimpleServersWrite) {
+  for (const std::string text :
+       {"HTTP/1.1 200\r\nConnection: close\r\nContent-Length: 2\r\n\r\nok",
+        "HTTP/1.0 200 OK\r\nConnection: keep-alive\r\nTransfer-Encoding: chunked\r\n\r\n"
+        "2\r\nok\r\n0\r\n\r\n"}) {
+    for (std::size_t cut = 1; cut < text.size(); ++cut) {
+      ReplyParser parser;
+      std::string unused;
+      std::string body;
+      for (const std::string& piece : {text.substr(0, cut), text.substr(cut)}) {
+        unused += piece;
+        if (!parser.head_done()) unused.erase(0, parser.ReadHead(unused));
+        if (parser.head_done()) unused.erase(0, parser.ReadBody(unused, body, Coding::kPlain));
+        ASSERT_FALSE(parser.fault()) << text << " at " << cut;
+      }
+      EXPECT_TRUE(parser.done());
+      EXPECT_EQ(parser.head().status, 200);
+      EXPECT_FALSE(parser.head().keep_alive);
+      EXPECT_EQ(body, "ok");
+    }
+  }
 }
 
 TEST(Parser, ClosingEndsOnlyAReplyThatHasNoLength) {

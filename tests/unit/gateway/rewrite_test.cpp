@@ -37,7 +37,8 @@ TEST(SplitTarget, TakesPathsAndHttpUrlsOnly) {
   EXPECT_EQ(url.path, "/");
   EXPECT_EQ(url.query, "?a/b");
   EXPECT_EQ(SplitTarget("/a?b=http://c").value().path, "/a");
-  for (const char* bad : {"", "*", "http", "host:443", "ftp://a/", "http:///a", "http://u@h/"}) {
+  for (const char* bad :
+       {"", "*", "http", "host:443", "ftp://a/", "http:///a", "http://u@h/", "http://a\\b/"}) {
     EXPECT_FALSE(SplitTarget(bad)) << bad;
   }
 }
