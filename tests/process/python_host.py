@@ -92,9 +92,10 @@ class Host:
         return request(self.port, "GET", path, headers=headers)
 
     @contextlib.contextmanager
-    def open_request(self, path, body=b"", method="POST"):
+    def open_request(self, path, body=b"", method="POST", length=None):
         """Sends a request, and yields its socket without waiting for the reply."""
-        head = f"{method} {path} HTTP/1.1\r\nHost: test\r\nContent-Length: {len(body)}\r\n\r\n"
+        length = length or len(body)
+        head = f"{method} {path} HTTP/1.1\r\nHost: test\r\nContent-Length: {length}\r\n\r\n"
         with socket.create_connection(("127.0.0.1", self.port), PATIENCE_S) as connection:
             connection.sendall(head.encode() + body)
             yield connection

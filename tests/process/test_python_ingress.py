@@ -1,14 +1,15 @@
 """`@serve.ingress` in the host, for code that is imported and code that is pickled."""
 
 import signal
+import socket
 import subprocess
 import sys
 import textwrap
 
 import pytest
 
-from harness import PATIENCE_S, request
-from python_host import Host, code
+from harness import PATIENCE_S, request, wait_for
+from python_host import Host, code, settings
 
 MAIN = """
     from __future__ import annotations
@@ -168,6 +169,54 @@ def test_any_asgi_app_or_its_builder_serves(tmp_path, given):
         reply = host.serve().get()
         assert (reply.status, reply.text) == (201, "raw")
         assert host.get("/silent").status == 500
+
+
+@pytest.mark.parametrize("path", ["/route", "/loop"])
+def test_a_cancelled_request_counts_until_its_thread_ends(tmp_path, path):
+    main = """
+        import asyncio, threading
+        from fastapi import Depends, FastAPI
+        from fastapi.concurrency import run_in_threadpool
+        from muster import serve
+
+        api, gate = FastAPI(), threading.Event()
+
+        async def session():
+            try:
+                yield
+            finally:
+                await asyncio.sleep(0.001)
+                print("cleaned up")
+
+        @api.get("/route", dependencies=[Depends(session)])
+        def work():
+            print("working")
+            gate.wait()
+
+        @api.get("/loop", dependencies=[Depends(session)])
+        async def loop():
+            while True:
+                await run_in_threadpool(work)
+
+        @serve.deployment
+        @serve.ingress(api)
+        class Model:
+            def reconfigure(self, config):
+                gate.set()
+
+        app = Model.bind()
+    """
+    with Host(tmp_path, main=main) as host:
+        host.serve(settings=settings(max_ongoing_requests=1))
+        with host.open_request(path, method="GET") as connection:
+            host.wait_for_log("working")
+            connection.shutdown(socket.SHUT_WR)
+            assert connection.recv(1) == b""
+        assert [host.get("/docs").status for _ in range(3)] == [503] * 3
+        host.configure("open the gate", max_ongoing_requests=1)
+        host.wait_for_log("cleaned up")
+        wait_for(lambda: host.get("/docs").status == 200, "room")
+        assert host.log() == "working\ncleaned up\n"
 
 
 def test_a_failed_lifespan_fails_the_start(tmp_path):

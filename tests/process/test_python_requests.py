@@ -9,7 +9,7 @@ from harness import PATIENCE_S, wait_for
 from python_host import Host, read_until
 
 MAIN = """
-    import asyncio, dataclasses, datetime
+    import asyncio, dataclasses, datetime, os
     import numpy
     from starlette.background import BackgroundTask
     from starlette.responses import Response, StreamingResponse
@@ -81,7 +81,22 @@ MAIN = """
             async def chunks():
                 yield "sent"
                 await self.gate.wait()
+                raise LookupError(f"clean-up {request.url.query}")
             return StreamingResponse(chunks(), headers={"content-length": "4"})
+
+        async def unread(self, request):
+            print("not reading")
+            try:
+                await self.gate.wait()
+            finally:
+                print("never read")
+
+        async def fork(self, request):
+            theirs, ours = os.pipe()
+            if os.fork() == 0:
+                os.close(ours)
+                os.read(theirs, 1)  # Until the host ends.
+                os._exit(0)
 
     app = Model.bind()
 """
@@ -173,6 +188,25 @@ def test_a_failed_stream_is_cut_and_not_ended(host):
     assert "mid-stream" in host.log()
 
 
+def test_a_failed_stream_is_cut_though_a_forked_child_has_its_socket(host):
+    with host.open_request("/stream?fail") as connection:
+        read_until(connection, b"first\r\n")
+        assert host.get("/fork").status == 200
+        host.get("/release")
+        assert connection.recv(100) == b""
+
+
+def test_a_counted_stream_frees_its_connection_and_still_runs_its_clean_up(host):
+    with host.open_request("/lingering?counted") as connection:
+        read_until(connection, b"sent")
+        connection.sendall(b"GET /value?dict HTTP/1.1\r\nHost: test\r\n\r\n")
+        read_until(connection, b"null]}")
+        host.get("/release")
+        host.wait_for_log("clean-up counted")
+        connection.sendall(b"GET /value?dict HTTP/1.1\r\nHost: test\r\n\r\n")
+        read_until(connection, b"null]}")
+
+
 def test_a_request_with_no_room_is_refused_before_user_code(host):
     host.configure(max_ongoing_requests=2)
     with host.open_request("/wait?one"), host.open_request("/wait?two"):
@@ -204,6 +238,12 @@ def test_hanging_up_cancels_the_handler_and_frees_its_room(host, size):
     host.configure(max_ongoing_requests=1)
     assert host.get("/where").status == 200
     assert "CancelledError" not in host.log()
+
+
+def test_hanging_up_cancels_a_handler_that_has_not_asked_for_its_large_body(host):
+    with host.open_request("/unread", b"x" * (128 << 10), length=1 << 20):
+        host.wait_for_log("not reading")
+    host.wait_for_log("never read")
 
 
 def test_hanging_up_after_the_reply_spares_its_background_task(host):

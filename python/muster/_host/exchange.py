@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from muster._host.asgi import TEXT, App, Event, Receive, Scope, Send, reply
 from muster._host.failures import describe_failure
+from muster._host.threads import wait_for_thread
 
 _logger = logging.getLogger("muster.serve")
 
@@ -37,17 +38,30 @@ class Exchange:
     the same turn of the event loop as that byte is written, so that request finds room.
     """
 
-    __slots__ = ("_admission", "_is_head", "_send", "_task", "_unsent", "is_ongoing")
+    __slots__ = (
+        "_admission",
+        "_app_ended_reply",
+        "_is_head",
+        "_receive",
+        "_send",
+        "_task",
+        "_unsent",
+        "is_ongoing",
+    )
 
-    def __init__(self, admission: Admission, send: Send, task: asyncio.Task[Any] | None) -> None:
+    def __init__(
+        self, admission: Admission, receive: Receive, send: Send, task: asyncio.Task[Any] | None
+    ) -> None:
         self._admission = admission
+        self._receive = receive
         self._send = send
         self._task = task  # None once it has been cancelled.
         self._is_head = False
         self._unsent: float | None = None  # Body bytes still due. None until the reply starts.
+        self._app_ended_reply: asyncio.Event | None = None  # Present if we ended it first.
         self.is_ongoing = False
 
-    async def run(self, app: App, scope: Scope, receive: Receive) -> bool:
+    async def run(self, app: App, scope: Scope) -> bool:
         """Says whether the reply was sent whole."""
         admission = self._admission
         if admission.ongoing >= admission.limit:
@@ -60,7 +74,7 @@ class Exchange:
             restore_scope(scope)
             while admission.resumed is not None:
                 await admission.resumed.wait()
-            await app(scope, receive, self._forward)
+            await app(scope, self._next_event, self._forward)
             if self.is_ongoing and self._task is not None:
                 raise RuntimeError("the ASGI app returned before its reply was complete")
         except BaseException as error:  # Not even SystemExit in one request ends the replica.
@@ -69,25 +83,51 @@ class Exchange:
         self._release()
         return is_whole
 
-    def cancel(self) -> None:
-        """Work that follows a whole reply, such as a background task, is left to finish."""
-        if self.is_ongoing and self._task is not None:
-            self._task.cancel()
-            self._task = None
+    async def cancel(self) -> None:
+        """Work that follows a whole reply, such as a background task, is left to finish.
+
+        So is a thread, which cannot be stopped, and the request counts until then.
+        """
+        task, self._task = self._task, None
+        if task is not None:
+            await wait_for_thread(task)
+            if self.is_ongoing:
+                task.cancel()
+
+    async def _next_event(self) -> Event:
+        event = await self._receive()
+        if self._app_ended_reply is not None:
+            # uvicorn reports an ended reply as a disconnect, which would cancel the app's stream.
+            await self._app_ended_reply.wait()
+        return event
 
     async def _forward(self, event: Event) -> None:
         if self._is_head:
             await self._forward_head(event)
             return
-        await self._send(event)
+        if self._app_ended_reply is not None and not event.get("body"):
+            if not event.get("more_body"):
+                self._app_ended_reply.set()
+            return
         if self._unsent is None:
+            await self._send(event)
             self._unsent = _body_length(event)
-        elif event.get("more_body"):
-            self._unsent -= len(event.get("body", b""))
-        else:
-            self._unsent = 0
-        if self._unsent <= 0:
+            if self._unsent == 0:
+                await self._end_before_app(b"")
+        elif not event.get("more_body"):
+            await self._send(event)
             self._release()
+        elif len(body := event.get("body", b"")) < self._unsent:
+            await self._send(event)
+            self._unsent -= len(body)
+        else:
+            await self._end_before_app(body)
+
+    async def _end_before_app(self, last_bytes: bytes) -> None:
+        """The gateway reuses the connection at the last counted byte, whatever the app does."""
+        await self._send({"type": "http.response.body", "body": last_bytes})
+        self._app_ended_reply = asyncio.Event()
+        self._release()
 
     async def _forward_head(self, event: Event) -> None:
         """Ends the reply with its head, so that a stream nobody gets cannot hold the connection."""

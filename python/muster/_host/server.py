@@ -4,7 +4,9 @@ uvicorn's own Server is not used: it wakes ten times a second, and sleeps as it 
 """
 
 import asyncio
+import contextlib
 import functools
+import socket
 from typing import Any
 
 from uvicorn.config import Config
@@ -18,6 +20,8 @@ from muster._host.exchange import Admission, Exchange
 _KEEP_ALIVE_S = 100 * 365 * 24 * 3600
 # Above the gateway's limit, with room for the headers that it adds.
 _MAX_HEAD_BYTES = 256 << 10
+# Above what the gateway sends of a body before the app first asks for it.
+_READ_AHEAD_BYTES = 256 << 10
 _BACKLOG = 2048
 
 
@@ -35,14 +39,16 @@ class _Connection(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
         if self.transport.is_closing():
             return
         task = asyncio.current_task(self.loop)  # Finding the loop would cost a system call.
-        exchange = self._exchange = Exchange(self._admission, send, task)
-        if not await exchange.run(self._user_app, scope, receive):
+        exchange = self._exchange = Exchange(self._admission, receive, send, task)
+        if not await exchange.run(self._user_app, scope):
             self.transport.close()
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
         # A large body pauses reading, and a paused connection would never see the hang-up.
-        if self.flow.read_paused and not self.cycle.more_body:
+        if self.flow.read_paused and (
+            not self.cycle.more_body or len(self.cycle.body) < _READ_AHEAD_BYTES
+        ):
             self.flow.resume_reading()
 
     def on_response_complete(self) -> None:
@@ -53,9 +59,23 @@ class _Connection(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
             self.flow.resume_reading()
 
     def connection_lost(self, error: Exception | None) -> None:
+        if error is None:
+            _shut_down(self.transport.get_extra_info("socket").fileno())
         super().connection_lost(error)
-        if self._exchange is not None:
-            self._exchange.cancel()
+        if self._exchange is not None and self._exchange.is_ongoing:
+            task = self.loop.create_task(self._exchange.cancel())
+            self.tasks.add(task)
+            task.add_done_callback(self.tasks.discard)
+
+
+def _shut_down(descriptor: int) -> None:
+    """Closing alone tells the gateway nothing while a forked child has a copy of the socket."""
+    with contextlib.suppress(OSError, ValueError):  # It has ended already.
+        borrowed = socket.socket(fileno=descriptor)
+        try:
+            borrowed.shutdown(socket.SHUT_WR)
+        finally:
+            borrowed.detach()
 
 
 class Server:
