@@ -54,8 +54,8 @@ std::string ImportedDescription() {
 
 Flaw FlawOf(const spec::Code& code) { return static_cast<Flaw>(std::stoi(code.args)); }
 
-bool HasBadConfig(const spec::Tuning& tuning) {
-  return tuning.user_config == ConfigText(kBadConfig);
+bool HasConfig(const spec::Tuning& tuning, int config) {
+  return tuning.user_config == ConfigText(config);
 }
 
 }  // namespace muster::sim

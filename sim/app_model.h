@@ -11,11 +11,12 @@ namespace muster::sim {
 // What is wrong with a version of the code.
 // clang-format off
 BOOST_DEFINE_ENUM_CLASS(Flaw, kNone, kImportFails, kStartFails, kRankOneFails, kStartHangs,
-                        kCrashesSoon)
+                        kCrashesSoon, kRefusesNewRanks)
 // clang-format on
 
-// A user_config that makes reconfigure raise.
+// The user_configs on which reconfigure raises, and on which it takes a minute.
 inline constexpr int kBadConfig = 13;
+inline constexpr int kSlowConfig = 60;
 
 struct AppModel {
   std::string name = "app";
@@ -42,6 +43,6 @@ spec::Submission SubmissionOf(const AppModel& app, std::int64_t revision);
 std::string ImportedDescription();
 
 Flaw FlawOf(const spec::Code& code);
-bool HasBadConfig(const spec::Tuning& tuning);
+bool HasConfig(const spec::Tuning& tuning, int config);
 
 }  // namespace muster::sim

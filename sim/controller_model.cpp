@@ -2,6 +2,7 @@
 
 #include "base/overloaded.h"
 #include "core/invariants.h"
+#include "core/status.h"
 #include "sim/narration.h"
 #include "sim/world.h"
 
@@ -49,7 +50,11 @@ void ControllerModel::Handle(const core::Input& input) {
   if (!alive_) return;
   if (stalled_) return backlog_.push_back([this, input] { Handle(input); });
   if (universe_.tracing()) universe_.Trace("controller {} hears {}", term_, Narrate(input));
-  Accept(cluster_.Handle(input, universe_.now()));
+  core::Step step = cluster_.Handle(input, universe_.now());
+  if (!step.writes.empty() && this == world_.controller.get()) {
+    world_.referee.OnStatus(core::StatusOf(cluster_.state(), universe_.now()));
+  }
+  Accept(std::move(step));
   const std::string_view broken = core::BrokenRule(cluster_.state());
   Expect(broken.empty(), "the core broke its rule '{}'", broken);
 }

@@ -63,7 +63,9 @@ class Rig {
   void Answer(const core::Reserve& reserve) {
     const Epoch epoch = reserve.request.epoch;
     const int rank = reserve.request.group.empty() ? 0 : next_rank_++;
-    const protocol::Seat seat{fmt::format("node-{}", rank / kReplicasANode), "10.0.0.1", 8000};
+    // As the scheduler spreads them, and refills them on a node with room.
+    const std::size_t node = rank % (holders_.size() / kReplicasANode);
+    const protocol::Seat seat{fmt::format("node-{}", node), "10.0.0.1", 8000};
     inbox_.emplace_back(protocol::ReservationHeld{epoch, {seat}});
     inbox_.emplace_back(protocol::RunnerReported{.epoch = epoch, .reconnected = true});
   }

@@ -95,6 +95,7 @@ void EngineModel::Book(const scheduler::Booking& booking) {
     for (const auto& [term, client] : clients_) Report(term, epoch, false);
   });
   referee_.OnBooked(epoch);
+  if (Unreachable(reservation)) referee_.OnCutOff(epoch);
   Emit(fence_.highest(), protocol::ReservationHeld{epoch, {reservation.seat}});
   Redial(fence_.highest(), epoch);
 }
@@ -163,6 +164,7 @@ void EngineModel::Drain(const NodeName& name, std::optional<Time> deadline) {
 void EngineModel::Undrain(const NodeName& name) {
   universe_.Trace("node {} is undrained", name);
   nodes_.at(name).draining = false;
+  referee_.OnUndrain(name);
   NodesChanged();
 }
 
@@ -171,6 +173,7 @@ void EngineModel::CutOff(const NodeName& name, Duration duration) {
   nodes_.at(name).cut_off = true;
   for (const auto& [epoch, reservation] : reservations_) {
     if (reservation.seat.node != name) continue;
+    referee_.OnCutOff(epoch);
     for (const auto& [term, client] : clients_) Redial(term, epoch);
   }
   universe_.After(duration, [this, name] {

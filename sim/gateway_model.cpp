@@ -45,6 +45,7 @@ void GatewayModel::Apply(const protocol::RouteUpdate& update) {
   if (!current_.fence.Admit(update.term)) return universe_.Reach(Probe::kStaleRoutesRefused);
   const Table before = current_.table;
   if (update.complete) current_.table.clear();
+  if (update.apps) current_.apps = *update.apps;
   for (const protocol::SlotRoute& route : update.slots) {
     current_.table[{route.app, route.slot}] = route;
     if (route.endpoints.empty()) current_.table.erase({route.app, route.slot});

@@ -32,6 +32,8 @@ class GatewayModel {
   [[nodiscard]] const core::GatewayName& name() const { return name_; }
   [[nodiscard]] const Table& table() const { return current_.table; }
 
+  [[nodiscard]] const std::vector<protocol::AppRoute>& apps() const { return current_.apps; }
+
   // Whether a request could be sent to the gang, now or after a restart.
   [[nodiscard]] bool MayRouteTo(Epoch epoch) const;
   [[nodiscard]] bool HasRequestsOn(Epoch epoch) const { return draining_.contains(epoch); }
@@ -39,6 +41,7 @@ class GatewayModel {
  private:
   struct Routes {
     Table table;
+    std::vector<protocol::AppRoute> apps;
     protocol::Fence fence{0};
     std::int64_t sequence = 0;
   };

@@ -1,6 +1,6 @@
 """Shows that the simulator can fail: plants one bug at a time in a copy of the source.
 
-Run it with `make sim-mutants`. Each bug must end in the violation that it is known to cause.
+Run it with `make sim-mutants`. Each bug must end in a violation that fits it.
 """
 
 import dataclasses
@@ -71,6 +71,13 @@ MUTANTS = [
         sound="return gateway.second.draining.contains(epoch);",
         planted="return gateway.second.draining.contains(-epoch);",
         violation="is signalled within its grace time",
+    ),
+    Mutant(
+        bug="go on replacing after a halt",
+        file="src/core/marks.cpp",
+        sound="|| deployment.record.halted;",
+        planted=";",
+        violation="P6: gang",
     ),
     Mutant(
         bug="launch an exclusive rank beside its earlier holder",

@@ -7,8 +7,37 @@
 
 namespace muster::sim {
 
-void Referee::OnEdit(const std::string& app, std::int64_t revision, std::optional<AppModel> model) {
-  apps_[app].edits.emplace(revision, std::move(model));
+namespace {
+
+// A controller may act on a target that was withdrawn this long ago, since messages are late.
+constexpr Duration kLongestLag = 30s;
+
+// Null if the record wants nothing to run.
+const spec::Deployment* WantedBy(const core::DeploymentRecord& record) {
+  if (record.deleting || (record.halted && !record.last_good)) return nullptr;
+  return record.halted ? &*record.last_good : &record.target;
+}
+
+}  // namespace
+
+void Referee::OnEdit(const std::string& app, std::int64_t revision, bool exclusive) {
+  apps_[app].revision = revision;
+  apps_[app].may_have_gaps |= exclusive;
+}
+
+void Referee::OnSuspension() {
+  suspended_at_ = world_.universe.now();
+  for (auto& [epoch, life] : lives_) life.saw_suspension = true;
+}
+
+void Referee::OnCutOff(Epoch epoch) {
+  if (lives_.contains(epoch)) lives_.at(epoch).cut_off = true;
+}
+
+void Referee::OnUndrain(const NodeName& node) {
+  for (const auto& [epoch, reservation] : world_.engine.reservations()) {
+    if (reservation.seat.node == node && lives_.contains(epoch)) lives_.at(epoch).undrained = true;
+  }
 }
 
 void Referee::OnFailure(Epoch epoch, bool was_ready) {
@@ -34,6 +63,7 @@ void Referee::OnDrain(const NodeName& node, bool has_deadline) {
 
 void Referee::OnRecordLost(const core::SlotId& slot) {
   for (auto& [epoch, life] : lives_) life.recordless |= life.slot == slot;
+  apps_[slot.app].may_have_gaps = true;
 }
 
 void Referee::OnWaiting(const protocol::ReservationWaiting& waiting) {
@@ -61,9 +91,13 @@ void Referee::NoteApp(const core::AppRecord& record) {
   const std::string& app = record.intent.submission.config.name;
   if (record.intent.import_epoch) imports_.emplace(*record.intent.import_epoch, app);
   for (const auto& [row, deployment] : record.deployments) {
-    if (!deployment.halted) continue;
-    Expect(apps_[app].failures > 0, "{} was halted though none of its replicas failed", app);
-    for (auto& [epoch, life] : lives_) life.saw_halt |= life.slot.app == app;
+    History& history = apps_.at(app);
+    Expect(!deployment.halted || history.failures > 0,
+           "{} was halted though none of its replicas failed", app);
+    const bool had =
+        std::exchange(history.has_last_good, deployment.last_good && !deployment.deleting);
+    Expect(deployment.last_good || deployment.deleting || !(had || deployment.completed),
+           "P6: {} has forgotten its last good version", app);
   }
 }
 
@@ -75,55 +109,90 @@ Referee::Life& Referee::NoteGang(const core::SlotId& slot, const core::GangRecor
     const auto* app = world_.store.Find<core::AppRecord>(core::AppKey(slot.app));
     Expect(app != nullptr, "gang {} was stored ahead of its application", gang.epoch);
     life.born_in = app->intent.submission.revision;
-    life.saw_halt = app->deployments.at(slot.row).halted.has_value();
-    if (life.saw_halt) world_.universe.Reach(Probe::kRefilledFromLastGood);
+    life.saw_suspension = suspended_at_ && world_.universe.now() < *suspended_at_ + kLongestLag;
+    if (DeploymentOf(slot).halted) world_.universe.Reach(Probe::kRefilledFromLastGood);
   }
   Expect(life.slot == slot && life.record.launch == gang.launch && role >= life.role &&
              life.record.created_at == gang.created_at,
          "P3: epoch {} was used twice, or its gang changed its slot", gang.epoch);
-  life.retuned |= life.record.tuning.user_config != gang.tuning.user_config;
+  const bool retuned = life.record.tuning.user_config != gang.tuning.user_config;
   life.record.tuning = gang.tuning;
   life.role = role;
+  if (retuned && ++life.retunes == 1 && !life.broken) CheckBatch(life);
   return life;
 }
 
-// Deleting the application counts as a match.
-template <typename Predicate>
-bool Referee::AnyEditSince(const Life& life, Predicate matches) const {
-  const auto& edits = apps_.at(life.slot.app).edits;
-  return std::any_of(edits.lower_bound(life.born_in), edits.end(),
-                     [&](const auto& edit) { return !edit.second || matches(*edit.second); });
+const core::DeploymentRecord& Referee::DeploymentOf(const core::SlotId& slot) const {
+  return world_.store.Find<core::AppRecord>(core::AppKey(slot.app))->deployments.at(slot.row);
+}
+
+void Referee::CheckBatch(const Life& retuned) const {
+  const spec::Policy& policy = WantedBy(DeploymentOf(retuned.slot))->policy;
+  int busy = 0;
+  for (const auto& [epoch, reservation] : world_.engine.reservations()) {
+    const auto other = lives_.find(epoch);
+    if (other == lives_.end() || other->second.slot.app != retuned.slot.app) continue;
+    const Life& life = other->second;
+    const auto& config = life.record.tuning.user_config;
+    if (life.role != Role::kServing || life.broken || life.recordless) continue;
+    if (life.retunes != 1 || config != retuned.record.tuning.user_config) continue;
+    busy += reservation.runner->report().applied->tuning.user_config != config ? 1 : 0;
+  }
+  Expect(busy <= std::max(1.0, policy.rolling_update_percentage * policy.num_replicas),
+         "{} gangs of {} are reconfigured at once", busy, retuned.slot.app);
+}
+
+// Requires: the slot is wanted, and the successor is its wanted version.
+void Referee::CheckAbandonment(const Life& life, const core::SlotRecord& slot) {
+  if (life.drained) return;
+  if (life.cut_off) return world_.universe.Reach(Probe::kSilentRunnerGivenUp);
+  // It goes when the gang that it was to replace turns out to be wanted after all.
+  const Life* holder = slot.serving ? &lives_.at(slot.serving->epoch) : nullptr;
+  const bool needless =
+      holder != nullptr &&
+      (holder->undrained || holder->broken || holder->retunes > 0 || DeploymentOf(slot.id).halted ||
+       apps_.at(slot.id.app).revision > life.born_in ||
+       (!holder->drained && holder->record.launch == life.record.launch));
+  Expect(needless, "P2: gang {} is stopped though it is healthy and wanted", life.record.epoch);
 }
 
 void Referee::CheckRetirement(const Life& life, const core::SlotRecord& slot) {
-  if (life.broken) return;
+  const core::DeploymentRecord& deployment = DeploymentOf(slot.id);
+  const spec::Deployment* wanted = WantedBy(deployment);
+  const bool surplus = wanted == nullptr || slot.id.index >= wanted->policy.num_replicas;
+  if (surplus || life.broken || life.saw_suspension) return;
   const Epoch epoch = life.record.epoch;
-  const auto* app = world_.store.Find<core::AppRecord>(core::AppKey(slot.id.app));
-  // While a new submission is imported, or if that fails, the one before it is still in force.
-  const bool lagging = app->intent.import_epoch || !app->intent.failure.empty();
-  const bool surplus = lagging || life.saw_halt || AnyEditSince(life, [&](const AppModel& edit) {
-                         return edit.replicas <= life.slot.index;
-                       });
-  const bool outdated = life.retuned || AnyEditSince(life, [&](const AppModel& edit) {
-                          return !edit.Matches(life.record.launch, life.record.tuning);
-                        });
-  // A successor goes when the gang that it was to replace turns out to be wanted after all.
-  const bool needless = life.role == Role::kSuccessor && slot.serving;
-  Expect(surplus || outdated || life.drained || needless,
-         "P2: gang {} is stopped though it is healthy and wanted", epoch);
+  const bool outdated = life.record.launch != wanted->launch ||
+                        life.record.tuning.user_config != wanted->tuning.user_config;
+  if (life.role == Role::kSuccessor) return outdated ? void() : CheckAbandonment(life, slot);
 
-  if (life.role != Role::kServing || surplus) return;
+  Expect((outdated && !deployment.halted) || life.drained || life.retunes > 0,
+         "P2, P6: gang {} is stopped though it serves and nothing replaces it", epoch);
   if (slot.serving) {
     if (life.drained) world_.universe.Reach(Probe::kMovedByDrain);
     return;
   }
-  const bool exclusive = life.record.tuning.exclusive_ranks ||
-                         AnyEditSince(life, [](const AppModel& edit) { return edit.exclusive; });
+  const bool exclusive = life.record.tuning.exclusive_ranks || wanted->tuning.exclusive_ranks;
   Expect(exclusive || life.in_the_way || life.has_deadline,
          "P1: gang {} is stopped before its successor serves", epoch);
+
   world_.universe.Reach(life.in_the_way     ? Probe::kStoppedForRoom
                         : life.has_deadline ? Probe::kDrainDeadlinePassed
                                             : Probe::kExclusiveHandover);
+}
+
+void Referee::OnStatus(const protocol::ClusterStatus& status) {
+  for (const protocol::AppStatus& app : status.apps) {
+    const std::string& name = app.submission.config.name;
+    if (app.state != protocol::AppState::kRunning || apps_.at(name).may_have_gaps) continue;
+    const protocol::DeploymentStatus& deployment = app.deployments.front();
+    const auto serving = std::ranges::count_if(deployment.replicas, [](const auto& replica) {
+      using enum protocol::ReplicaState;
+      return replica.state != kStarting && replica.state != kStopping;
+    });
+    Expect(serving == deployment.target.policy.num_replicas,
+           "P7: {} is RUNNING with {} of its replicas", name, serving);
+  }
 }
 
 void Referee::OnEvent(const protocol::Event& event) {
@@ -164,21 +233,17 @@ void Referee::OnOrders(Epoch epoch, const protocol::Orders& orders) {
   Expect(orders.identity.app == life.slot.app && orders.identity.rank == life.slot.index,
          "P3: runner {} is told rank {}, but its record says {}", epoch, orders.identity.rank,
          life.slot.index);
+  const protocol::Standing& standing = orders.settings.standing;
+  Expect(orders.stop_within || (orders.identity.rank < standing.world_size &&
+                                standing.local_rank <= orders.identity.rank),
+         "P3: runner {} is told ranks that contradict each other", epoch);
   Expect(std::exchange(life.highest_term, orders.term) <= orders.term,
          "runner {} obeys a stale controller", epoch);
 }
 
 void Referee::OnLaunch(Epoch epoch, const protocol::Orders& orders) {
-  if (imports_.contains(epoch)) return;
-  const protocol::Standing& standing = orders.settings.standing;
-  Expect(orders.identity.rank < standing.world_size && standing.local_rank <= orders.identity.rank,
-         "P3: runner {} starts with ranks that contradict each other", epoch);
-  CheckExclusion(epoch, orders);
-}
-
-void Referee::CheckExclusion(Epoch epoch, const protocol::Orders& orders) {
-  const Life& life = lives_.at(epoch);
   if (!orders.settings.tuning.exclusive_ranks) return;
+  const Life& life = lives_.at(epoch);
   for (const auto& [other, reservation] : world_.engine.reservations()) {
     if (other == epoch || !reservation.runner->ProcessRuns() || !lives_.contains(other)) continue;
     Expect(lives_.at(other).slot != life.slot, "P3: {} and {} hold one exclusive rank at once",
@@ -224,7 +289,7 @@ void Referee::OnRoutes(const GatewayModel& gateway) {
 
 void Referee::OnUnrouted(Epoch epoch) {
   const Life& life = lives_.at(epoch);
-  Expect(life.role == Role::kStopping || life.recordless || life.retuned,
+  Expect(life.role == Role::kStopping || life.recordless || life.retunes > 0,
          "P2: {} leaves the routes while its record has it serving", epoch);
 }
 

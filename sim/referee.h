@@ -1,5 +1,5 @@
 // Checks the promises as things happen. It judges by what the user did, what is stored and what
-// runners and gateways really are, and never by the core's own state.
+// runners and gateways really are, and never by what the core holds in memory.
 #pragma once
 
 #include <map>
@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "core/step.h"
-#include "sim/app_model.h"
 #include "sim/universe.h"
 
 namespace muster::sim {
@@ -21,16 +20,20 @@ class Referee {
   explicit Referee(World& world) : world_(world) {}
 
   // Causes.
-  void OnEdit(const std::string& app, std::int64_t revision, std::optional<AppModel> model);
+  void OnEdit(const std::string& app, std::int64_t revision, bool exclusive);
   void OnFailure(Epoch epoch, bool was_ready);
   void OnLost(Epoch epoch);
   void OnDrain(const NodeName& node, bool has_deadline);
+  void OnUndrain(const NodeName& node);
+  void OnCutOff(Epoch epoch);
+  void OnSuspension();
   void OnRecordLost(const core::SlotId& slot);
   void OnWaiting(const protocol::ReservationWaiting& waiting);
 
   // Effects. Each throws Violation if it breaks a promise.
   void OnStored(const core::Write& write, Time decided_at);
   void OnEvent(const protocol::Event& event);
+  void OnStatus(const protocol::ClusterStatus& status);
   void OnReserve(const protocol::ReservationRequest& request);
   void OnBooked(Epoch epoch);
   void OnOrders(Epoch epoch, const protocol::Orders& orders);
@@ -59,13 +62,17 @@ class Referee {
     bool recordless = false;
     bool drained = false;
     bool has_deadline = false;
-    bool saw_halt = false;
+    bool undrained = false;
+    bool cut_off = false;
+    bool saw_suspension = false;
     bool in_the_way = false;  // Its successor was told to wait for its room.
-    bool retuned = false;
+    int retunes = 0;          // Changes of its user_config.
   };
 
   struct History {
-    std::map<std::int64_t, std::optional<AppModel>> edits;
+    std::int64_t revision = 0;
+    bool has_last_good = false;
+    bool may_have_gaps = false;  // A rank may be empty though nothing has failed.
     int failures = 0;
     int failed_starts = 0;
     int failed_starts_announced = 0;
@@ -73,16 +80,17 @@ class Referee {
 
   void NoteApp(const core::AppRecord& record);
   Life& NoteGang(const core::SlotId& slot, const core::GangRecord& gang, Role role);
+  [[nodiscard]] const core::DeploymentRecord& DeploymentOf(const core::SlotId& slot) const;
+  void CheckBatch(const Life& retuned) const;
+  void CheckAbandonment(const Life& life, const core::SlotRecord& slot);
   void CheckRetirement(const Life& life, const core::SlotRecord& slot);
-  void CheckExclusion(Epoch epoch, const protocol::Orders& orders);
-  template <typename Predicate>
-  [[nodiscard]] bool AnyEditSince(const Life& life, Predicate matches) const;
 
   World& world_;
   std::map<Epoch, Life> lives_;
   std::map<Epoch, std::string> imports_;
   std::map<std::string, History> apps_;
   std::vector<protocol::Event> events_;
+  std::optional<Time> suspended_at_;
 };
 
 }  // namespace muster::sim

@@ -1,5 +1,7 @@
 #include "sim/runner_model.h"
 
+#include <utility>
+
 #include "sim/app_model.h"
 #include "sim/referee.h"
 
@@ -65,7 +67,7 @@ void RunnerModel::FinishImport() {
 void RunnerModel::FinishStart(const protocol::Settings& settings) {
   const Flaw flaw = FlawOf(orders_->launch.code);
   if (flaw == Flaw::kStartFails || (flaw == Flaw::kRankOneFails && orders_->identity.rank == 1) ||
-      HasBadConfig(settings.tuning) || universe_.Happens(universe_.faults.failed_start)) {
+      HasConfig(settings.tuning, kBadConfig) || universe_.Happens(universe_.faults.failed_start)) {
     return Fail(Phase::kExited, "the constructor raised");
   }
   report_.was_ready = true;
@@ -76,23 +78,30 @@ void RunnerModel::FinishStart(const protocol::Settings& settings) {
 }
 
 void RunnerModel::Configure() {
-  if (report_.phase != Phase::kReady || configuring_) return;
-  const protocol::Settings settings = orders_->settings;
+  if (report_.phase != Phase::kReady || report_.applying) return;
+  const protocol::Settings& settings = orders_->settings;
   if (settings == (report_.rejected ? report_.rejected : report_.applied)) return;
-  configuring_ = true;
-  Later(universe_.Between(1ms, 500ms), [this, settings] {
-    configuring_ = false;
-    report_.rejected.reset();
-    if (HasBadConfig(settings.tuning)) {
-      universe_.Reach(Probe::kReconfigureRefused);
-      report_.rejected = settings;
-      Fail(Phase::kReady, "reconfigure raised");
-    } else {
-      report_.applied = settings;
-      on_change_();
-    }
-    Configure();
-  });
+  report_.rejected.reset();
+  report_.applying = settings;
+  on_change_();
+  const bool slow =
+      HasConfig(settings.tuning, kSlowConfig) && !HasConfig(report_.applied->tuning, kSlowConfig);
+  Later(slow ? 60s : universe_.Between(1ms, 500ms), [this] { FinishConfigure(); });
+}
+
+void RunnerModel::FinishConfigure() {
+  const protocol::Settings settings = *std::exchange(report_.applying, std::nullopt);
+  const bool refuses_move = FlawOf(orders_->launch.code) == Flaw::kRefusesNewRanks &&
+                            settings.standing != report_.applied->standing;
+  if (refuses_move || HasConfig(settings.tuning, kBadConfig)) {
+    universe_.Reach(Probe::kReconfigureRefused);
+    report_.rejected = settings;
+    Fail(Phase::kReady, "reconfigure raised");
+  } else {
+    report_.applied = settings;
+    on_change_();
+  }
+  Configure();
 }
 
 void RunnerModel::Stop(Duration within) {

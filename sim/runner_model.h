@@ -38,6 +38,7 @@ class RunnerModel : public std::enable_shared_from_this<RunnerModel> {
   void FinishImport();
   void FinishStart(const protocol::Settings& settings);
   void Configure();
+  void FinishConfigure();
   void Stop(Duration within);
   void Fail(protocol::Phase phase, std::string why);
   void Enter(protocol::Phase phase);
@@ -49,7 +50,6 @@ class RunnerModel : public std::enable_shared_from_this<RunnerModel> {
   protocol::Fence fence_;
   std::optional<protocol::Orders> orders_;  // The first, with the latest settings.
   protocol::Report report_;
-  bool configuring_ = false;
   bool dead_ = false;
 };
 

@@ -51,7 +51,7 @@ class Scenario {
          {&Scenario::Delete, &Scenario::CrashController, &Scenario::StallController,
           &Scenario::CrashGateway, &Scenario::HarmReplica, &Scenario::Drain, &Scenario::Undrain,
           &Scenario::AddNode, &Scenario::RemoveNode, &Scenario::CutOffNode, &Scenario::LoseRecord,
-          &Scenario::Reboot}) {
+          &Scenario::Reboot, &Scenario::Suspend}) {
       if (dice_.Happens(0.4)) actions.push_back(action);
     }
     return actions;
@@ -64,7 +64,7 @@ class Scenario {
     if (dice_.Happens(0.15)) return Deploy(dice_.OneOf(history_[name]));
     if (dice_.Happens(0.5)) {
       ++app.version;
-      app.flaw = dice_.Happens(0.3) ? static_cast<Flaw>(dice_.Between(1, 5)) : Flaw::kNone;
+      app.flaw = dice_.Happens(0.3) ? static_cast<Flaw>(dice_.Between(1, 6)) : Flaw::kNone;
     }
     if (dice_.Happens(0.35)) app.replicas = dice_.Between(1, 6);
     if (dice_.Happens(0.1)) app.cpus = dice_.Between(1, 3);
@@ -96,6 +96,14 @@ class Scenario {
   void StallController() { world_.controller->Stall(); }
   void Reboot() { world_.Reboot(); }
 
+  // As an orderly restart does, though this one may come back at any point.
+  void Suspend() {
+    world_.SetSuspended(true);
+    dice_.RunFor(dice_.Between(0s, 30s));
+    if (dice_.Happens(0.5)) world_.Reboot();
+    world_.SetSuspended(false);
+  }
+
   void CrashGateway() {
     dice_.OneOf(world_.gateways).Crash(dice_.Between(5ms, dice_.Happens(0.3) ? 60s : 100ms), false);
   }
@@ -122,7 +130,7 @@ class Scenario {
 
   void CutOffNode() {
     const NodeName node = AnyNode();
-    world_.engine.CutOff(node, dice_.Between(1s, 60s));
+    world_.engine.CutOff(node, dice_.Between(1s, 240s));
   }
 
   void Drain() {
@@ -182,7 +190,8 @@ class Scenario {
     ExpectNothingLeft(world_);
   }
 
-  static constexpr std::array<std::optional<int>, 5> kConfigs = {std::nullopt, 1, 2, 3, kBadConfig};
+  static constexpr std::array<std::optional<int>, 6> kConfigs = {std::nullopt, 1,          2, 3,
+                                                                 kBadConfig,   kSlowConfig};
 
   World world_;
   Universe& dice_;

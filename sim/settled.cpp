@@ -19,6 +19,8 @@ Holders HoldersOf(const World& world, const std::string& app) {
     if (identity.app != app) continue;
     Expect(holders.emplace(identity.rank, &reservation).second, "P3: {} rank {} has two holders",
            app, identity.rank);
+    const EngineModel::Node& node = world.engine.nodes().at(reservation.seat.node);
+    Expect(!node.draining || !node.deadline, "{} outstays its node's deadline", epoch);
     for (const GatewayModel& gateway : world.gateways) {
       Expect(gateway.MayRouteTo(epoch), "{} is ready, but {} sends it nothing", epoch,
              gateway.name());
@@ -45,6 +47,21 @@ void ExpectExactly(const Holders& holders, const AppModel& app) {
     protocol::Standing& expected = next.try_emplace(reservation->seat.node, first).first->second;
     Expect(applied.standing == expected, "P3: {} rank {} has a stale standing", app.name, rank);
     ++expected.local_rank;
+  }
+}
+
+void ExpectOffDrainingNodes(const World& world, const Holders& holders) {
+  for (const auto& [rank, reservation] : holders) {
+    Expect(!world.engine.nodes().at(reservation->seat.node).draining,
+           "rank {} stays on a draining node, and nothing waits to take over", rank);
+  }
+}
+
+void ExpectRouted(const World& world, const std::string& app, bool failed, bool serves) {
+  for (const GatewayModel& gateway : world.gateways) {
+    const auto route = std::ranges::find(gateway.apps(), "/" + app, &protocol::AppRoute::prefix);
+    Expect(route != gateway.apps().end() && route->app == app, "{} has no route", app);
+    Expect(route->unavailable.empty() || (failed && !serves), "{} is called unavailable", app);
   }
 }
 
@@ -80,6 +97,7 @@ void ExpectSettledApp(World& world, const AppModel& app) {
   const bool failed = status.state == AppState::kDeployFailed;
   Expect(!failed || (!app.Sound() && !status.message.empty()), "{} has failed without cause",
          app.name);
+  ExpectRouted(world, app.name, failed, !holders.empty());
   if (row == record->deployments.end() || row->second.deleting) {
     return Expect(failed || world.engine.nodes().empty(), "{} was never imported", app.name);
   }
@@ -93,12 +111,12 @@ void ExpectSettledApp(World& world, const AppModel& app) {
     Expect(!status.deployments.front().message.empty(), "P7: {} waits without a word", app.name);
     Expect(deployment.halted || !Fits(world, app.name, wanted), "{} waits though it fits",
            app.name);
-  } else if (failed) {
-    ExpectRanks(holders, app.name, wanted.policy.num_replicas);  // P6.
-  } else {
-    Expect(status.state == AppState::kRunning, "{} is quiet but not RUNNING", app.name);
-    ExpectExactly(holders, app);
+    return;
   }
+  ExpectOffDrainingNodes(world, holders);
+  if (failed) return ExpectRanks(holders, app.name, wanted.policy.num_replicas);  // P6.
+  Expect(status.state == AppState::kRunning, "{} is quiet but not RUNNING", app.name);
+  ExpectExactly(holders, app);
 }
 
 }  // namespace
@@ -113,7 +131,7 @@ void ExpectNothingLeft(const World& world) {
     Expect(key == core::ClusterKey(), "P8: the record {} outlives its application", key);
   }
   for (const GatewayModel& gateway : world.gateways) {
-    Expect(gateway.table().empty(), "a route outlives its application");
+    Expect(gateway.table().empty() && gateway.apps().empty(), "a route outlives its application");
   }
   const core::State& state = world.controller->state();
   Expect(state.apps.empty() && state.gangs.empty() && state.imports.empty() &&

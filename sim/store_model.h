@@ -21,7 +21,11 @@ class StoreModel {
   [[nodiscard]] std::vector<core::Record> Load() const {
     std::vector<core::Record> loaded;
     loaded.reserve(records.size());
-    for (const auto& [key, record] : records) loaded.push_back(record);
+    for (const auto& [key, record] : records) {
+      // Only now and then, since text costs more than all the rest of a run.
+      const bool through_text = fence_.highest() % 8 == 3;
+      loaded.push_back(through_text ? core::DecodeRecord(core::EncodeRecord(record)) : record);
+    }
     return loaded;
   }
 

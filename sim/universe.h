@@ -32,7 +32,7 @@ BOOST_DEFINE_ENUM_CLASS(Probe,
     kSurvivorDropped, kStaleCommitRefused, kStaleOrdersRefused, kStaleRoutesRefused,
     kStoppedForRoom, kRolloutHalted, kRefilledFromLastGood, kReconfigureRefused, kStandingChanged,
     kMovedByDrain, kDrainDeadlinePassed, kExclusiveHandover, kGraceRanOut, kKilledByEngine,
-    kStartTimedOut, kSettledShortOfRoom, kCount)
+    kStartTimedOut, kSilentRunnerGivenUp, kSettledShortOfRoom, kCount)
 // clang-format on
 
 using ProbeCounts = std::array<std::int64_t, static_cast<std::size_t>(Probe::kCount)>;
@@ -60,14 +60,19 @@ class Universe {
   }
   void After(Duration delay, std::function<void()> action) { At(now_ + delay, std::move(action)); }
 
+  // False if nothing is left to happen.
+  bool RunNext() {
+    if (agenda_.empty()) return false;
+    auto next = agenda_.extract(agenda_.begin());
+    now_ = next.key();
+    next.mapped()();
+    return true;
+  }
+
   // Runs all that is due within `limit`. Returns whether nothing is left to happen.
   bool RunFor(Duration limit) {
     const Time end = now_ + limit;
-    while (!agenda_.empty() && agenda_.begin()->first <= end) {
-      auto next = agenda_.extract(agenda_.begin());
-      now_ = next.key();
-      next.mapped()();
-    }
+    while (!agenda_.empty() && agenda_.begin()->first <= end) RunNext();
     now_ = end;
     return agenda_.empty();
   }

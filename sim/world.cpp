@@ -44,7 +44,14 @@ void World::Publish(const std::string& app) {
   std::erase_if(target.apps, [&](const auto& submitted) { return submitted.config.name == app; });
   const bool deployed = apps.contains(app);
   if (deployed) target.apps.push_back(SubmissionOf(apps.at(app), target.revision));
-  referee.OnEdit(app, target.revision, deployed ? std::optional(apps.at(app)) : std::nullopt);
+  referee.OnEdit(app, target.revision, deployed && apps.at(app).exclusive);
+  controller->Tell(target);
+}
+
+void World::SetSuspended(bool suspended) {
+  universe.Trace("the service is {}", suspended ? "suspended" : "resumed");
+  target.suspended = suspended;
+  referee.OnSuspension();
   controller->Tell(target);
 }
 

@@ -21,6 +21,8 @@ struct World {
   void Deploy(const AppModel& app);
   void Delete(const std::string& app);
 
+  void SetSuspended(bool suspended);
+
   // Ends every process. Only the store and the ledger are left.
   void Reboot();
 

@@ -41,6 +41,9 @@ class Controller {
                            .on_settled = [this] { Report(); },
                            .on_broken = [this](std::string cause) { Fail(std::move(cause)); },
                        });
+    } catch (const UnreadableRecord& error) {
+      Fail(error.what());
+      return restart_.Cancel();
     } catch (const std::runtime_error& error) {
       return Fail(error.what());
     }

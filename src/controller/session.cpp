@@ -20,7 +20,8 @@ std::vector<core::Record> DecodeRecords(const store::Claimed& claimed) {
     try {
       records.push_back(core::DecodeRecord(text));
     } catch (const Error& error) {
-      throw Error(fmt::format("the stored record '{}' cannot be read: {}", key, error.what()));
+      throw UnreadableRecord(
+          fmt::format("the stored record '{}' cannot be read: {}", key, error.what()));
     }
   }
   return records;
@@ -40,17 +41,17 @@ Session::Session(net::Loop& loop, const protocol::Layout& layout, ClusterId clus
       wake_(loop),
       roll_call_(loop) {
   const store::Claimed claimed = store_->Claim(cluster_);
+  std::vector<core::Record> records = DecodeRecords(claimed);
   engine_ = engine::OpenLocalEngine(
       loop, layout, cluster_, claimed.term,
       {.on_event = [this](protocol::EngineEvent event) { HandleEngineEvent(std::move(event)); },
        .on_broken = [this](std::string cause) { Break(std::move(cause)); }});
-  Recover(claimed);
+  Recover(claimed.term, std::move(records));
 }
 
-void Session::Recover(const store::Claimed& claimed) {
-  std::vector<core::Record> records = DecodeRecords(claimed);
+void Session::Recover(Term term, std::vector<core::Record> records) {
   const protocol::Inventory inventory = engine_->Recover();
-  core_.emplace(cluster_, claimed.term, std::vector<core::GatewayName>{kGateway});
+  core_.emplace(cluster_, term, std::vector<core::GatewayName>{kGateway});
   Enqueue(core_->Recover(std::move(records), inventory, loop_.Now()));
 
   for (const auto& held : inventory.held) unheard_.insert(held.epoch);

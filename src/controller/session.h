@@ -17,6 +17,12 @@
 
 namespace muster::controller {
 
+// A stored record is damaged or from a newer Muster. Trying again would not help.
+class UnreadableRecord : public Error {
+ public:
+  using Error::Error;
+};
+
 class Session {
  public:
   struct Handlers {
@@ -38,7 +44,7 @@ class Session {
   [[nodiscard]] protocol::ClusterStatus Status() const;
 
  private:
-  void Recover(const store::Claimed& claimed);
+  void Recover(Term term, std::vector<core::Record> records);
   void HandleEngineEvent(protocol::EngineEvent event);
   net::Link::Handlers GatewayHandlers();
   void Enqueue(core::Step step);

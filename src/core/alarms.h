@@ -13,7 +13,9 @@ namespace muster::core {
 
 class Alarms {
  public:
+  // An earlier alarm stays: whoever is woken by it asks again for the later ones.
   void Set(Epoch epoch, Time time) {
+    if (const auto set = times_.find(epoch); set != times_.end() && set->second <= time) return;
     Clear(epoch);
     times_.emplace(epoch, time);
     queue_.emplace(time, epoch);

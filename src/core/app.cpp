@@ -130,6 +130,7 @@ void HandleImportLoss(Turn& turn, App& app, const std::string& reason) {
 void ReviewApp(Turn& turn, App& app) {
   for (auto& [row, deployment] : app.deployments) {
     Scope scope(turn, app, row);
+    SetSuspended(scope, turn.state.suspended);
     scope.review_all = true;
     Reconcile(scope);
   }
@@ -141,6 +142,7 @@ void ReviewApp(Turn& turn, App& app) {
 void ApplyTarget(Turn& turn, const protocol::Target& target) {
   State& state = turn.state;
   state.revision = target.revision;
+  const bool toggled = std::exchange(state.suspended, target.suspended) != target.suspended;
   std::set<std::string> unlisted;
   for (const auto& [name, app] : state.apps) {
     if (!app.intent.deleting) unlisted.insert(name);
@@ -157,6 +159,7 @@ void ApplyTarget(Turn& turn, const protocol::Target& target) {
     Delete(turn, app);
     ReviewApp(turn, app);
   }
+  if (toggled) ReviewAllApps(turn);
 }
 
 void RequestImportRoom(Turn& turn, const App& app) {

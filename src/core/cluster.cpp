@@ -38,10 +38,11 @@ void Revisit(Turn& turn, Epoch epoch) {
   }
 }
 
-void NoteReport(Gang& gang, const protocol::RunnerReported& reported) {
+void NoteReport(Gang& gang, const protocol::RunnerReported& reported, Time now) {
   if (std::cmp_greater_equal(reported.member, gang.members.size())) return;
   Member& member = gang.members[reported.member];
   if (member.report && reported.report.phase < member.report->phase) return;
+  if (!member.report || reported.report.phase != member.report->phase) gang.silent_since = now;
   member.report = reported.report;
   member.orders_owed = member.orders_owed || reported.reconnected;
 }
@@ -56,17 +57,18 @@ void Forget(Turn& turn, const SlotId& id, Slot& slot, Epoch epoch) {
 void HandleGangEvent(Turn& turn, const SlotId& id, Epoch epoch, const EngineEvent& event) {
   UpdateSlot(turn, id, [&](Slot& slot) {
     Gang& gang = slot.GangOf(epoch);
-    std::visit(Overloaded{
-                   [&](const protocol::ReservationWaiting& waiting) {
-                     if (!gang.Held()) gang.waiting = waiting;
-                   },
-                   [&](const protocol::ReservationHeld& held) { gang.Hold(held.seats); },
-                   [&](const protocol::ReservationLost& lost) { gang.lost = lost.reason; },
-                   [&](const protocol::RunnerReported& reported) { NoteReport(gang, reported); },
-                   [&](const protocol::ReservationGone&) { Forget(turn, id, slot, epoch); },
-                   [](const protocol::NodesDraining&) {},
-               },
-               event);
+    std::visit(
+        Overloaded{
+            [&](const protocol::ReservationWaiting& waiting) {
+              if (!gang.Held()) gang.waiting = waiting;
+            },
+            [&](const protocol::ReservationHeld& held) { gang.Hold(held.seats, turn.now); },
+            [&](const protocol::ReservationLost& lost) { gang.lost = lost.reason; },
+            [&](const protocol::RunnerReported& reported) { NoteReport(gang, reported, turn.now); },
+            [&](const protocol::ReservationGone&) { Forget(turn, id, slot, epoch); },
+            [](const protocol::NodesDraining&) {},
+        },
+        event);
   });
 }
 

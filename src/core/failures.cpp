@@ -15,6 +15,17 @@ using std::chrono::seconds;
 // A gang that served this long was not in a crash loop.
 constexpr Duration kStableLife = seconds(10);
 
+constexpr Duration kLongestSilence = seconds(60);
+
+// Absent while the successor waits for room, or is kept from launching.
+std::optional<Time> AnswerDue(const Gang& successor) {
+  if (!successor.Held()) return std::nullopt;
+  const Time due = successor.silent_since + kLongestSilence;
+  if (!successor.AllHeard()) return due;
+  if (!successor.Launched()) return std::nullopt;
+  return due + successor.record.tuning.startup_timeout;
+}
+
 Duration Doubling(Duration first, int times, Duration longest) {
   return times <= 0 ? Duration::zero() : std::min(first * (1 << std::min(times - 1, 16)), longest);
 }
@@ -91,11 +102,40 @@ void NoteRejection(Scope& scope, int index, const Gang& holder) {
 
 void HandleFailures(Scope& scope, int index) {
   Slot& slot = scope.deployment.slots[index];
+  if (slot.successor && scope.turn.now >= AnswerDue(*slot.successor).value_or(Time::max())) {
+    slot.successor->lost = "its runner does not answer";
+  }
   if (slot.successor && NoteFailure(scope, index, *slot.successor, false)) {
     AbandonSuccessor(scope, index);
   }
   if (slot.serving && NoteFailure(scope, index, *slot.serving, true)) RetireHolder(scope, index);
   if (slot.serving) NoteRejection(scope, index, *slot.serving);
+}
+
+void WatchSuccessor(Turn& turn, Gang& successor) {
+  if (const auto due = AnswerDue(successor)) return turn.state.alarms.Set(successor.epoch(), *due);
+  if (!successor.Held()) return;
+  // It may be launched as this turn ends.
+  successor.silent_since = turn.now;
+  turn.state.alarms.Set(successor.epoch(),
+                        turn.now + kLongestSilence + successor.record.tuning.startup_timeout);
+}
+
+void NoteReplacedForRefusing(Scope& scope, int index) {
+  Slot& slot = scope.deployment.slots[index];
+  const protocol::Report* report = slot.serving ? slot.serving->Rejection() : nullptr;
+  if (report == nullptr || slot.troubles.latest) return;
+  slot.troubles.latest = {Fault::kHealth, Describe(scope, index, *slot.serving, report->failure)};
+  scope.Announce(Severity::kWarning, "reconfigure_failed", slot.troubles.latest->message);
+}
+
+void NoteMissedDeadline(Scope& scope, int index) {
+  Slot& slot = scope.deployment.slots[index];
+  if (index >= scope.deployment.WantedSlots()) return;
+  slot.troubles.latest = {
+      Fault::kHealth, Describe(scope, index, *slot.serving,
+                               "It had to leave its draining node before a successor was ready.")};
+  scope.Announce(Severity::kWarning, "drain_deadline", slot.troubles.latest->message);
 }
 
 Duration BackoffOf(const Troubles& troubles) {

@@ -16,6 +16,10 @@ const Report* FindReport(const Gang& gang, Predicate matches) {
   return nullptr;
 }
 
+bool HasOtherConfig(const std::optional<protocol::Settings>& settings, const Gang& gang) {
+  return settings && settings->tuning.user_config != gang.record.tuning.user_config;
+}
+
 }  // namespace
 
 ReplicaId ReplicaIdOf(const ClusterId& cluster, Epoch epoch, int member) {
@@ -33,8 +37,9 @@ ReplicaId ReplicaIdOf(const ClusterId& cluster, Epoch epoch, int member) {
   return id;
 }
 
-void Gang::Hold(const std::vector<protocol::Seat>& seats) {
+void Gang::Hold(const std::vector<protocol::Seat>& seats, Time now) {
   if (Held()) return;
+  silent_since = now;
   requested = true;
   waiting.reset();
   for (const protocol::Seat& seat : seats) members.push_back({.seat = seat});
@@ -59,17 +64,25 @@ bool Gang::CanBecome(const spec::Deployment& version) const {
 }
 
 bool Gang::Tuned() const {
-  const auto lags = [&](const Report& r) {
-    return !r.applied || r.applied->tuning != record.tuning;
+  const auto lags = [&](const Report& report) {
+    return !report.applied || report.applied->tuning != record.tuning ||
+           (report.applying && report.applying->tuning != record.tuning);
   };
   return AllHeard() && FindReport(*this, lags) == nullptr;
 }
 
 bool Gang::Reconfiguring() const {
   const auto lags = [&](const Report& report) {
-    return report.applied && report.applied->tuning.user_config != record.tuning.user_config;
+    return HasOtherConfig(report.applied, *this) || HasOtherConfig(report.applying, *this);
   };
   return Rejection() == nullptr && FindReport(*this, lags) != nullptr;
+}
+
+bool Gang::ReconfiguringInVain() const {
+  const auto in_vain = [&](const Report& report) {
+    return !HasOtherConfig(report.applied, *this) && HasOtherConfig(report.applying, *this);
+  };
+  return FindReport(*this, in_vain) != nullptr;
 }
 
 const Report* Gang::Rejection() const {

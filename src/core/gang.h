@@ -48,13 +48,15 @@ struct Gang {
   Time reserve_after;
   Time launch_after;
   Time ready_at;
+  Time silent_since;  // From when a successor's runners owe an answer.
   Exit exit;
 
   // Notes where its runners are. A repeat changes nothing.
-  void Hold(const std::vector<protocol::Seat>& seats);
+  void Hold(const std::vector<protocol::Seat>& seats, Time now);
 
   [[nodiscard]] Epoch epoch() const { return record.epoch; }
   [[nodiscard]] bool Held() const { return !members.empty(); }
+  [[nodiscard]] bool Launched() const { return Held() && members.front().Launched(); }
   [[nodiscard]] bool AllHeard() const;
   [[nodiscard]] bool AllIn(protocol::Phase phase) const;
 
@@ -70,6 +72,9 @@ struct Gang {
 
   // Whether a member is in the middle of taking in a new user_config.
   [[nodiscard]] bool Reconfiguring() const;
+
+  // Whether a member is still busy with a user_config that has since been taken back.
+  [[nodiscard]] bool ReconfiguringInVain() const;
 
   // The report of a member whose reconfigure refused the present settings, or null.
   [[nodiscard]] const protocol::Report* Rejection() const;

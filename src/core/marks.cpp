@@ -10,7 +10,8 @@ namespace {
 using protocol::Relief;
 
 bool Acknowledged(const Member& member) {
-  return member.report && member.sent && member.report->applied == member.sent;
+  return member.report && member.sent && !member.report->applying &&
+         member.report->applied == member.sent;
 }
 
 // After a halt, gangs of the failed version that did become ready are left to serve.
@@ -18,6 +19,12 @@ bool UpToDate(const Deployment& deployment, const Gang& gang) {
   const spec::Deployment& wanted = *deployment.Wanted();
   if (deployment.record.halted && !gang.CanBecome(wanted)) return true;
   return gang.Runs(wanted) && gang.Tuned();
+}
+
+// A new controller must not hand out a second batch while the first has yet to be heard from.
+bool MayBeRetuning(const Deployment& deployment, const Gang& holder) {
+  if (holder.AllHeard()) return !holder.Tuned() && holder.Rejection() == nullptr;
+  return deployment.Wanted() != nullptr && holder.Runs(*deployment.Wanted());
 }
 
 // A move off a draining node takes no turn, and nor does a vacant slot that waits for room: either
@@ -35,11 +42,19 @@ Need NeedOf(const State& state, const Deployment& deployment, int index) {
   const std::optional<Gang>& holder = deployment.slots[index].serving;
   if (!holder || DisplacementOf(state, *holder)) return Need::kSuccessorNow;
 
+  // It may never return, and it takes no requests meanwhile.
+  if (holder->ReconfiguringInVain()) return Need::kSuccessorNow;
+  if (NeedsRetuning(deployment, index)) return Need::kNothing;
+  if (holder->Rejection() != nullptr) return Need::kSuccessorInTurn;
+  const bool stays = holder->Runs(*deployment.Wanted()) || deployment.record.halted;
+  return stays ? Need::kNothing : Need::kSuccessorInTurn;
+}
+
+bool NeedsRetuning(const Deployment& deployment, int index) {
+  const std::optional<Gang>& holder = deployment.slots[index].serving;
+  if (index >= deployment.WantedSlots() || !holder) return false;
   const spec::Deployment& wanted = *deployment.Wanted();
-  const bool current = holder->Runs(wanted);
-  if (!current && holder->CanBecome(wanted)) return Need::kSettingsInTurn;
-  if (holder->Rejection() != nullptr) return Need::kSuccessorNow;
-  return current || deployment.record.halted ? Need::kNothing : Need::kSuccessorInTurn;
+  return holder->record.tuning != wanted.tuning && holder->CanBecome(wanted);
 }
 
 Marks MarksOf(const State& state, const Deployment& deployment, int index) {
@@ -53,7 +68,7 @@ Marks MarksOf(const State& state, const Deployment& deployment, int index) {
   Marks marks;
   if (holder != nullptr) {
     marks[kOutdated] = wanted && !UpToDate(deployment, *holder);
-    marks[kRetuning] = holder->AllHeard() && !holder->Tuned() && holder->Rejection() == nullptr;
+    marks[kRetuning] = MayBeRetuning(deployment, *holder);
     marks[kSurplus] = !wanted;
     marks[kEvictable] = waiting != nullptr && waiting->relief == Relief::kReplaced;
     marks[kUnacked] = !std::ranges::all_of(holder->members, Acknowledged);
@@ -61,7 +76,7 @@ Marks MarksOf(const State& state, const Deployment& deployment, int index) {
   marks[kBehind] = wanted && (holder == nullptr || marks[kOutdated]);
   marks[kToReplace] = need == Need::kSuccessorInTurn && !slot.successor;
   marks[kReplacing] = TakesATurn(state, slot);
-  marks[kToRetune] = need == Need::kSettingsInTurn;
+  marks[kToRetune] = NeedsRetuning(deployment, index);
   marks[kStarting] = slot.successor && waiting == nullptr;
   marks[kStopping] = !slot.stopping.empty();
   marks[kCramped] = waiting != nullptr && waiting->relief != Relief::kNewNodes;

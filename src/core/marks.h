@@ -8,12 +8,14 @@ namespace muster::core {
 enum class Need {
   kNothing,
   kSuccessorNow,     // It is vacant, or its holder has to go whatever the version.
-  kSuccessorInTurn,  // Its holder is another version.
-  kSettingsInTurn,   // Its holder can become the wanted version in place.
+  kSuccessorInTurn,  // Its holder is another version, or has refused its settings.
 };
 
 // Takes no account of a successor that the slot may have already.
 Need NeedOf(const State& state, const Deployment& deployment, int index);
+
+// Whether the slot's holder is not the wanted version, but can become it in place.
+bool NeedsRetuning(const Deployment& deployment, int index);
 
 Marks MarksOf(const State& state, const Deployment& deployment, int index);
 

@@ -1,5 +1,6 @@
 #include "core/node_ranks.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace muster::core {
@@ -19,6 +20,20 @@ void NodeRanks::Place(int rank, const NodeName& node) {
 const NodeName& NodeRanks::NodeOf(int rank) const {
   static const NodeName kNowhere;
   return std::cmp_less(rank, ranks_.size()) ? ranks_[rank].node : kNowhere;
+}
+
+NodeRanks::Position NodeRanks::PositionIfMoved(int rank, const NodeName& node) const {
+  Position position;
+  int key = rank;
+  if (const auto host = hosts_.find(node); host != hosts_.end()) {
+    const std::set<int>& ranks = host->second.ranks;
+    position.local_rank = static_cast<int>(std::distance(ranks.begin(), ranks.lower_bound(rank)));
+    key = std::min(key, host->second.key);
+  }
+  const auto next = order_.lower_bound(key);
+  position.node_rank =
+      next == order_.end() ? static_cast<int>(order_.size()) : hosts_.at(next->second).node_rank;
+  return position;
 }
 
 std::vector<int> NodeRanks::Renumber() {

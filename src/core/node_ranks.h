@@ -34,6 +34,9 @@ class NodeRanks {
   // Requires: the rank is placed.
   [[nodiscard]] Position PositionOf(int rank) const { return ranks_.at(rank).position; }
 
+  // What PositionOf would give if the rank alone moved to `node`.
+  [[nodiscard]] Position PositionIfMoved(int rank, const NodeName& node) const;
+
  private:
   struct Entry {
     NodeName node;

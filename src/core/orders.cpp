@@ -9,12 +9,10 @@ namespace {
 
 using protocol::Phase;
 
-// Gangs of an older version go on with the size that they were split for.
-int WorldSizeOf(const Deployment& deployment, const Gang& gang) {
-  const spec::Deployment& wanted = *deployment.Wanted();
-  const std::optional<spec::Deployment>& last_good = deployment.record.last_good;
-  const bool older = last_good && gang.record.launch != wanted.launch;
-  return (older ? *last_good : wanted).policy.num_replicas;
+protocol::Standing LastTold(const Member& member) {
+  if (member.sent) return member.sent->standing;
+  return member.report && member.report->applied ? member.report->applied->standing
+                                                 : protocol::Standing{};
 }
 
 void Order(Scope& scope, int index, Gang& gang, bool may_launch) {
@@ -47,8 +45,8 @@ void Order(Scope& scope, int index, Gang& gang, bool may_launch) {
 const Gang* PlacedGang(const Deployment& deployment, int index) {
   if (index >= deployment.WantedSlots()) return nullptr;
   const Slot& slot = deployment.slots[index];
-  if (slot.successor && slot.successor->Held()) return &*slot.successor;
   if (slot.serving) return &*slot.serving;
+  if (slot.successor && slot.successor->Held()) return &*slot.successor;
   // A slot between holders keeps its place, or each restart would renumber its neighbours twice.
   const auto last = std::find_if(slot.stopping.rbegin(), slot.stopping.rend(),
                                  [](const Gang& gang) { return gang.Held(); });
@@ -57,14 +55,19 @@ const Gang* PlacedGang(const Deployment& deployment, int index) {
 
 protocol::Standing StandingOf(const Deployment& deployment, int index, const Gang& gang,
                               int member) {
-  if (&gang == PlacedGang(deployment, index) && !gang.exit.stop_within) {
-    const auto position = deployment.node_ranks.PositionOf(RankOf(index, member));
-    return {position.node_rank, position.local_rank, WorldSizeOf(deployment, gang)};
-  }
   const Member& known = gang.members[member];
-  if (known.sent) return known.sent->standing;
-  return known.report && known.report->applied ? known.report->applied->standing
-                                               : protocol::Standing{};
+  if (deployment.slots[index].IsStopping(gang) || index >= deployment.WantedSlots()) {
+    return LastTold(known);
+  }
+  const auto position =
+      &gang == PlacedGang(deployment, index)
+          ? deployment.node_ranks.PositionOf(RankOf(index, member))
+          : deployment.node_ranks.PositionIfMoved(RankOf(index, member), known.seat.node);
+  // A gang of another version goes on with the size that it was split for.
+  const spec::Deployment& wanted = *deployment.Wanted();
+  const int world_size =
+      gang.record.launch == wanted.launch ? wanted.policy.num_replicas : LastTold(known).world_size;
+  return {position.node_rank, position.local_rank, world_size};
 }
 
 bool AwaitsExclusiveRanks(const State& state, const Slot& slot) {

@@ -5,10 +5,12 @@
 
 namespace muster::core {
 
-// The gang whose nodes count as the slot's: the newest that has any. Null if the slot is surplus.
+// The gang whose nodes count as the slot's, or null. A holder's count until it is replaced, so
+// serving replicas agree with each other, and a successor that never serves disturbs none of them.
 const Gang* PlacedGang(const Deployment& deployment, int index);
 
-// What a member is to know of its place. A gang on its way out keeps what it was last told.
+// What a member is to know of its place: for a successor, the place that it will have. A gang on
+// its way out keeps what it was last told.
 protocol::Standing StandingOf(const Deployment& deployment, int index, const Gang& gang,
                               int member);
 

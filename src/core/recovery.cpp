@@ -32,7 +32,7 @@ Gang LoadGang(Turn& turn, const SlotId& slot, GangRecord record, Unclaimed& uncl
   }
   turn.state.last_epoch = std::max(turn.state.last_epoch, gang.epoch());
   if (auto lost = unclaimed.lost.extract(gang.epoch())) gang.lost = lost.mapped();
-  if (auto held = unclaimed.held.extract(gang.epoch())) gang.Hold(held.mapped());
+  if (auto held = unclaimed.held.extract(gang.epoch())) gang.Hold(held.mapped(), turn.now);
   return gang;
 }
 

@@ -43,8 +43,8 @@ bool AtRest(const Scope& scope) {
          scope.turn.state.strays.empty();
 }
 
-// A working gang is stopped ahead of its successor only when nothing else can help, and never for
-// a successor that would not fit even then.
+// Surplus gangs give up their room first, since they are to go anyway. A wanted one is stopped
+// ahead of its successor only when nothing else can help, and only if the successor then fits.
 void MakeRoom(Scope& scope) {
   const Deployment& deployment = scope.deployment;
   if (!AtRest(scope) || !deployment.Any(kCramped)) return;
@@ -97,6 +97,13 @@ void SetTarget(Scope& scope, const spec::Deployment& target) {
   ForgiveFailures(scope);
 }
 
+void SetSuspended(Scope& scope, bool suspended) {
+  if (std::exchange(scope.deployment.suspended, suspended) == suspended) return;
+  scope.deployment.record.change = Change::kUpdate;
+  scope.deployment.record.completed = false;
+  scope.StoreDeployment();
+}
+
 void AdvanceRollout(Scope& scope) {
   Deployment& deployment = scope.deployment;
   if (ProvesItself(scope)) {
@@ -115,7 +122,7 @@ void AdvanceRollout(Scope& scope) {
 void NoteCompletion(Scope& scope) {
   const Deployment& deployment = scope.deployment;
   DeploymentRecord& record = scope.deployment.record;
-  if (record.completed || record.halted || record.deleting) return;
+  if (record.completed || record.halted || deployment.Wanted() == nullptr) return;
   for (const Mark mark : {kBehind, kSurplus, kStopping, kUnacked}) {
     if (deployment.Any(mark)) return;
   }

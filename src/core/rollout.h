@@ -9,6 +9,9 @@ namespace muster::core {
 // Makes a new target the deployment's, or gives a failed one another try.
 void SetTarget(Scope& scope, const spec::Deployment& target);
 
+// A suspended deployment wants no replica, and has to reach its target anew afterwards.
+void SetSuspended(Scope& scope, bool suspended);
+
 // Takes the next decisions, and makes the slots that they concern pending.
 // Requires: no slot is pending, so that the marks are true.
 void AdvanceRollout(Scope& scope);

@@ -48,7 +48,7 @@ std::vector<AppRoute> AppRoutes(const State& state) {
   std::vector<AppRoute> routes;
   std::set<std::string> taken;
   const auto offer = [&](const App& app, const std::optional<std::string>& prefix) {
-    if (app.intent.deleting || !prefix || !taken.insert(*prefix).second) return;
+    if (state.suspended || app.intent.deleting || !prefix || !taken.insert(*prefix).second) return;
     routes.push_back(RouteOf(app, *prefix));
   };
   for (const auto& [name, app] : state.apps) offer(app, app.intent.submission.config.route_prefix);

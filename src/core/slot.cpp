@@ -12,10 +12,6 @@ Need NeedOf(const Scope& scope, int index) {
   return core::NeedOf(scope.turn.state, scope.deployment, index);
 }
 
-bool WantsSuccessor(Need need) {
-  return need == Need::kSuccessorNow || need == Need::kSuccessorInTurn;
-}
-
 // Whether a drain's deadline makes the gang leave now. If it will later, sets the alarm.
 bool MustLeaveNode(Turn& turn, const Gang& gang) {
   const auto displaced = DisplacementOf(turn.state, gang);
@@ -28,7 +24,7 @@ bool MustLeaveNode(Turn& turn, const Gang& gang) {
 bool SuccessorIsStillUseful(Scope& scope, int index) {
   const Slot& slot = scope.deployment.slots[index];
   const Gang& successor = *slot.successor;
-  if (!WantsSuccessor(NeedOf(scope, index))) return false;
+  if (NeedOf(scope, index) == Need::kNothing) return false;
   // It must start with the very user_config, or its failure would be charged to the wrong one.
   const spec::Deployment& wanted = *scope.deployment.Wanted();
   if (successor.record.tuning.user_config != wanted.tuning.user_config) return false;
@@ -51,6 +47,7 @@ void Promote(Scope& scope, int index) {
   if (slot.serving) RetireHolder(scope, index);
   slot.serving = std::exchange(slot.successor, std::nullopt);
   slot.serving->ready_at = scope.turn.now;
+  scope.turn.state.alarms.Clear(slot.serving->epoch());
   slot.troubles = {.crashes = slot.troubles.crashes};
   scope.deployment.failures = 0;
   scope.StoreSlot(index);
@@ -89,6 +86,7 @@ void RequestRoom(Scope& scope, int index) {
     successor.requested = true;
     scope.turn.Run(Reserve{RequestFor(scope, index)});
   }
+  WatchSuccessor(scope.turn, successor);
   if (now < successor.launch_after) {
     scope.turn.state.alarms.Set(successor.epoch(), successor.launch_after);
   }
@@ -96,7 +94,7 @@ void RequestRoom(Scope& scope, int index) {
 
 void ForgetPastTrouble(Scope& scope, int index) {
   Slot& slot = scope.deployment.slots[index];
-  if (!slot.troubles.latest || WantsSuccessor(NeedOf(scope, index))) return;
+  if (!slot.troubles.latest || NeedOf(scope, index) != Need::kNothing) return;
   slot.troubles = {};
   scope.StoreSlot(index);
 }
@@ -106,14 +104,21 @@ void ForgetPastTrouble(Scope& scope, int index) {
 void AdvanceSlot(Scope& scope, int index) {
   Slot& slot = scope.deployment.slots[index];
   HandleFailures(scope, index);
+  // A holder that refused its settings, or is out of the routes for them, has its turn already.
+  if (NeedsRetuning(scope.deployment, index) &&
+      (slot.serving->Rejection() != nullptr || slot.serving->Reconfiguring())) {
+    Retune(scope, index);
+  }
   if (slot.successor) ReviewSuccessor(scope, index);
-  if (slot.serving && MustLeaveNode(scope.turn, *slot.serving)) RetireHolder(scope, index);
+  if (slot.serving && MustLeaveNode(scope.turn, *slot.serving)) {
+    NoteMissedDeadline(scope, index);
+    RetireHolder(scope, index);
+  }
 
   // A replacement that failed keeps its turn, and with it the room that its forerunner held.
   const Need need = NeedOf(scope, index);
   const bool has_turn = need == Need::kSuccessorInTurn && slot.marks[kReplacing];
   if (!slot.successor && (need == Need::kSuccessorNow || has_turn)) StartSuccessor(scope, index);
-  if (need == Need::kSettingsInTurn && slot.serving->Rejection() != nullptr) Retune(scope, index);
 
   // The request goes out before any release, so that it has first claim on the room.
   if (slot.successor) RequestRoom(scope, index);
@@ -125,6 +130,7 @@ void StartSuccessor(Scope& scope, int index) {
   Slot& slot = scope.deployment.slots[index];
   Turn& turn = scope.turn;
   const spec::Deployment& wanted = *scope.deployment.Wanted();
+  NoteReplacedForRefusing(scope, index);
   // It backs off holding its room, so that no one else takes it meanwhile. Only when reservations
   // themselves are being lost does the request wait too.
   const Time launch_after = turn.now + BackoffOf(slot.troubles);

@@ -24,7 +24,7 @@ Gang& Slot::GangOf(Epoch epoch) {
 }
 
 const spec::Deployment* Deployment::Wanted() const {
-  if (record.deleting) return nullptr;
+  if (record.deleting || suspended) return nullptr;
   if (!record.halted) return &record.target;
   return record.last_good ? &*record.last_good : nullptr;
 }

@@ -46,6 +46,14 @@ struct Slot {
 
   [[nodiscard]] bool Empty() const { return !serving && !successor && stopping.empty(); }
 
+  [[nodiscard]] bool IsServing(const Gang& gang) const { return serving && &*serving == &gang; }
+  [[nodiscard]] bool IsSuccessor(const Gang& gang) const {
+    return successor && &*successor == &gang;
+  }
+  [[nodiscard]] bool IsStopping(const Gang& gang) const {
+    return !IsServing(gang) && !IsSuccessor(gang);
+  }
+
   // Serving, successor, then stopping.
   [[nodiscard]] std::vector<const Gang*> Gangs() const;
 
@@ -58,10 +66,11 @@ struct Deployment {
   std::vector<Slot> slots;
   std::array<std::set<int>, kMarkCount> marked;
   NodeRanks node_ranks;
+  bool suspended = false;
   int failures = 0;  // Of the target, in any slot, since one of its gangs last became ready.
 
   // What slots should be filled with: the target, or after a halt the last good version. Null if
-  // there is none, or the deployment is being deleted.
+  // there is none, or the deployment is suspended or being deleted.
   [[nodiscard]] const spec::Deployment* Wanted() const;
   [[nodiscard]] int WantedSlots() const;
 
@@ -106,6 +115,7 @@ struct State {
   ClusterId cluster;
   Term term = 0;
   std::int64_t revision = 0;
+  bool suspended = false;
   ClusterRecord record;
   Epoch last_epoch = 0;
   std::map<std::string, App> apps;

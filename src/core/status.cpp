@@ -18,20 +18,24 @@ using protocol::DeploymentStatus;
 using protocol::ReplicaState;
 using protocol::Trigger;
 
-bool Is(const Gang& gang, const std::optional<Gang>& role) { return role && &*role == &gang; }
+// Long enough that a runner or a server which is only starting is not mentioned.
+constexpr Duration kNotableSilence = std::chrono::seconds(2);
 
 ReplicaState StateOf(const State& state, const Slot& slot, const Gang& gang) {
-  if (Is(gang, slot.successor)) return ReplicaState::kStarting;
-  if (!Is(gang, slot.serving)) return ReplicaState::kStopping;
+  if (slot.IsSuccessor(gang)) return ReplicaState::kStarting;
+  if (slot.IsStopping(gang)) return ReplicaState::kStopping;
   if (DisplacementOf(state, gang)) return ReplicaState::kPendingMigration;
-  return slot.marks[kRetuning] ? ReplicaState::kUpdating : ReplicaState::kRunning;
+  const bool updating = gang.AllHeard() && slot.marks[kRetuning];
+  return updating ? ReplicaState::kUpdating : ReplicaState::kRunning;
 }
 
 std::string WaitOf(const State& state, const Slot& slot, const Gang& gang, Time now) {
-  if (Is(gang, slot.serving)) return "";
-  if (!Is(gang, slot.successor)) return gang.exit.stop_within ? "" : "its requests have to end";
+  const bool notable = now - gang.silent_since >= kNotableSilence;
+  if (gang.Held() && !gang.AllHeard()) return notable ? "its runner has not answered" : "";
+  if (slot.IsServing(gang)) return "";
+  if (slot.IsStopping(gang)) return gang.exit.stop_within ? "" : "its requests have to end";
   if (gang.waiting) return gang.waiting->reason;
-  if (gang.Held() && gang.members.front().Launched()) return "";
+  if (gang.Launched()) return notable ? gang.members.front().report->unready : "";
   if (now < gang.launch_after) return "it backs off after a failure";
   return AwaitsExclusiveRanks(state, slot) ? "the earlier holder of its rank has to end" : "";
 }
@@ -84,7 +88,7 @@ Survey SurveyOf(const State& state, const Deployment& deployment) {
       const bool spent =
           start ? slot.troubles.failed_starts >= budget : slot.troubles.crashes >= kStrikesASlot;
       if (spent && (!slot.serving || !deployment.record.completed)) survey.persistent = &*failure;
-      if (!slot.serving && failure->fault != Fault::kLost) survey.vacancy = &*failure;
+      if (!slot.serving) survey.vacancy = &*failure;
       survey.passing = &*failure;
     }
     if (!slot.successor->waiting) continue;

@@ -38,6 +38,9 @@ void AdvanceExit(Turn& turn, Gang& gang) {
   Exit& exit = gang.exit;
   const Routing& routing = turn.state.routing;
   if (exit.released) return;
+  if (const auto displaced = DisplacementOf(turn.state, gang); displaced && !exit.stop_within) {
+    exit.deadline = std::min(exit.deadline, displaced->deadline.value_or(Time::max()));
+  }
   if (!exit.stop_within && (Drained(routing, gang.epoch(), exit) || turn.now >= exit.deadline)) {
     Signal(turn, gang);
   }
@@ -65,11 +68,8 @@ Exit ExitFromRoutes(Turn& turn, Duration grace) {
 
 void RetireHolder(Scope& scope, int index) {
   std::optional<Gang>& holder = scope.deployment.slots[index].serving;
-  Exit exit = ExitFromRoutes(scope.turn, holder->record.tuning.graceful_shutdown_timeout);
-  if (const auto displaced = DisplacementOf(scope.turn.state, *holder)) {
-    exit.deadline = std::min(exit.deadline, displaced->deadline.value_or(Time::max()));
-  }
-  MoveToStopping(scope, index, holder, exit);
+  const Duration grace = holder->record.tuning.graceful_shutdown_timeout;
+  MoveToStopping(scope, index, holder, ExitFromRoutes(scope.turn, grace));
 }
 
 void AbandonSuccessor(Scope& scope, int index) {

@@ -25,8 +25,11 @@ struct Target {
   static constexpr std::string_view kType = "target";
   std::int64_t revision = 0;
   std::vector<spec::Submission> apps;
+  // Stop every replica gracefully, but forget nothing. It lasts until the next target or
+  // controller.
+  bool suspended = false;
 };
-MUSTER_FIELDS(Target, revision, apps)
+MUSTER_FIELDS(Target, revision, apps, suspended)
 
 // The operator changed the nodes in the ledger. Also sent on each connection.
 struct NodesChanged {

@@ -88,8 +88,9 @@ MUSTER_VALUES(Phase, kIdle, kStarting, kReady, kUnhealthy, kStopping, kExited)
 struct Report {
   Phase phase = Phase::kIdle;
   bool was_ready = false;
-  int pid = 0;                      // The user process's.
-  std::optional<Settings> applied;  // What the process has taken in. Set from kReady on.
+  int pid = 0;                       // The user process's.
+  std::optional<Settings> applied;   // What the process has taken in. Set from kReady on.
+  std::optional<Settings> applying;  // What reconfigure is working on now.
   // The latest settings, if reconfigure raised or timed out on them. They are not tried again,
   // and the next different settings clear this, even if they equal `applied`: those are then
   // applied afresh, since the failure may have left the process half changed.
@@ -97,11 +98,13 @@ struct Report {
   // Why it is unhealthy, ended unasked or rejected settings, with the user's traceback or last
   // output. At most 16 KiB.
   std::string failure;
+  std::string unready;      // While a command starts, what its last probe found.
   std::string description;  // What a successful import found. Set with kExited.
 
   bool operator==(const Report&) const = default;
 };
-MUSTER_FIELDS(Report, phase, was_ready, pid, applied, rejected, failure, description)
+MUSTER_FIELDS(Report, phase, was_ready, pid, applied, applying, rejected, failure, unready,
+              description)
 
 // Lies beside a runner's log, so that the log can be found after its replica is forgotten.
 struct LogLabel {

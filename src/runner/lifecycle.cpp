@@ -70,6 +70,7 @@ std::vector<Action> Lifecycle::Advance(Time now) {
   if (report_.phase == Phase::kStarting && !finishing_) AdvanceStart(now);
   if (report_.phase == Phase::kReady) AdvanceSettings(now);
   if (report_.phase == Phase::kReady) AdvanceHealth(now);
+  report_.applying = Configuring() ? std::optional(configuring_->settings) : std::nullopt;
   if (kill_at_ && now >= *kill_at_) {
     kill_at_.reset();
     actions_.emplace_back(action::KillTree{});
@@ -82,14 +83,24 @@ std::optional<Time> Lifecycle::Deadline() const {
     return launched_at_ + wanted_.tuning.startup_timeout;
   }
   if (report_.phase != Phase::kReady) return kill_at_;
-  if (configuring_ && configuring_->deadline) return configuring_->deadline;
-  return NextCheck();
+  if (!Configuring()) return NextCheck();
+  return ChecksPause() ? *configuring_->deadline : std::min(*configuring_->deadline, NextCheck());
+}
+
+bool Lifecycle::Configuring() const { return configuring_ && configuring_->deadline; }
+
+// A new user_config may mean loading a model, and the replica is out of the routes meanwhile. One
+// that only learns new ranks keeps taking requests, so it must keep answering.
+bool Lifecycle::ChecksPause() const {
+  return Configuring() && (half_changed_ || configuring_->settings.tuning.user_config !=
+                                                report_.applied->tuning.user_config);
 }
 
 void Lifecycle::OnReady(Time now) {
   if (report_.phase != Phase::kStarting || finishing_ || job_ != protocol::Job::kServe) return;
   report_.phase = Phase::kReady;
   report_.was_ready = true;
+  report_.unready.clear();
   report_.applied = launched_with_;
   last_check_at_ = now;
 }
@@ -111,7 +122,7 @@ void Lifecycle::OnFailed(const std::string& error, Time now) {
 }
 
 void Lifecycle::OnHealth(const std::string& error) {
-  if (report_.phase == Phase::kStarting) why_not_ready_ = error;
+  if (report_.phase == Phase::kStarting) report_.unready = error;
   if (report_.phase != Phase::kReady) return;
   check_unanswered_ = false;
   const bool uncounted = std::exchange(check_running_, false);
@@ -134,7 +145,7 @@ void Lifecycle::OnEnded(const event::Ended& ended) {
     summary = fmt::format("The {} within {}, and was killed",
                           importing ? "import did not finish" : "process was not ready",
                           StartupTimeout(wanted_));
-    if (!why_not_ready_.empty()) summary += ": " + why_not_ready_;
+    if (!report_.unready.empty()) summary += ": " + report_.unready;
   } else if (!traceback_.empty()) {
     report_.failure =
         FailureText(importing ? "The import failed:" : "The replica failed to start:", traceback_);
@@ -164,7 +175,7 @@ void Lifecycle::AdvanceStart(Time now) {
 }
 
 void Lifecycle::AdvanceSettings(Time now) {
-  if (configuring_ && configuring_->deadline) {
+  if (Configuring()) {
     if (now < *configuring_->deadline) return;
     configuring_->deadline.reset();
     Reject(configuring_->settings,
@@ -188,7 +199,7 @@ void Lifecycle::AdvanceSettings(Time now) {
 }
 
 void Lifecycle::AdvanceHealth(Time now) {
-  if (configuring_ && configuring_->deadline) return;
+  if (ChecksPause()) return;
   if (check_running_ && now >= NextCheck()) {
     check_running_ = false;
     CountFailedCheck(fmt::format("No answer came within health_check_timeout_s ({} s).",

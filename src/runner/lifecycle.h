@@ -68,7 +68,7 @@ class Lifecycle {
   [[nodiscard]] const protocol::Report& report() const { return report_; }
 
  private:
-  struct Configuring {
+  struct Configuration {
     protocol::Settings settings;
     std::optional<Time> deadline;  // Absent once it has timed out.
   };
@@ -86,6 +86,8 @@ class Lifecycle {
   void AdvanceHealth(Time now);
   void Reject(const protocol::Settings& settings, std::string_view error);
   void CountFailedCheck(std::string_view error);
+  [[nodiscard]] bool Configuring() const;
+  [[nodiscard]] bool ChecksPause() const;
   [[nodiscard]] Time NextCheck() const;
 
   protocol::Report report_;
@@ -96,7 +98,7 @@ class Lifecycle {
 
   Time launched_at_;
   protocol::Settings launched_with_;
-  std::string why_not_ready_;
+
   // The start is decided, for good or ill, and only the end of the tree is awaited.
   bool finishing_ = false;
   bool timed_out_ = false;
@@ -105,7 +107,7 @@ class Lifecycle {
   std::optional<Time> kill_at_;
 
   protocol::Settings wanted_;
-  std::optional<Configuring> configuring_;
+  std::optional<Configuration> configuring_;
   bool half_changed_ = false;
 
   Time last_check_at_;

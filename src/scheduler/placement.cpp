@@ -38,15 +38,16 @@ bool SpendsGpu(const NodeRoom& room, const Share& share) {
 }
 
 std::variant<Share, Blocked> PlaceBundle(const spec::Resources& bundle, const Demand& demand,
-                                         const Room& room) {
+                                         const Room& room, const std::vector<Share>& replaced) {
   Blocked blocked{.bundle = bundle};
   std::optional<Share> best;
-  std::tuple<bool, int, bool> best_cost;
+  std::tuple<bool, std::ptrdiff_t, bool, bool> best_cost;
   for (const auto& [name, node] : room) {
     if (RuleOut(node, demand, blocked)) continue;
     Share share{.node = name, .gpus = node.ChooseGpus(AmountOf(bundle, kGpu))};
-    const std::tuple cost{node.node().draining, node.RunnersOf(demand.group),
-                          SpendsGpu(node, share)};
+    const auto leaving = std::ranges::count(replaced, name, &Share::node);
+    const std::tuple cost{node.node().draining, node.RunnersOf(demand.group) - leaving,
+                          SpendsGpu(node, share), leaving == 0};
     if (!best || cost < best_cost) {
       best = std::move(share);
       best_cost = cost;
@@ -71,11 +72,11 @@ std::vector<std::size_t> LargestFirst(const std::vector<spec::Resources>& bundle
 
 }  // namespace
 
-Placement Place(const Demand& demand, Room& room) {
+Placement Place(const Demand& demand, Room& room, const std::vector<Share>& replaced) {
   const std::vector<std::size_t> order = LargestFirst(demand.bundles);
   std::vector<Share> taken;
   for (const std::size_t index : order) {
-    auto choice = PlaceBundle(demand.bundles[index], demand, room);
+    auto choice = PlaceBundle(demand.bundles[index], demand, room, replaced);
     if (auto* blocked = std::get_if<Blocked>(&choice)) {
       Return(room, taken);
       return std::move(*blocked);

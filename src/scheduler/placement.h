@@ -34,9 +34,11 @@ using Placement = std::variant<Placed, Blocked>;
 
 // Places every bundle or none, and leaves `room` as it found it.
 //
-// A bundle goes where its group has the fewest runners, then where it spares GPUs, then to the
-// first node by name. Equal bundles are placed whenever they can be; unequal ones go largest first,
-// with no search. An empty bundle of no group, as an import is, may fall back on a draining node.
-[[nodiscard]] Placement Place(const Demand& demand, Room& room);
+// A bundle goes where its group has the fewest runners besides those `replaced`, then where it
+// spares GPUs, then beside what it replaces, then to the first node by name. Equal bundles are
+// placed whenever they can be; unequal ones go largest first, with no search. An empty bundle of no
+// group, as an import is, may fall back on a draining node.
+[[nodiscard]] Placement Place(const Demand& demand, Room& room,
+                              const std::vector<Share>& replaced = {});
 
 }  // namespace muster::scheduler

@@ -107,7 +107,8 @@ void Scheduler::RequeueSuccessors(Epoch epoch) {
 }
 
 bool Scheduler::TryGrant(Epoch epoch, std::vector<Booking>& granted) {
-  const Placement placement = Place(waiters_.at(epoch).queue->first.demand, room_);
+  const Kind& kind = waiters_.at(epoch).queue->first;
+  const Placement placement = Place(kind.demand, room_, kind.replaced);
   const auto* shares = std::get_if<Placed>(&placement);
   if (shares == nullptr) return false;
   Forget(epoch);

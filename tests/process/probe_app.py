@@ -22,6 +22,9 @@ class Probe:
     def reconfigure(self, config, rank):
         if config == {"value": "bad"}:
             raise ValueError("no such threshold")
+        if config == {"value": "hang"}:
+            pathlib.Path("hanging").touch()
+            time.sleep(3600)
         self.config, self.told = config, [rank.rank, rank.node_rank, rank.local_rank]
 
     def check_health(self):

@@ -1,6 +1,6 @@
 """Updates, scaling and health, on real replicas."""
 
-import contextlib
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -221,8 +221,7 @@ def test_a_wedged_replica_is_replaced_and_one_with_a_slow_request_is_not(muster)
         muster.wait_until(lambda: set(pids(muster).values()) - before, "a replacement")
         (muster.folder / "released").touch()
         (wedged,) = before - {slow.result().json()["pid"]}
-        with contextlib.suppress(ConnectionError):
-            assert wedging.result().status == 500
+        assert wedging.result().status == 500
     wait_for(lambda: not is_alive(wedged), "the wedged process to end")
     muster.wait_for_status("RUNNING")
     assert set(pids(muster).values()) & before == before - {wedged}
@@ -246,3 +245,22 @@ def test_a_failed_replica_makes_the_application_unhealthy_until_it_is_replaced(m
     gate.touch()
     muster.wait_for_status("RUNNING")
     assert muster.get().json()["pid"] != old
+
+
+def test_a_command_that_is_not_ready_says_what_its_probe_found(muster):
+    server = [sys.executable, "-m", "http.server", "--bind", "$(HOST)", "$(PORT)"]
+    muster.start()
+    files = {"name": "files", "command": server, "health_check_path": "/health"}
+    muster.deploy({"deployments": [files]}, wait=False)
+    muster.wait_until(lambda: "404" in muster.cli("status").stdout, "the probe's finding")
+    assert muster.app()["status"] == "DEPLOYING"
+
+
+def test_going_back_replaces_a_replica_that_is_stuck_in_reconfigure(muster):
+    muster.start()
+    good = probe(muster, user_config={"value": 1}, graceful_shutdown_timeout_s=0)
+    muster.deploy(good)
+    muster.deploy(probe(muster, user_config={"value": "hang"}), wait=False)
+    wait_for((muster.folder / "hanging").exists, "reconfigure to begin")
+    muster.deploy(good)
+    assert muster.get().json()["config"] == {"value": 1}

@@ -51,6 +51,9 @@ TEST(NodeRanks, DependOnlyOnThePresentPlacementAndReportEveryChange) {
       if (before.contains(rank) && before.at(rank) != position) {
         ASSERT_THAT(changed, testing::Contains(rank));
       }
+      auto moved = placement;
+      moved[rank] = std::to_string(random() % 7);
+      ASSERT_EQ(ranks.PositionIfMoved(rank, moved[rank]), FromScratch(moved).at(rank));
     }
   }
 }

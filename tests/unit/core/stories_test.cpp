@@ -28,11 +28,11 @@ class Story : public testing::Test {
   void Settle() {
     fewest_routed = 1000;
     states.clear();
-    for (int step = 0; !world.universe.RunFor(5ms); ++step) {
-      ASSERT_LT(step, 200'000) << "it does not go quiet";
+    Look();
+    for (int step = 0; world.universe.RunNext(); ++step) {
+      ASSERT_LT(step, 10'000) << "it does not go quiet";
       Look();
     }
-    Look();
     ExpectSettled(world);
   }
 
@@ -62,6 +62,8 @@ class Story : public testing::Test {
   std::ptrdiff_t Announced(std::string_view kind) {
     return std::ranges::count(world.referee.events(), kind, &protocol::Event::kind);
   }
+
+  std::int64_t Reached(Probe probe) { return world.universe.probes[static_cast<int>(probe)]; }
 
   World world{1, 1, nullptr};
   std::size_t fewest_routed = 0;
@@ -171,6 +173,77 @@ TEST_F(Story, AVersionThatHasServedIsRetriedForEverAtAGentlePace) {
   world.universe.faults.failed_start = 0;
   Settle();
   EXPECT_EQ(world.StatusOf("app").state, AppState::kRunning);
+}
+
+TEST_F(Story, ACrashOrAFailedReleaseRenumbersNoNeighbour) {
+  Given({4, 4, 4}, {.replicas = 3});
+  std::next(world.engine.reservations().begin())->second.runner->CrashProcess();
+  Settle();
+  world.Deploy({.version = 2, .flaw = Flaw::kStartFails, .replicas = 3});
+  Settle();
+  EXPECT_EQ(Serving(), "0@a* 1@b* 2@c*");
+  EXPECT_EQ(Reached(Probe::kStandingChanged), 0);
+}
+
+TEST_F(Story, NeighboursAreRenumberedOnlyOnceTheSuccessorServes) {
+  Given({2, 2}, {.replicas = 2});
+  world.universe.faults.failed_start = 1;
+  world.engine.Drain("a", std::nullopt);
+  world.universe.RunFor(20s);
+  EXPECT_EQ(Reached(Probe::kStandingChanged), 0);
+  world.universe.faults.failed_start = 0;
+  Settle();
+  EXPECT_EQ(Serving(), "0@b 1@b");
+}
+
+TEST_F(Story, ANewControllerHandsOutNoSecondBatchOfSettings) {
+  Given({2}, {.replicas = 2, .config = 1});
+  world.Deploy({.replicas = 2, .config = kSlowConfig});
+  world.universe.RunFor(5s);
+  world.controller->Crash();
+  Settle();
+  EXPECT_EQ(fewest_routed, 1);
+}
+
+TEST_F(Story, GoingBackDoesNotWaitForASlowReconfigure) {
+  Given({1}, {.config = 1});
+  world.Deploy({.config = kSlowConfig});
+  world.universe.RunFor(1s);
+  world.Deploy({.config = 1});
+  world.universe.RunFor(50ms);
+  EXPECT_EQ(world.StatusOf("app").state, AppState::kDeploying);
+  world.universe.RunFor(45s);
+  EXPECT_EQ(world.StatusOf("app").state, AppState::kRunning);
+}
+
+TEST_F(Story, SettingsReachAReplicaThatCannotLeaveItsDrainingNode) {
+  Given({1}, {});
+  world.engine.Drain("a", std::nullopt);
+  world.Deploy({.config = 2});
+  Settle();
+  EXPECT_EQ(Serving(), "0@a");
+  EXPECT_EQ(world.StatusOf("app").state, AppState::kRunning);
+}
+
+TEST_F(Story, ReplicasThatRefuseANewSizeAreReplacedInTurnAndItIsSaid) {
+  Given({8}, {.flaw = Flaw::kRefusesNewRanks, .replicas = 2});
+  world.Deploy({.flaw = Flaw::kRefusesNewRanks, .replicas = 3});
+  Settle();
+  EXPECT_EQ(Announced("reconfigure_failed"), 2);
+  EXPECT_EQ(fewest_routed, 2);
+}
+
+TEST_F(Story, ASuspendedServiceComesBackWithItsLastGoodVersion) {
+  Given({2}, {});
+  world.Deploy({.version = 2, .flaw = Flaw::kStartFails});
+  Settle();
+  world.SetSuspended(true);
+  world.universe.RunFor(1min);
+  EXPECT_EQ(Serving(), "");
+  world.Reboot();
+  world.SetSuspended(false);
+  Settle();
+  EXPECT_EQ(Serving(), "0@a*");
 }
 
 TEST(Simulator, ASeedReplaysExactly) {

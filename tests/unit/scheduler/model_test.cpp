@@ -33,7 +33,7 @@ class PlainScheduler {
       for (const ReservationRequest& request : std::vector(waiting_)) {
         if (claimants_only && std::ranges::none_of(request.replaces, is_released)) continue;
         Room room = BookedRoom();
-        const Placement placement = Place(DemandOf(request), room);
+        const Placement placement = Place(DemandOf(request), room, ReplacedBy(request));
         if (!std::holds_alternative<Placed>(placement)) continue;
         Release(request.epoch);
         booked_[request.epoch] = std::get<Placed>(placement);
@@ -46,13 +46,8 @@ class PlainScheduler {
     std::map<Epoch, Diagnosis> diagnoses;
     Room room = BookedRoom();
     for (const ReservationRequest& request : waiting_) {
-      std::vector<Share> replaced;
-      for (const auto& [epoch, shares] : booked_) {
-        if (std::ranges::count(request.replaces, epoch) == 0) continue;
-        replaced.insert(replaced.end(), shares.begin(), shares.end());
-      }
       const auto blocked = std::get<Blocked>(Place(DemandOf(request), room));
-      diagnoses[request.epoch] = Diagnose(DemandOf(request), blocked, replaced, room);
+      diagnoses[request.epoch] = Diagnose(DemandOf(request), blocked, ReplacedBy(request), room);
     }
     return diagnoses;
   }
@@ -60,6 +55,15 @@ class PlainScheduler {
   [[nodiscard]] const std::map<Epoch, Placed>& booked() const { return booked_; }
 
  private:
+  [[nodiscard]] std::vector<Share> ReplacedBy(const ReservationRequest& request) const {
+    std::vector<Share> replaced;
+    for (const auto& [epoch, shares] : booked_) {
+      if (std::ranges::count(request.replaces, epoch) == 0) continue;
+      replaced.insert(replaced.end(), shares.begin(), shares.end());
+    }
+    return replaced;
+  }
+
   static Demand DemandOf(const ReservationRequest& request) {
     return {request.bundles, request.group, request.max_per_node};
   }
