@@ -202,7 +202,7 @@ void TidyApp(Turn& turn, App& app) {
   if (intent.proven_prefix == prefix || intent.import_epoch || !intent.failure.empty()) return;
   if (app.Ingress() == nullptr || !app.Ingress()->Proven()) return;
   intent.proven_prefix = prefix;
-  turn.Store(app);
+  turn.StoreAfterSlots(app);
 }
 
 }  // namespace muster::core

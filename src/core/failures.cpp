@@ -91,8 +91,10 @@ bool NoteFailure(Scope& scope, int index, const Gang& gang, bool served) {
 }
 
 // One refusal is enough: every further try would disturb another replica that works.
-void NoteRejection(Scope& scope, int index, const Gang& holder) {
+void NoteRejection(Scope& scope, int index, Gang& holder) {
   const protocol::Report* report = holder.Rejection();
+  // An old refusal must not fail a new try before it has begun.
+  if (std::exchange(holder.rejection_noted, report != nullptr)) return;
   if (report == nullptr || holder.Tuned() || !OnTrial(scope.deployment, holder)) return;
   Halt(scope, {Fault::kStart, Describe(scope, index, holder, report->failure)},
        "The new configuration could not be applied.");

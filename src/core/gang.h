@@ -45,6 +45,7 @@ struct Gang {
   std::optional<protocol::ReservationWaiting> waiting;
   std::vector<Member> members;  // Empty until its reservation is held.
   std::optional<std::string> lost;
+  bool rejection_noted = false;
   Time reserve_after;
   Time launch_after;
   Time ready_at;

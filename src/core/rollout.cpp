@@ -108,7 +108,7 @@ void AdvanceRollout(Scope& scope) {
   Deployment& deployment = scope.deployment;
   if (ProvesItself(scope)) {
     deployment.record.last_good = deployment.record.target;
-    scope.StoreDeployment();
+    scope.turn.StoreAfterSlots(scope.app);
     scope.review_all = true;
     return;
   }
@@ -127,7 +127,7 @@ void NoteCompletion(Scope& scope) {
     if (deployment.Any(mark)) return;
   }
   record.completed = true;
-  scope.StoreDeployment();
+  scope.turn.StoreAfterSlots(scope.app);
   scope.Announce(Severity::kInfo, "completed",
                  fmt::format("Deployment '{}' runs {}.", record.target.launch.deployment,
                              Count(record.target.policy.num_replicas, "replica")));

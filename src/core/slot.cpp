@@ -38,6 +38,7 @@ void SetTuning(Scope& scope, int index, Gang& gang) {
   const spec::Tuning& wanted = scope.deployment.Wanted()->tuning;
   if (gang.record.tuning == wanted) return;
   gang.record.tuning = wanted;
+  gang.rejection_noted = false;
   scope.StoreSlot(index);
 }
 

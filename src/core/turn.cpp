@@ -66,7 +66,7 @@ void Turn::PublishRoutes() {
   Routing& routing = state.routing;
   protocol::RouteUpdate changes{
       .cluster = state.cluster, .term = state.term, .slots = std::move(changed_routes_)};
-  if (!changed_apps_.empty() || !syncing_.empty()) {
+  if (!changed_apps_.empty() || !advanced_apps_.empty() || !syncing_.empty()) {
     if (auto apps = AppRoutes(state); apps != routing.apps) changes.apps = routing.apps = apps;
   }
   if (!routes_due_ && syncing_.empty() && !changes.apps && changes.slots.empty()) return;
@@ -91,6 +91,9 @@ std::vector<Write> Turn::Writes() const {
     writes.push_back({AppKey(app), RecordOf(state, app)});
   for (const SlotId& slot : changed_slots_)
     writes.push_back({SlotKey(slot), RecordOf(state, slot)});
+  for (const std::string& app : advanced_apps_) {
+    if (!changed_apps_.contains(app)) writes.push_back({AppKey(app), RecordOf(state, app)});
+  }
   return writes;
 }
 

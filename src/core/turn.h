@@ -19,6 +19,9 @@ class Turn {
   void Store(const App& app) { changed_apps_.insert(app.name()); }
   void Store(const SlotId& slot) { changed_slots_.insert(slot); }
 
+  // For what is true only once this turn's slots are stored, such as that a target was reached.
+  void StoreAfterSlots(const App& app) { advanced_apps_.insert(app.name()); }
+
   void Run(Command command) { commands_.push_back(std::move(command)); }
   void Announce(Severity severity, std::string kind, std::string app, std::string message);
 
@@ -43,6 +46,7 @@ class Turn {
   bool cluster_changed_ = false;
   std::set<std::string> changed_apps_;
   std::set<SlotId> changed_slots_;
+  std::set<std::string> advanced_apps_;
   std::vector<Command> commands_;
   bool routes_due_ = false;
   std::vector<protocol::SlotRoute> changed_routes_;

@@ -246,6 +246,35 @@ TEST_F(Story, ASuspendedServiceComesBackWithItsLastGoodVersion) {
   EXPECT_EQ(Serving(), "0@a*");
 }
 
+TEST_F(Story, AnOldRefusalDoesNotFailTheNextTry) {
+  Given({2}, {});
+  world.universe.faults.slow_start = 1;
+  world.Deploy({.config = kBadConfig});
+  while (Announced("halted") == 0) ASSERT_TRUE(world.universe.RunNext());
+  world.Deploy({.config = kBadConfig});
+  while (world.StatusOf("app").state == AppState::kDeployFailed && world.universe.RunNext()) {
+    ASSERT_EQ(Announced("halted"), 1);
+  }
+  EXPECT_EQ(world.StatusOf("app").state, AppState::kDeploying);
+}
+
+TEST(Crashes, NeverLeaveATargetStoredAsReachedAheadOfItsSlots) {
+  for (std::uint64_t seed = 1; seed <= 50; ++seed) {
+    World world(seed, 1, nullptr);
+    world.universe.faults.crash = 0.3;
+    world.engine.AddNode("a", 1);
+    world.Deploy({});
+    const auto completed = [&] {
+      const auto* app = world.store.Find<core::AppRecord>(core::AppKey("app"));
+      return app != nullptr && !app->deployments.empty() &&
+             app->deployments.begin()->second.completed;
+    };
+    while (!completed()) ASSERT_TRUE(world.universe.RunNext());
+    const std::string key = core::SlotKey({"app", core::Row(core::kIngress), 0});
+    ASSERT_TRUE(world.store.Find<core::SlotRecord>(key)->serving.has_value()) << seed;
+  }
+}
+
 TEST(Simulator, ASeedReplaysExactly) {
   std::ostringstream first;
   std::ostringstream second;
