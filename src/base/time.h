@@ -10,8 +10,8 @@ using Time = std::chrono::sys_time<Duration>;
 
 // Rounds up, so that a positive setting never becomes zero.
 constexpr Duration FromSeconds(double seconds) {
-  return std::chrono::ceil<Duration>(std::chrono::round<std::chrono::microseconds>(
-      std::chrono::duration<double>(seconds)));
+  return std::chrono::ceil<Duration>(
+      std::chrono::round<std::chrono::microseconds>(std::chrono::duration<double>(seconds)));
 }
 
 constexpr double ToSeconds(Duration duration) {

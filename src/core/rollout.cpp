@@ -1,6 +1,7 @@
 #include "core/rollout.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -18,23 +19,22 @@ int BatchSize(const Deployment& deployment) {
   return std::max(1, static_cast<int>(share * deployment.WantedSlots()));
 }
 
-// Applies `action` to at most `limit` of the slots in [first, last).
-template <typename Iterator>
-void ActOn(Scope& scope, Iterator first, Iterator last, int limit, void (*action)(Scope&, int)) {
-  for (; first != last && limit > 0; ++first, --limit) {
-    action(scope, *first);
-    scope.pending.insert(*first);
+// Applies `action` to the first `limit` of `slots`.
+template <typename Slots>
+void ActOn(Scope& scope, const Slots& slots, int limit, void (*action)(Scope&, int)) {
+  for (const int index : slots) {
+    if (limit-- <= 0) return;
+    action(scope, index);
+    scope.pending.insert(index);
   }
 }
 
 void ActOnLowest(Scope& scope, Mark mark, int limit, void (*action)(Scope&, int)) {
-  const std::set<int>& slots = scope.deployment.marked[mark];
-  ActOn(scope, slots.begin(), slots.end(), limit, action);
+  ActOn(scope, scope.deployment.marked[mark], limit, action);
 }
 
 void RetireSurplus(Scope& scope, int limit) {
-  const std::set<int>& slots = scope.deployment.marked[kSurplus];
-  ActOn(scope, slots.rbegin(), slots.rend(), limit, RetireHolder);
+  ActOn(scope, scope.deployment.marked[kSurplus] | std::views::reverse, limit, RetireHolder);
 }
 
 // Nothing that the deployment has begun will free or fill any room.
