@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import signal
 
 import pytest
 
@@ -217,6 +218,24 @@ def test_a_request_with_no_room_is_refused_before_user_code(host):
         host.configure(max_ongoing_requests=3)
         assert host.get("/where").status == 200
     assert "waiting three" not in host.log()
+
+
+def test_a_crowd_that_arrives_at_once_all_runs_at_once(host):
+    host.configure(max_ongoing_requests=200)
+    with contextlib.ExitStack() as stack:
+        crowd = [stack.enter_context(host.open_request("/where")) for _ in range(150)]
+        for connection in crowd:
+            read_until(connection, b"]]")
+        host.process.send_signal(signal.SIGSTOP)
+        try:
+            for connection in crowd:
+                connection.sendall(b"GET /wait?crowd HTTP/1.1\r\nHost: test\r\n\r\n")
+        finally:
+            host.process.send_signal(signal.SIGCONT)
+        wait_for(lambda: host.log().count("waiting crowd") == len(crowd), "all to begin")
+        host.get("/release")
+        for connection in crowd:
+            assert read_until(connection, b"\r\n\r\n").startswith(b"HTTP/1.1 200")
 
 
 @pytest.mark.parametrize("path", ["/background", "/lingering"])

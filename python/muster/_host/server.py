@@ -15,6 +15,7 @@ from uvicorn.server import ServerState
 
 from muster._host.asgi import App, Receive, Scope, Send
 from muster._host.exchange import Admission, Exchange
+from muster._host.intake import Intake
 
 # Only the gateway closes idle connections. If we did, it could be sending on one just then.
 _KEEP_ALIVE_S = 100 * 365 * 24 * 3600
@@ -28,11 +29,15 @@ _BACKLOG = 2048
 class _Connection(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
     """Runs each request as an Exchange, and cancels it if the gateway hangs up."""
 
-    def __init__(self, app: App, admission: Admission, **options: Any) -> None:
+    cycle: Any
+    scope: Any
+
+    def __init__(self, app: App, admission: Admission, intake: Intake, **options: Any) -> None:
         super().__init__(**options)
         self.app = self._serve
         self._user_app = app
         self._admission = admission
+        self._intake = intake
         self._exchange: Exchange | None = None
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -42,8 +47,19 @@ class _Connection(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
         exchange = self._exchange = Exchange(self._admission, receive, send, task)
         if not await exchange.run(self._user_app, scope):
             self.transport.close()
+        elif self.scope is scope and not self.cycle.more_body:
+            self._forget_request()
+
+    def _forget_request(self) -> None:
+        """Frees it while its memory is in the cache. uvicorn would keep it until the next one."""
+        self._exchange = self.cycle = self.scope = self.headers = None
 
     def data_received(self, data: bytes) -> None:
+        self._intake.offer(self._parse, data)
+
+    def _parse(self, data: bytes) -> None:
+        if self.transport.is_closing():
+            return
         super().data_received(data)
         # A large body pauses reading, and a paused connection would never see the hang-up.
         if self.flow.read_paused and (
@@ -92,10 +108,12 @@ class Server:
             h11_max_incomplete_event_size=_MAX_HEAD_BYTES,
         )
         self._state = ServerState()
+        self._intake = Intake()
         self._new_connection = functools.partial(
             _Connection,
             app,
             admission,
+            self._intake,
             config=config,
             server_state=self._state,
             app_state=app_state,
@@ -110,6 +128,7 @@ class Server:
     async def drain(self) -> None:
         """Takes no more requests, and waits for those under way and their background tasks."""
         self._listener.close()
+        self._intake.flush()  # Or their connections would pass for idle.
         for connection in list(self._state.connections):
             connection.shutdown()
         while self._state.tasks:
