@@ -75,7 +75,7 @@ def test_a_deadline_empties_the_node_even_with_no_room(muster):
     old = pids(muster)[0]
     muster.cli("node", "drain", "a", "--deadline", 0.5)
     assert "draining" in muster.wait_for_status("UNHEALTHY")["message"]
-    assert not is_alive(old)
+    muster.wait_until(lambda: not is_alive(old), "the replica to end")
     muster.cli("node", "add", "b", "--resources", "CPU=1")
     muster.wait_until(lambda: placement(muster) == {0: "b"}, "the rank to be refilled")
     assert muster.app()["status"] == "RUNNING"
