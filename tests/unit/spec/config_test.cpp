@@ -35,7 +35,7 @@ TEST(ConfigTest, HasRaysDefaultsExceptThatItListensOnLoopback) {
               ElementsAre(AppConfig{.name = "default",
                                     .route_prefix = "/",
                                     .import_path = "m:app",
-                                    .origin = "c.yaml:1",
+                                    .origin = "c.yaml:2",
                                     .submitted = R"({"import_path":"m:app"})"}));
 }
 

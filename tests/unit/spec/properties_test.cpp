@@ -52,7 +52,9 @@ TEST(SpecProperty, APrintedConfigDeploysAsTheSameConfig) {
     const AppConfig app = App(R"({"applications": [{"import_path": "m:a", "args": {)" +
                               JsonString() + ": [" + JsonString() + ", " + number + ", " + number +
                               "e" + std::to_string(Below(40)) + "]}}]}");
-    RC_ASSERT(App(ToYaml(R"({"applications": [)" + app.submitted + "]}")) == app);
+    AppConfig printed = App(ToYaml(R"({"applications": [)" + app.submitted + "]}"));
+    printed.origin = app.origin;  // Its keys stand on other lines.
+    RC_ASSERT(printed == app);
   });
 }
 
