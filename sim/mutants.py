@@ -29,8 +29,8 @@ MUTANTS = [
         bug="act before storing",
         file="src/core/outbox.h",
         sound="if (!writes.empty()) commit(std::move(writes));",
-        planted="for (Command& early : std::exchange(commands, {})) run(std::move(early));"
-        "commit(std::move(writes));",
+        planted="for (Command& early : std::exchange(commands, {})) run(std::move(early));\n"
+        "    commit(std::move(writes));",
         violation="is reserved before it is stored",
     ),
     Mutant(
