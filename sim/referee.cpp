@@ -244,6 +244,8 @@ void Referee::OnOrders(Epoch epoch, const protocol::Orders& orders) {
 void Referee::OnLaunch(Epoch epoch, const protocol::Orders& orders) {
   if (!orders.settings.tuning.exclusive_ranks) return;
   const Life& life = lives_.at(epoch);
+  // The user may have turned it off while these orders were on their way.
+  if (!life.record.tuning.exclusive_ranks) return;
   for (const auto& [other, reservation] : world_.engine.reservations()) {
     if (other == epoch || !reservation.runner->ProcessRuns() || !lives_.contains(other)) continue;
     Expect(lives_.at(other).slot != life.slot, "P3: {} and {} hold one exclusive rank at once",
