@@ -3,6 +3,7 @@
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Designated initializers leave fields at their defaults on purpose. GCC 12 reports false
@@ -25,7 +26,8 @@ if(MUSTER_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 else()
   set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
-  add_link_options(-static-libstdc++ -static-libgcc)
+  set(CMAKE_CXX_FLAGS_DEBUG "-O0")
+  add_link_options("$<$<CONFIG:Release>:-static-libstdc++;-static-libgcc>")
 endif()
 
 # Paths are made relative, so that every checkout on a machine shares one cache.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "operator/run.h"
+#include "spec/service.h"
 
 namespace muster::cli {
 

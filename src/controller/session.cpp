@@ -66,8 +66,10 @@ net::Link::Handlers Session::GatewayHandlers() {
       .on_connect = [this] { Handle(core::GatewayConnected{kGateway}); },
       .on_message =
           [this](std::string_view text) {
-            const auto routes = protocol::Decode<protocol::RoutesConfirmed>(text);
-            Handle(core::GatewayConfirmed{kGateway, routes});
+            const auto message = protocol::Decode<protocol::FromGateway>(text);
+            if (const auto* routes = std::get_if<protocol::RoutesConfirmed>(&message)) {
+              Handle(core::GatewayConfirmed{kGateway, *routes});
+            }
           },
   };
 }

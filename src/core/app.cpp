@@ -163,7 +163,7 @@ void ApplyTarget(Turn& turn, const protocol::Target& target) {
 }
 
 void RequestImportRoom(Turn& turn, const App& app) {
-  turn.Run(Reserve{{.epoch = *app.intent.import_epoch, .bundles = {spec::Resources{}}}});
+  turn.Run(Reserve{{.epoch = *app.intent.import_epoch, .bundles = {protocol::Bundle{}}}});
 }
 
 void HandleImportEvent(Turn& turn, App& app, const protocol::EngineEvent& event) {

@@ -70,7 +70,7 @@ protocol::ReservationRequest RequestFor(const Scope& scope, int index) {
   const GangRecord& gang = slot.successor->record;
   protocol::ReservationRequest request{
       .epoch = gang.epoch,
-      .bundles = std::vector(kGangSize, gang.launch.resources),
+      .bundles = {{.resources = gang.launch.resources}},
       .group = SlotKey(scope.IdOf(0)),
       .max_per_node = gang.launch.max_replicas_per_node,
   };

@@ -48,7 +48,7 @@ void Control::OnMessage(net::LinkServer::Peer peer, std::string_view message) {
                  [&](const protocol::RouteUpdate& update) { OnUpdate(peer, update); },
                  [&](const protocol::GatewayOptions& options) {
                    proxy_.SetOptions(options.http);
-                   proxy_.dispatcher.Activate(options.active_cluster);
+                   proxy_.dispatcher.Activate(options.split.active);
                  },
              },
              protocol::Decode<protocol::ToGateway>(message));
@@ -80,7 +80,7 @@ void Control::SaveAndConfirm() {
     const protocol::RoutesConfirmed confirmed{.term = table.term(),
                                               .sequence = table.sequence(),
                                               .draining = proxy_.dispatcher.Draining(cluster)};
-    links_.Send(controller->second, protocol::Encode(confirmed));
+    links_.Send(controller->second, protocol::Encode(protocol::FromGateway(confirmed)));
   }
 }
 

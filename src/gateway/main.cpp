@@ -33,7 +33,7 @@ void Serve(const protocol::GatewayBootstrap& bootstrap) {
   loop.OnSignals({SIGTERM, SIGINT}, [&](int) { loop.Stop(); });
   Proxy proxy(loop, layout.Logs() / "access.log", RaiseDescriptorLimit());
   proxy.SetOptions(bootstrap.http);
-  proxy.dispatcher.Activate(bootstrap.active_cluster);
+  proxy.dispatcher.Activate(bootstrap.split.active);
 
   // Opened before the control socket, so whoever reaches that can count on this.
   const Fd handover = net::ListenLocal(layout.GatewayHandoverSocket());

@@ -7,6 +7,7 @@
 
 #include "operator/changes.h"
 #include "operator/code_store.h"
+#include "spec/service.h"
 
 namespace muster::service {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "operator/console.h"
-#include "spec/model.h"
+#include "spec/service.h"
 
 namespace muster::service {
 

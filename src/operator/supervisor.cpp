@@ -103,7 +103,7 @@ Process Supervisor::StartGateway() {
   return std::move(held).Release(
       protocol::Encode(protocol::GatewayBootstrap{.state_dir = state_.layout().root(),
                                                   .http = state_.record().intent.http,
-                                                  .active_cluster = cluster_}));
+                                                  .split = {.active = cluster_}}));
 }
 
 // A full disk must not stop the serving, so a gateway runs even before it can be recorded. The next
@@ -140,8 +140,8 @@ void Supervisor::DialGateway() {
 
 void Supervisor::SendGatewayOptions() {
   if (!gateway_link_) return;
-  gateway_link_->Send(protocol::Encode(protocol::ToGateway(
-      protocol::GatewayOptions{.http = state_.record().intent.http, .active_cluster = cluster_})));
+  gateway_link_->Send(protocol::Encode(protocol::ToGateway(protocol::GatewayOptions{
+      .http = state_.record().intent.http, .split = {.active = cluster_}})));
 }
 
 }  // namespace muster::service

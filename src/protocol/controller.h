@@ -20,6 +20,17 @@ struct ControllerBootstrap {
 };
 MUSTER_FIELDS(ControllerBootstrap, state_dir, cluster)
 
+// A count that came by the external scale route. It stands in for the deployment's `num_replicas`,
+// is rounded up to whole gangs, and is not scaled by the capacity.
+struct Scale {
+  std::string app;
+  std::string deployment;
+  int replicas = 0;
+
+  bool operator==(const Scale&) const = default;
+};
+MUSTER_FIELDS(Scale, app, deployment, replicas)
+
 // All that the cluster should run; it deletes the rest. Sent on each connection and change.
 struct Target {
   static constexpr std::string_view kType = "target";
@@ -28,8 +39,10 @@ struct Target {
   // Stop every replica gracefully, but forget nothing. It lasts until the next target or
   // controller.
   bool suspended = false;
+  std::optional<double> capacity;  // Ray's `target_capacity`, 0 to 100. Absent is 100.
+  std::vector<Scale> scales;
 };
-MUSTER_FIELDS(Target, revision, apps, suspended)
+MUSTER_FIELDS(Target, revision, apps, suspended, capacity, scales)
 
 // The operator changed the nodes in the ledger. Also sent on each connection.
 struct NodesChanged {

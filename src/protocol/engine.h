@@ -13,17 +13,35 @@
 
 namespace muster::protocol {
 
+// Room on one node. A member's runner runs in the first of its bundles, and sees the GPUs of all
+// those that are on its node.
+struct Bundle {
+  spec::Resources resources;  // May be empty.
+  spec::Selector selector;
+  int member = 0;
+
+  auto operator<=>(const Bundle&) const = default;
+};
+MUSTER_FIELDS(Bundle, resources, selector, member)
+
 struct ReservationRequest {
   Epoch epoch = 0;
-  std::vector<spec::Resources> bundles;  // One a runner, all or none. A bundle may be empty.
-  std::string group;                     // Runners of one group spread over nodes.
-  int max_per_node = 0;                  // A cap on the group's runners; 0 is none.
+  std::vector<Bundle> bundles;  // All or none. In order of their members, which count from 0.
+  std::string group;            // Reservations of one group spread over nodes.
+  int max_per_node = 0;         // A cap on the group's runners; 0 is none.
   // Reservations that will make way for this one. It has first claim on the room that they free.
   std::vector<Epoch> replaces;
+  spec::Strategy strategy = spec::Strategy::kPack;
+  // Every bundle has to satisfy one and the same of these, besides its own selector: the first
+  // that has room now. None allows every node.
+  std::vector<spec::Selector> tiers;
+  NodeName avoid;           // Within a tier, any other node comes before this one. May be empty.
+  bool rendezvous = false;  // Book one more port on the first member's node.
 
   bool operator==(const ReservationRequest&) const = default;
 };
-MUSTER_FIELDS(ReservationRequest, epoch, bundles, group, max_per_node, replaces)
+MUSTER_FIELDS(ReservationRequest, epoch, bundles, group, max_per_node, replaces, strategy, tiers,
+              avoid, rendezvous)
 
 // What would end a wait.
 enum class Relief {
@@ -58,17 +76,21 @@ MUSTER_FIELDS(Seat, node, host, port)
 struct ReservationHeld {
   static constexpr std::string_view kType = "held";
   Epoch epoch = 0;
-  std::vector<Seat> seats;  // One a bundle.
+  std::vector<Seat> seats;      // One a member.
+  std::vector<NodeName> nodes;  // One a bundle.
+  int rendezvous_port = 0;      // On the first seat's host, if it was asked for.
 };
-MUSTER_FIELDS(ReservationHeld, epoch, seats)
+MUSTER_FIELDS(ReservationHeld, epoch, seats, nodes, rendezvous_port)
 
-// A runner died or could not start, or its node is gone. It stays booked until it is released.
+// A runner died or could not start, or a node of it is gone. It stays booked until it is released.
+// Its other runners still report, and still take orders.
 struct ReservationLost {
   static constexpr std::string_view kType = "lost";
   Epoch epoch = 0;
   std::string reason;  // "its node a was removed".
+  int member = 0;  // Whose runner or node it was. Each member that is lost has an event of its own.
 };
-MUSTER_FIELDS(ReservationLost, epoch, reason)
+MUSTER_FIELDS(ReservationLost, epoch, reason, member)
 
 // Answers a release: no process of it is left, and its room and ports are free. Comes after the
 // ReservationHeld of whatever took that room.
@@ -107,7 +129,8 @@ using EngineEvent = std::variant<ReservationWaiting, ReservationHeld, Reservatio
                                  ReservationGone, RunnerReported, NodesDraining>;
 
 // What an engine has of a cluster when a controller starts. Each reservation that had been placed
-// is in one of the two lists; requests that only waited may be forgotten.
+// is in `held`, in `lost`, or in both if only some members are lost. Requests that only waited may
+// be forgotten.
 struct Inventory {
   std::vector<ReservationHeld> held;
   std::vector<ReservationLost> lost;

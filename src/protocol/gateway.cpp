@@ -6,6 +6,7 @@ namespace muster::protocol {
 
 MUSTER_MESSAGE(GatewayBootstrap);
 MUSTER_MESSAGE(ToGateway);
-MUSTER_MESSAGE(RoutesConfirmed);
+MUSTER_MESSAGE(FromGateway);
+MUSTER_MESSAGE(TrafficReport);
 
 }  // namespace muster::protocol

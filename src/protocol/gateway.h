@@ -13,22 +13,54 @@
 
 namespace muster::protocol {
 
+// Which cluster takes new requests. A request that still waits in a queue follows a change.
+struct Split {
+  ClusterId active;   // Takes what the pending one does not. If empty, requests get 503.
+  ClusterId pending;  // May be empty.
+  int pending_percent = 0;
+  // They take no new requests and finish the ones they have. The gateway forgets the routes of any
+  // cluster that is not named here or above.
+  std::vector<ClusterId> retiring;
+
+  bool operator==(const Split&) const = default;
+};
+MUSTER_FIELDS(Split, active, pending, pending_percent, retiring)
+
 // The gateway has the listening socket for requests as descriptor 3 and, only to hand it to the
 // next operator, the control API's as 4.
 struct GatewayBootstrap {
   std::string state_dir;
   spec::HttpOptions http;
-  ClusterId active_cluster;
+  Split split;
 };
-MUSTER_FIELDS(GatewayBootstrap, state_dir, http, active_cluster)
+MUSTER_FIELDS(GatewayBootstrap, state_dir, http, split)
 
-// From the operator, on each connection and change. The address in `http` is not used.
+// From the operator, on each connection and change, and whenever it wants a TrafficReport. The
+// address in `http` is not used.
 struct GatewayOptions {
   static constexpr std::string_view kType = "options";
   spec::HttpOptions http;
-  ClusterId active_cluster;  // Takes all new requests.
+  Split split;
 };
-MUSTER_FIELDS(GatewayOptions, http, active_cluster)
+MUSTER_FIELDS(GatewayOptions, http, split)
+
+struct ClusterTraffic {
+  ClusterId cluster;
+  std::int64_t ongoing = 0;  // Requests that are queued or running now.
+  // Since the last report on this connection, or since it was made.
+  std::int64_t replies = 0;
+  std::int64_t server_errors = 0;  // Replies with a 5xx status, the gateway's own included.
+
+  bool operator==(const ClusterTraffic&) const = default;
+};
+MUSTER_FIELDS(ClusterTraffic, cluster, ongoing, replies, server_errors)
+
+// Answers each GatewayOptions, once they are in force.
+struct TrafficReport {
+  Split split;
+  std::vector<ClusterTraffic> clusters;  // Every cluster that the split names.
+};
+MUSTER_FIELDS(TrafficReport, split, clusters)
 
 // A prefix and the queue behind it. The queue belongs to the application, which may have two
 // prefixes while a release that moves it is unproven.
@@ -39,10 +71,11 @@ struct AppRoute {
   bool idempotent = false;
   // If set, no replica will come: with none in the table, requests get 503 and this text.
   std::string unavailable;
+  std::optional<Duration> load_period;  // If set, the controller wants a LoadReport this often.
 
   bool operator==(const AppRoute&) const = default;
 };
-MUSTER_FIELDS(AppRoute, prefix, app, max_queued_requests, idempotent, unavailable)
+MUSTER_FIELDS(AppRoute, prefix, app, max_queued_requests, idempotent, unavailable, load_period)
 
 struct Endpoint {
   ReplicaId replica;
@@ -56,8 +89,8 @@ struct Endpoint {
 };
 MUSTER_FIELDS(Endpoint, replica, host, port, max_ongoing_requests, admits)
 
-// Who takes new requests for one slot of an application's ingress. It replaces the slot's earlier
-// holder in one step, so a table can never hold a rank twice. No endpoints empties the slot.
+// Who takes new requests for one slot of an application's ingress, which is named by its first
+// rank. It replaces the slot's earlier holder in one step. No endpoints empties the slot.
 struct SlotRoute {
   std::string app;
   int slot = 0;
@@ -77,7 +110,7 @@ struct RouteUpdate {
   std::int64_t sequence = 0;                  // Never falls within a term.
   bool complete = false;                      // Slots that it does not list are empty.
   std::optional<std::vector<AppRoute>> apps;  // All of them, or absent if none changed.
-  std::vector<SlotRoute> slots;
+  std::vector<SlotRoute> slots;  // Applied in order, with no request routed in between.
 };
 MUSTER_FIELDS(RouteUpdate, cluster, term, sequence, complete, apps, slots)
 
@@ -86,10 +119,26 @@ using ToGateway = std::variant<GatewayOptions, RouteUpdate>;
 // To the connection that sent the update, once it is in force and saved, and again whenever
 // `draining` shrinks. One confirmation may cover several updates.
 struct RoutesConfirmed {
+  static constexpr std::string_view kType = "confirmed";
   Term term = 0;
   std::int64_t sequence = 0;
   std::vector<Epoch> draining;  // Gangs that are out of the table and still have requests.
 };
 MUSTER_FIELDS(RoutesConfirmed, term, sequence, draining)
+
+// The requests, queued or running, of one application that has a `load_period`. It is sent:
+// - at once, when a connection's routes first give the application that period;
+// - at once, when requests begin to wait while the table has no replica for them;
+// - after each period, except while it would repeat a report of no load at all.
+struct LoadReport {
+  static constexpr std::string_view kType = "load";
+  std::string app;
+  double mean = 0;  // Weighted by time, over `span`.
+  Duration span{};  // Ends now, and begins at the last report or when the load began since.
+  int ongoing = 0;  // Now.
+};
+MUSTER_FIELDS(LoadReport, app, mean, span, ongoing)
+
+using FromGateway = std::variant<RoutesConfirmed, LoadReport>;
 
 }  // namespace muster::protocol

@@ -26,8 +26,32 @@ MUSTER_FIELDS(RunnerBootstrap, socket, state_dir, cluster, node, host, port, vis
 enum class Job {
   kServe,   // Be a replica.
   kImport,  // Import the application, report its description and exit.
+  kWork,    // Run tasks, or be an actor.
 };
-MUSTER_VALUES(Job, kServe, kImport)
+MUSTER_VALUES(Job, kServe, kImport, kWork)
+
+struct Peer {
+  ReplicaId replica;
+  std::string host;
+  int port = 0;
+
+  bool operator==(const Peer&) const = default;
+};
+MUSTER_FIELDS(Peer, replica, host, port)
+
+struct GangIdentity {
+  std::string id;           // Eight hexadecimal digits, new for each gang.
+  std::string reservation;  // Ray's `pg_name`.
+  int rank = 0;             // Within the gang.
+  std::vector<Peer> peers;  // By rank, and with this replica among them.
+  int rendezvous_port = 0;  // On the first peer's host.
+  // False for a follower under `route_to: leader`. A command then needs no HTTP port, and is
+  // ready and healthy for as long as it runs.
+  bool takes_requests = true;
+
+  bool operator==(const GangIdentity&) const = default;
+};
+MUSTER_FIELDS(GangIdentity, id, reservation, rank, peers, rendezvous_port, takes_requests)
 
 // Fixed for life.
 struct Identity {
@@ -35,10 +59,11 @@ struct Identity {
   ReplicaId replica;
   int rank = 0;
   Epoch epoch = 0;
+  std::optional<GangIdentity> gang;  // Only with a `gang_scheduling_config`.
 
   bool operator==(const Identity&) const = default;
 };
-MUSTER_FIELDS(Identity, app, replica, rank, epoch)
+MUSTER_FIELDS(Identity, app, replica, rank, epoch, gang)
 
 // Follows the deployment's placement and size.
 struct Standing {

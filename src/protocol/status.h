@@ -32,12 +32,14 @@ enum class Trigger {
   kConfigUpdateCompleted,
   kUpscaleCompleted,
   kDownscaleCompleted,
+  kAutoscaling,
   kReplicaStartupFailed,
   kHealthCheckFailed,
   kDeleting
 };
 MUSTER_VALUES(Trigger, kConfigUpdateStarted, kConfigUpdateCompleted, kUpscaleCompleted,
-              kDownscaleCompleted, kReplicaStartupFailed, kHealthCheckFailed, kDeleting)
+              kDownscaleCompleted, kAutoscaling, kReplicaStartupFailed, kHealthCheckFailed,
+              kDeleting)
 
 enum class ReplicaState { kStarting, kUpdating, kRunning, kPendingMigration, kStopping };
 MUSTER_VALUES(ReplicaState, kStarting, kUpdating, kRunning, kPendingMigration, kStopping)
@@ -62,9 +64,11 @@ struct ReplicaStatus {
   Time created_at;
   bool outdated = false;  // Runs another version than the target.
   std::string waiting;    // What it waits for, or empty.
+  std::string gang_id;    // Empty without a `gang_scheduling_config`.
+  int gang_rank = 0;
 };
 MUSTER_FIELDS(ReplicaStatus, id, state, rank, node_rank, local_rank, epoch, node, host, port, pid,
-              created_at, outdated, waiting)
+              created_at, outdated, waiting, gang_id, gang_rank)
 
 struct DeploymentStatus {
   spec::Deployment target;
@@ -72,8 +76,10 @@ struct DeploymentStatus {
   Trigger trigger = Trigger::kConfigUpdateStarted;
   std::string message;
   std::vector<ReplicaStatus> replicas;  // By rank, then epoch.
+  int target_replicas = 0;              // After autoscaling, the capacity and the scale route.
+  std::optional<double> load;           // The ongoing requests that autoscaling goes by.
 };
-MUSTER_FIELDS(DeploymentStatus, target, state, trigger, message, replicas)
+MUSTER_FIELDS(DeploymentStatus, target, state, trigger, message, replicas, target_replicas, load)
 
 struct AppStatus {
   spec::Submission submission;
@@ -81,8 +87,11 @@ struct AppStatus {
   std::string message;  // On failure it holds the cause, with the user's traceback.
   std::optional<std::string> docs_path;
   std::vector<DeploymentStatus> deployments;  // The ingress is first.
+  // Something of it is missing, and all that is missing waits only for room. That is no ill health,
+  // whatever the state.
+  bool waits_for_room = false;
 };
-MUSTER_FIELDS(AppStatus, submission, state, message, docs_path, deployments)
+MUSTER_FIELDS(AppStatus, submission, state, message, docs_path, deployments, waits_for_room)
 
 struct ClusterStatus {
   ClusterId cluster;
@@ -90,8 +99,9 @@ struct ClusterStatus {
   std::int64_t revision = 0;  // The latest revision of the service that this status reflects.
   std::vector<AppStatus> apps;
   std::vector<std::string> code_in_use;  // Digests of the snapshots and pickles it still needs.
+  std::optional<double> capacity;        // The target's that this status reflects.
 };
-MUSTER_FIELDS(ClusterStatus, cluster, term, revision, apps, code_in_use)
+MUSTER_FIELDS(ClusterStatus, cluster, term, revision, apps, code_in_use, capacity)
 
 // Something that a controller did or saw, for people to read.
 struct Event {

@@ -66,7 +66,8 @@ Decisions Scheduler::Decide() {
 
 void Scheduler::Enqueue(Waiter& waiter) {
   const auto& request = waiter.request;
-  Kind kind{.demand = {request.bundles, request.group, request.max_per_node}};
+  Kind kind{.demand = {.group = request.group, .max_per_node = request.max_per_node}};
+  for (const auto& bundle : request.bundles) kind.demand.bundles.push_back(bundle.resources);
   for (const Epoch epoch : std::set(request.replaces.begin(), request.replaces.end())) {
     if (const auto found = bookings_.find(epoch); found != bookings_.end()) {
       kind.replaced.insert(kind.replaced.end(), found->second.begin(), found->second.end());

@@ -13,6 +13,7 @@
 
 #include "base/fields.h"
 #include "base/time.h"
+#include "spec/selector.h"
 
 namespace muster::spec {
 
@@ -44,6 +45,38 @@ struct Code {
 };
 MUSTER_FIELDS(Code, import_path, args, pickle, working_dir, app_dir, python, env_vars, restarts)
 
+// How the bundles of one reservation share nodes. The strict ones wait rather than bend.
+enum class Strategy { kPack, kSpread, kStrictPack, kStrictSpread };
+MUSTER_VALUES(Strategy, kPack, kSpread, kStrictPack, kStrictSpread)
+
+// Where a replica may run, and what it holds besides its own resources.
+struct Placement {
+  std::string accelerator_type;  // Empty is any.
+  Selector label_selector;
+  std::vector<Selector> fallbacks;         // `fallback_strategy`, tried in order.
+  std::vector<Resources> bundles;          // If any, the replica runs in the first.
+  std::vector<Selector> bundle_selectors;  // None, or one a bundle.
+  Strategy strategy = Strategy::kPack;     // Of the bundles, outside a gang.
+
+  bool operator==(const Placement&) const = default;
+};
+MUSTER_FIELDS(Placement, accelerator_type, label_selector, fallbacks, bundles, bundle_selectors,
+              strategy)
+
+enum class RouteTo { kAll, kLeader };
+MUSTER_VALUES(RouteTo, kAll, kLeader)
+
+inline constexpr int kMaxGangSize = 1024;
+
+struct GangConfig {
+  int size = 1;
+  Strategy strategy = Strategy::kPack;
+  RouteTo route_to = RouteTo::kAll;
+
+  bool operator==(const GangConfig&) const = default;
+};
+MUSTER_FIELDS(GangConfig, size, strategy, route_to)
+
 // What a replica is for life. A change replaces it.
 struct Launch {
   std::string deployment;
@@ -53,11 +86,15 @@ struct Launch {
   std::string health_check_path;     // For a command. Empty means that connecting is enough.
   Resources resources;
   int max_replicas_per_node = 0;  // 0 is no cap.
+  Placement placement;
+  std::optional<GangConfig> gang;
+
+  [[nodiscard]] int GangSize() const { return gang ? gang->size : 1; }
 
   bool operator==(const Launch&) const = default;
 };
 MUSTER_FIELDS(Launch, deployment, code, env_vars, command, health_check_path, resources,
-              max_replicas_per_node)
+              max_replicas_per_node, placement, gang)
 
 // What a running replica can be told again. A change rolls out in place.
 struct Tuning {
@@ -74,20 +111,51 @@ struct Tuning {
 MUSTER_FIELDS(Tuning, user_config, max_ongoing_requests, health_check_period, health_check_timeout,
               startup_timeout, graceful_shutdown_timeout, exclusive_ranks)
 
+enum class Aggregation { kMean, kMax, kMin };
+MUSTER_VALUES(Aggregation, kMean, kMax, kMin)
+
+// The counts are multiples of the gang size, and min <= initial <= max.
+struct Autoscaling {
+  int min_replicas = 1;
+  int max_replicas = 1;
+  std::optional<int> initial_replicas;
+  double target_ongoing_requests = 2;
+  Duration upscale_delay = std::chrono::seconds(30);
+  Duration downscale_delay = std::chrono::seconds(600);
+  std::optional<Duration> downscale_to_zero_delay;  // Absent means `downscale_delay`.
+  double upscaling_factor = 1;
+  double downscaling_factor = 1;
+  Duration metrics_interval = std::chrono::seconds(10);
+  Duration look_back_period = std::chrono::seconds(30);
+  Aggregation aggregation = Aggregation::kMean;
+
+  bool operator==(const Autoscaling&) const = default;
+};
+MUSTER_FIELDS(Autoscaling, min_replicas, max_replicas, initial_replicas, target_ongoing_requests,
+              upscale_delay, downscale_delay, downscale_to_zero_delay, upscaling_factor,
+              downscaling_factor, metrics_interval, look_back_period, aggregation)
+
+// Where the next attempt goes after a process has died.
+enum class RetryPlacement { kOtherNode, kAny };
+MUSTER_VALUES(RetryPlacement, kOtherNode, kAny)
+
 // What concerns the deployment as a whole. A change leaves running replicas alone.
 struct Policy {
-  int num_replicas = 1;
+  int num_replicas = 1;  // A multiple of the gang size. Not read if it autoscales.
+  std::optional<Autoscaling> autoscaling;
   int max_queued_requests = -1;  // -1 leaves only the gateway's own bound.
   bool idempotent = false;
   int max_constructor_retry_count = 20;
   double rolling_update_percentage = 0.2;
+  RetryPlacement retry_placement = RetryPlacement::kOtherNode;
   // Only reported: stopping waits for requests to end, and never sleeps.
   Duration graceful_shutdown_wait_loop = std::chrono::seconds(2);
 
   bool operator==(const Policy&) const = default;
 };
-MUSTER_FIELDS(Policy, num_replicas, max_queued_requests, idempotent, max_constructor_retry_count,
-              rolling_update_percentage, graceful_shutdown_wait_loop)
+MUSTER_FIELDS(Policy, num_replicas, autoscaling, max_queued_requests, idempotent,
+              max_constructor_retry_count, rolling_update_percentage, retry_placement,
+              graceful_shutdown_wait_loop)
 
 struct Deployment {
   Launch launch;
@@ -128,14 +196,16 @@ struct AppConfig {
   JsonText args = "{}";
   EnvVars env_vars;
   std::string working_dir;  // A folder of this machine, or empty.
+  std::string archive;      // In its place, the `file` or `https` address of an archive. Or empty.
   std::vector<std::string> excludes;
+  bool external_scaler_enabled = false;
   std::vector<DeploymentOverride> deployments;
   JsonText submitted = "{}";  // The keys that were set, for `muster config`.
 
   bool operator==(const AppConfig&) const = default;
 };
 MUSTER_FIELDS(AppConfig, name, route_prefix, import_path, origin, args, env_vars, working_dir,
-              excludes, deployments, submitted)
+              archive, excludes, external_scaler_enabled, deployments, submitted)
 
 struct HttpOptions {
   std::string host = "127.0.0.1";
@@ -147,11 +217,6 @@ struct HttpOptions {
   bool operator==(const HttpOptions&) const = default;
 };
 MUSTER_FIELDS(HttpOptions, host, port, request_timeout, keep_alive_timeout, access_log)
-
-struct ServeConfig {
-  std::vector<AppConfig> applications;
-  HttpOptions http;
-};
 
 // An application as the service accepted it, with its code identified.
 struct Submission {
@@ -169,7 +234,7 @@ MUSTER_FIELDS(Submission, config, code, declarative, revision, submitted_at, pro
 struct Node {
   std::string name;
   Resources resources;
-  std::map<std::string, std::string> labels;
+  Labels labels;
 
   bool operator==(const Node&) const = default;
 };

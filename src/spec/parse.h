@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "spec/model.h"
+#include "spec/service.h"
 
 namespace muster::spec {
 

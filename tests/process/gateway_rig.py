@@ -197,7 +197,7 @@ class Rig:
         )
         bootstrap = {"state_dir": str(self.state_dir), "http": http_options}
         with self.process.stdin as stdin:
-            stdin.write(json.dumps({"v": 1, "active_cluster": "main", **bootstrap}).encode())
+            stdin.write(json.dumps({"v": 1, "split": {"active": "main"}, **bootstrap}).encode())
         self.controller = self.link()
         return self
 

@@ -97,7 +97,7 @@ def test_queued_requests_follow_the_active_cluster(gateway):
     gateway.link("green").route(green)
     assert not green.is_dialled()
 
-    gateway.link().tell(type="options", active_cluster="green", http={})
+    gateway.link().tell(type="options", split={"active": "green"}, http={})
     for replica in (green, blue):
         server = replica.accept()
         server.answer(server.head().target)
