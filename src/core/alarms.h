@@ -1,4 +1,4 @@
-// The times at which gangs need looking at again. Each has at most one.
+// The times at which things need looking at again. Each has at most one.
 #pragma once
 
 #include <map>
@@ -6,39 +6,44 @@
 #include <set>
 #include <utility>
 
-#include "base/ids.h"
 #include "base/time.h"
 
 namespace muster::core {
 
+template <typename Key>
 class Alarms {
  public:
   // An earlier alarm stays: whoever is woken by it asks again for the later ones.
-  void Set(Epoch epoch, Time time) {
-    if (const auto set = times_.find(epoch); set != times_.end() && set->second <= time) return;
-    Clear(epoch);
-    times_.emplace(epoch, time);
-    queue_.emplace(time, epoch);
+  void Set(const Key& key, Time time) {
+    if (const auto set = times_.find(key); set != times_.end() && set->second <= time) return;
+    Clear(key);
+    times_.emplace(key, time);
+    queue_.emplace(time, key);
   }
 
-  void Clear(Epoch epoch) {
-    if (auto entry = times_.extract(epoch)) queue_.erase({entry.mapped(), epoch});
+  void Clear(const Key& key) {
+    if (auto entry = times_.extract(key)) queue_.erase({entry.mapped(), key});
   }
 
   [[nodiscard]] std::optional<Time> Next() const {
     return queue_.empty() ? std::nullopt : std::optional(queue_.begin()->first);
   }
 
-  std::optional<Epoch> TakeDue(Time now) {
+  std::optional<Key> TakeDue(Time now) {
     if (queue_.empty() || queue_.begin()->first > now) return std::nullopt;
-    const Epoch epoch = queue_.begin()->second;
-    Clear(epoch);
-    return epoch;
+    Key key = queue_.begin()->second;
+    Clear(key);
+    return key;
   }
 
  private:
-  std::map<Epoch, Time> times_;
-  std::set<std::pair<Time, Epoch>> queue_;
+  std::map<Key, Time> times_;
+  std::set<std::pair<Time, Key>> queue_;
 };
+
+// The earlier of two times, either of which may be absent.
+inline std::optional<Time> Earlier(std::optional<Time> a, std::optional<Time> b) {
+  return !a || (b && *b < *a) ? b : a;
+}
 
 }  // namespace muster::core

@@ -124,7 +124,7 @@ struct State {
   std::map<Epoch, Exit> strays;             // Reservations that no record uses.
   std::map<NodeName, Draining> drains;
   Routing routing;
-  Alarms alarms;
+  Alarms<Epoch> alarms;
 };
 
 }  // namespace muster::core
