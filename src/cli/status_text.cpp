@@ -26,14 +26,26 @@ std::string ReplicaTable(const std::vector<api::Replica>& replicas) {
   if (replicas.empty()) return "";
   std::vector<std::vector<std::string>> rows = {
       {"RANK", "REPLICA", "STATE", "NODE", "EPOCH", "PID"}};
+  const bool gangs = std::ranges::any_of(
+      replicas, [](const api::Replica& replica) { return replica.gang_id.has_value(); });
+  if (gangs) rows.back().insert(rows.back().end(), {"GANG", "GANG RANK"});
   for (const api::Replica& replica : replicas) {
     const char* separator = replica.outdated && !replica.waiting.empty() ? "; " : "";
-    rows.push_back(
-        {std::to_string(replica.rank), replica.replica_id, replica.state,
-         replica.node.value_or("-"), std::to_string(replica.epoch), NumberOrDash(replica.pid),
-         fmt::format("{}{}{}", replica.outdated ? "outdated" : "", separator, replica.waiting)});
+    rows.push_back({std::to_string(replica.rank), replica.replica_id, replica.state,
+                    replica.node.value_or("-"), std::to_string(replica.epoch),
+                    NumberOrDash(replica.pid)});
+    std::vector<std::string>& row = rows.back();
+    if (gangs)
+      row.insert(row.end(), {replica.gang_id.value_or("-"), NumberOrDash(replica.gang_rank)});
+    row.push_back(
+        fmt::format("{}{}{}", replica.outdated ? "outdated" : "", separator, replica.waiting));
   }
   return Table(rows, "    ");
+}
+
+std::string LoadLine(const api::Deployment& deployment) {
+  if (!deployment.load) return "";
+  return fmt::format("    Autoscaling on a load of {:.1f} ongoing requests.\n", *deployment.load);
 }
 
 std::string UrlOf(const api::HttpAddress& http) {
@@ -57,6 +69,9 @@ std::string DeploymentHeadline(const std::string& name, const api::Deployment& d
   int outdated = 0;
   for (const api::Replica& replica : deployment.replicas) {
     if (Serves(replica)) ++(replica.outdated ? outdated : ready);
+  }
+  if (deployment.target_num_replicas == 0 && ready + outdated == 0) {
+    return fmt::format("{}: {}, scaled to zero\n", OneLine(name), style.Status(deployment.status));
   }
   return fmt::format("{}: {}, {} of {} ready{}\n", OneLine(name), style.Status(deployment.status),
                      ready, Count(deployment.target_num_replicas, "replica"),
@@ -89,12 +104,15 @@ std::string StatusReport(const api::Status& status, const Style& style) {
   std::string report =
       fmt::format("Muster on {} (cluster {}, revision {})\n", OneLine(UrlOf(status.http)),
                   OneLine(status.cluster), status.revision);
+  if (status.target_capacity)
+    report += fmt::format("Target capacity: {}%\n", *status.target_capacity);
   if (status.applications.empty()) report += "\nNo applications.\n";
   for (const auto& [name, app] : status.applications) {
     report += '\n' + AppHeadline(name, app, status.http, style) + Indented(OwnMessage(app), "  ");
     for (const auto& [deployment_name, deployment] : app.deployments) {
       report += "  " + DeploymentHeadline(deployment_name, deployment, style) +
-                Indented(OwnMessage(deployment, app), "    ") + ReplicaTable(deployment.replicas);
+                Indented(OwnMessage(deployment, app), "    ") + LoadLine(deployment) +
+                ReplicaTable(deployment.replicas);
     }
   }
   return report;

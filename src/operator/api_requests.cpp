@@ -42,6 +42,7 @@ PickleRequest ReadRunRequest(std::string_view body) {
   auto checked = spec::ParseImperativeApp(
       Dump({{"name", request.name}, {"route_prefix", request.route_prefix}}));
   spec::AppConfig config = ValueOrRefuse(checked);
+  config.external_scaler_enabled = request.external_scaler_enabled;
   RequireAbsolute("app_dir", request.app_dir);
   RequireAbsolute("python", request.python);
   return {.config = std::move(config),

@@ -28,9 +28,11 @@ struct Replica {
   std::optional<int> port;
   bool outdated = false;
   std::string waiting;
+  std::optional<std::string> gang_id;  // These two are null outside a gang.
+  std::optional<int> gang_rank;
 };
 MUSTER_FIELDS(Replica, replica_id, state, rank, node_rank, local_rank, epoch, node, pid, port,
-              outdated, waiting)
+              outdated, waiting, gang_id, gang_rank)
 
 struct Deployment {
   std::string status;
@@ -38,8 +40,9 @@ struct Deployment {
   std::string message;
   int target_num_replicas = 0;
   std::vector<Replica> replicas;
+  std::optional<double> load;  // Null unless it autoscales.
 };
-MUSTER_FIELDS(Deployment, status, status_trigger, message, target_num_replicas, replicas)
+MUSTER_FIELDS(Deployment, status, status_trigger, message, target_num_replicas, replicas, load)
 
 struct Application {
   std::string status;
@@ -66,9 +69,11 @@ struct Status {
   std::optional<int> gateway_pid;
   HttpAddress http;
   std::map<std::string, Application> applications;
+  std::optional<double> target_capacity;
+  std::string state_dir;
 };
 MUSTER_FIELDS(Status, cluster, term, revision, operator_pid, controller_pid, gateway_pid, http,
-              applications)
+              applications, target_capacity, state_dir)
 
 struct DeployRequest {
   std::string config;  // YAML or JSON.
@@ -84,8 +89,9 @@ struct RunRequest {
   std::string pickle;  // Base64.
   std::string app_dir;
   std::string python;
+  bool external_scaler_enabled = false;
 };
-MUSTER_FIELDS(RunRequest, name, route_prefix, pickle, app_dir, python)
+MUSTER_FIELDS(RunRequest, name, route_prefix, pickle, app_dir, python, external_scaler_enabled)
 
 struct Acknowledgement {
   std::int64_t revision = 0;

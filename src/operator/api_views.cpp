@@ -19,14 +19,17 @@ api::Replica ViewOf(const protocol::ReplicaStatus& replica) {
           .pid = IfSet(replica.pid),
           .port = IfSet(replica.port),
           .outdated = replica.outdated,
-          .waiting = replica.waiting};
+          .waiting = replica.waiting,
+          .gang_id = IfSet(replica.gang_id),
+          .gang_rank = replica.gang_id.empty() ? std::nullopt : std::optional(replica.gang_rank)};
 }
 
 api::Deployment ViewOf(const protocol::DeploymentStatus& deployment) {
   api::Deployment view{.status = RayName(deployment.state),
                        .status_trigger = RayName(deployment.trigger),
                        .message = deployment.message,
-                       .target_num_replicas = deployment.target.policy.num_replicas};
+                       .target_num_replicas = deployment.target_replicas,
+                       .load = deployment.load};
   for (const auto& replica : deployment.replicas) view.replicas.push_back(ViewOf(replica));
   return view;
 }
@@ -57,7 +60,9 @@ api::Status ViewOf(const ServiceStatus& status) {
                    .operator_pid = status.operator_pid,
                    .controller_pid = status.controller_pid,
                    .gateway_pid = status.gateway_pid,
-                   .http = {.host = status.http.host, .port = status.http.port}};
+                   .http = {.host = status.http.host, .port = status.http.port},
+                   .target_capacity = status.cluster.capacity,
+                   .state_dir = status.state_dir};
   for (const auto& app : status.cluster.apps) {
     view.applications.emplace(app.submission.config.name, ViewOf(app));
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -70,6 +71,54 @@ void RequireFreePrefix(const spec::AppConfig& app, const AppsByName& others) {
   }
 }
 
+// All that the config says of one deployment.
+auto ConfigOf(Submission app, const std::string& deployment) {
+  if (app.declarative) app.code.restarts = 0;
+  const auto& overrides = app.config.deployments;
+  const auto found = std::ranges::find(overrides, deployment, &spec::DeploymentOverride::name);
+  return std::tuple(app.code, app.config.external_scaler_enabled,
+                    found == overrides.end() ? "{}" : found->options);
+}
+
+void SetApps(Intent& intent, const AppsByName& after) {
+  const AppsByName before = ByName(intent.apps);
+  std::erase_if(intent.scales, [&](const protocol::Scale& scale) {
+    return !after.contains(scale.app) || ConfigOf(after.at(scale.app), scale.deployment) !=
+                                             ConfigOf(before.at(scale.app), scale.deployment);
+  });
+  intent.apps = InOrder(after);
+}
+
+const protocol::DeploymentStatus& FindDeployment(const protocol::ClusterStatus& status,
+                                                 const protocol::Scale& scale) {
+  for (const protocol::AppStatus& app : status.apps) {
+    if (app.submission.config.name != scale.app) continue;
+    for (const protocol::DeploymentStatus& deployment : app.deployments) {
+      if (deployment.target.launch.deployment == scale.deployment) return deployment;
+    }
+    throw Refusal(Refusal::Kind::kNotFound,
+                  fmt::format("application '{}' has no deployment '{}'{}", scale.app,
+                              scale.deployment, app.deployments.empty() ? " yet" : ""));
+  }
+  throw Refusal(Refusal::Kind::kNotFound, fmt::format("there is no application '{}'", scale.app));
+}
+
+void RequireScalable(const AppsByName& apps, const protocol::DeploymentStatus& deployment,
+                     const protocol::Scale& scale) {
+  const auto refuse = [&](std::string_view cause) {
+    throw Refusal(Refusal::Kind::kPrecondition,
+                  fmt::format("deployment '{}' cannot be scaled: {}", scale.deployment, cause));
+  };
+  const auto app = apps.find(scale.app);
+  if (app == apps.end() || deployment.trigger == protocol::Trigger::kDeleting) {
+    refuse("it is being deleted");
+  }
+  if (!app->second.config.external_scaler_enabled) {
+    refuse(fmt::format("application '{}' needs `external_scaler_enabled: true`", scale.app));
+  }
+  if (deployment.target.policy.autoscaling) refuse("it has an autoscaling_config");
+}
+
 }  // namespace
 
 ServiceRecord WithConfig(ServiceRecord record, const ConfigChange& change, Time now) {
@@ -83,7 +132,10 @@ ServiceRecord WithConfig(ServiceRecord record, const ConfigChange& change, Time 
     RequireFreePrefix(app.config, after);
     after.emplace(app.config.name, Submit(app, before, occasion));
   }
-  record.intent.apps = InOrder(after);
+  SetApps(record.intent, after);
+  if (record.intent.target_capacity != change.target_capacity) record.intent.scales.clear();
+  record.intent.target_capacity = change.target_capacity;
+  record.intent.submitted = change.submitted;
 
   spec::HttpOptions http = change.http;
   http.host = record.intent.http.host;
@@ -100,15 +152,33 @@ ServiceRecord WithImperativeApp(ServiceRecord record, const Intake& app, Time no
   apps.erase(app.config.name);
   RequireFreePrefix(app.config, apps);
   apps.emplace(app.config.name, std::move(submission));
-  record.intent.apps = InOrder(apps);
+  SetApps(record.intent, apps);
   return record;
 }
 
 ServiceRecord WithoutApp(ServiceRecord record, const std::string& name) {
-  const auto named = [&](const Submission& app) { return app.config.name == name; };
-  if (std::erase_if(record.intent.apps, named) == 0) {
+  AppsByName apps = ByName(record.intent.apps);
+  if (apps.erase(name) == 0) {
     throw Refusal(Refusal::Kind::kNotFound, fmt::format("there is no application '{}'", name));
   }
+  SetApps(record.intent, apps);
+  ++record.revision;
+  return record;
+}
+
+ServiceRecord WithScale(ServiceRecord record, const protocol::ClusterStatus& status,
+                        const protocol::Scale& scale) {
+  const protocol::DeploymentStatus& deployment = FindDeployment(status, scale);
+  RequireScalable(ByName(record.intent.apps), deployment, scale);
+  if (const int size = deployment.target.launch.GangSize(); scale.replicas % size != 0) {
+    throw Refusal(Refusal::Kind::kInvalid,
+                  fmt::format("target_num_replicas ({}) must be a multiple of gang_size ({})",
+                              scale.replicas, size));
+  }
+  std::erase_if(record.intent.scales, [&](const protocol::Scale& earlier) {
+    return earlier.app == scale.app && earlier.deployment == scale.deployment;
+  });
+  record.intent.scales.push_back(scale);
   ++record.revision;
   return record;
 }

@@ -22,6 +22,8 @@ struct ConfigChange {
   std::vector<Intake> apps;
   spec::HttpOptions http;  // Its host and port are not read: they are fixed at the start.
   bool restart = false;    // Replace the replicas even if nothing changed.
+  std::optional<double> target_capacity;
+  spec::JsonText submitted = "{}";
 };
 
 // Deletes the declarative applications that `change` leaves out. Those of serve.run stay, unless
@@ -32,6 +34,11 @@ struct ConfigChange {
 [[nodiscard]] ServiceRecord WithImperativeApp(ServiceRecord record, const Intake& app, Time now);
 
 [[nodiscard]] ServiceRecord WithoutApp(ServiceRecord record, const std::string& name);
+
+// Sets a deployment's count from outside, until its config or the target capacity changes. Only
+// importing the code reveals the deployments, so they are looked up in `status`.
+[[nodiscard]] ServiceRecord WithScale(ServiceRecord record, const protocol::ClusterStatus& status,
+                                      const protocol::Scale& scale);
 
 // The digests of the snapshots and pickles that the record names.
 [[nodiscard]] std::set<std::string> CodeNamedBy(const ServiceRecord& record);

@@ -8,6 +8,7 @@
 #include "operator/log_routes.h"
 #include "operator/node_routes.h"
 #include "operator/ray_views.h"
+#include "operator/scale_route.h"
 
 namespace muster::service {
 namespace {
@@ -60,6 +61,7 @@ std::vector<Route> ControlApi::Routes() {
       {"GET", kRayApplications, member(&ControlApi::GetRayApplications)},
       {"PUT", kRayApplications, member(&ControlApi::PutRayApplications), spec::kMaxConfigBytes},
       {"DELETE", kRayApplications, member(&ControlApi::DeleteRayApplications), kMaxSmallBodyBytes},
+      ScaleRoute(parts_.editor),
       {"GET", MusterPath("/status"), status},
       {"GET", MusterPath("/config"), config},
       {"POST", MusterPath("/deploy"), member(&ControlApi::Deploy), kMaxDeployBytes},
@@ -141,7 +143,7 @@ void ControlApi::RunApp(Call call) {
 }
 
 void ControlApi::DeleteApp(Call call) {
-  parts_.editor.DeleteApp(std::move(call.name), Acknowledge(std::move(call.respond)));
+  parts_.editor.DeleteApp(std::move(call.names[0]), Acknowledge(std::move(call.respond)));
 }
 
 }  // namespace muster::service

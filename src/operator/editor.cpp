@@ -53,6 +53,16 @@ void Editor::DeleteApp(std::string name, OnOutcome on_outcome) {
       std::move(on_outcome));
 }
 
+void Editor::Scale(protocol::Scale scale, OnOutcome on_outcome) {
+  supervisor_.RequestStatus(
+      [this, scale = std::move(scale), on_outcome = std::move(on_outcome)](StatusOrRefusal reply) {
+        if (const auto* refusal = std::get_if<Refusal>(&reply)) return on_outcome(*refusal);
+        const auto apply = [scale, status = std::get<ServiceStatus>(std::move(reply)).cluster](
+                               const auto& record) { return WithScale(record, status, scale); };
+        Submit({.apply = apply}, on_outcome);
+      });
+}
+
 void Editor::EditNodes(const std::function<void(engine::Machine&)>& edit) {
   if (closed_) throw ShuttingDown();
   try {

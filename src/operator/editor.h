@@ -29,6 +29,7 @@ class Editor {
   void ApplyConfig(ConfigRequest request, OnOutcome on_outcome);
   void RunApp(PickleRequest request, OnOutcome on_outcome);
   void DeleteApp(std::string name, OnOutcome on_outcome);
+  void Scale(protocol::Scale scale, OnOutcome on_outcome);
 
   // Runs `edit` on the machine, and tells the controller. Throws Refusal.
   void EditNodes(const std::function<void(engine::Machine&)>& edit);

@@ -5,7 +5,9 @@
 namespace muster::service {
 namespace {
 
+// An application at zero replicas is deployed too.
 bool Serves(const protocol::AppStatus& app) {
+  if (app.state == protocol::AppState::kRunning) return true;
   return !app.deployments.empty() &&
          std::ranges::any_of(app.deployments.front().replicas, [](const auto& replica) {
            return replica.state == protocol::ReplicaState::kRunning;

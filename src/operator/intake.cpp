@@ -36,7 +36,10 @@ Surroundings OwnSurroundings() {
 
 ConfigChange TakeIn(const ConfigRequest& request, const Surroundings& surroundings,
                     const CodeStore& code_store, const std::stop_token& stop) {
-  ConfigChange change{.http = request.config.http, .restart = request.restart};
+  ConfigChange change{.http = request.config.http,
+                      .restart = request.restart,
+                      .target_capacity = request.config.target_capacity,
+                      .submitted = request.config.submitted};
   for (const spec::AppConfig& config : request.config.applications) {
     Intake& app = change.apps.emplace_back(Intake{
         .config = config,

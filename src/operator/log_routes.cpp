@@ -21,7 +21,7 @@ void GetLogs(const protocol::Layout& layout, Call call) {
 }
 
 void GetLogText(const protocol::Layout& layout, Call call) {
-  const RotatedLog log = OpenReplicaLog(layout, call.name);
+  const RotatedLog log = OpenReplicaLog(layout, call.names[0]);
   const std::string cursor = call.query.contains("tail")
                                  ? log.Tail(ReadCount("tail", call.query["tail"]))
                                  : call.query["cursor"];

@@ -28,7 +28,7 @@ void Add(Machine& machine, const Call& call) {
 }
 
 void Remove(Machine& machine, const Call& call) {
-  RequireFound(machine.RemoveNode(call.name), call.name);
+  RequireFound(machine.RemoveNode(call.names[0]), call.names[0]);
 }
 
 void Drain(const net::Loop& loop, Machine& machine, const Call& call) {
@@ -40,11 +40,11 @@ void Drain(const net::Loop& loop, Machine& machine, const Call& call) {
     }
     deadline = loop.Now() + FromSeconds(*seconds);
   }
-  RequireFound(machine.Drain(call.name, deadline), call.name);
+  RequireFound(machine.Drain(call.names[0], deadline), call.names[0]);
 }
 
 void Undrain(Machine& machine, const Call& call) {
-  RequireFound(machine.Undrain(call.name), call.name);
+  RequireFound(machine.Undrain(call.names[0]), call.names[0]);
 }
 
 }  // namespace

@@ -88,6 +88,7 @@ void Operator::Stop(Config config) {
   record.revision = stop_revision_ + 1;
   if (config == Config::kForget) {
     record.intent.apps.clear();
+    record.intent.scales.clear();
     record.intent.target_digest.clear();
   }
   try {

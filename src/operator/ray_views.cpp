@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "operator/api_views.h"
+#include "operator/ray_options.h"
 #include "operator/url.h"
 
 namespace muster::service {
@@ -16,10 +17,6 @@ using nlohmann::json;
 constexpr const char* kRayVersion = "2.54.0";
 constexpr const char* kHeadNode = "local";
 constexpr const char* kProxyName = "SERVE_PROXY_ACTOR-local";
-
-json SecondsOrNull(const std::optional<Duration>& duration) {
-  return duration ? json(ToSeconds(*duration)) : json(nullptr);
-}
 
 json ActorDetails(const json& node, const json& ip, const json& id, const std::string& name) {
   return {{"node_id", node},    {"node_ip", ip},        {"node_instance_id", ""},  {"actor_id", id},
@@ -39,35 +36,6 @@ json ReplicaDetails(const protocol::ReplicaStatus& replica, const std::string& a
   return details;
 }
 
-json ActorOptions(const spec::Launch& launch) {
-  static const std::map<std::string, std::string> kKeys = {
-      {"CPU", "num_cpus"}, {"GPU", "num_gpus"}, {"memory", "memory"}};
-  json options = {{"num_cpus", 0.0}};
-  for (const auto& [name, amount] : ViewOf(launch.resources)) {
-    const auto key = kKeys.find(name);
-    (key != kKeys.end() ? options[key->second] : options["resources"][name]) = amount;
-  }
-  if (!launch.env_vars.empty()) options["runtime_env"]["env_vars"] = launch.env_vars;
-  return options;
-}
-
-json DeploymentConfig(const spec::Deployment& deployment) {
-  const auto& [launch, tuning, policy] = deployment;
-  json config = {{"name", launch.deployment},
-                 {"num_replicas", policy.num_replicas},
-                 {"max_ongoing_requests", tuning.max_ongoing_requests},
-                 {"max_queued_requests", policy.max_queued_requests},
-                 {"user_config", json::parse(tuning.user_config.value_or("null"))},
-                 {"graceful_shutdown_wait_loop_s", ToSeconds(policy.graceful_shutdown_wait_loop)},
-                 {"graceful_shutdown_timeout_s", ToSeconds(tuning.graceful_shutdown_timeout)},
-                 {"health_check_period_s", ToSeconds(tuning.health_check_period)},
-                 {"health_check_timeout_s", ToSeconds(tuning.health_check_timeout)},
-                 {"ray_actor_options", ActorOptions(launch)}};
-  if (launch.max_replicas_per_node > 0)
-    config["max_replicas_per_node"] = launch.max_replicas_per_node;
-  return config;
-}
-
 json DeploymentDetails(const protocol::DeploymentStatus& deployment, const std::string& app) {
   const std::string& name = deployment.target.launch.deployment;
   json replicas = json::array();
@@ -81,7 +49,7 @@ json DeploymentDetails(const protocol::DeploymentStatus& deployment, const std::
           {"status_trigger", RayName(deployment.trigger)},
           {"message", deployment.message},
           {"deployment_config", DeploymentConfig(deployment.target)},
-          {"target_num_replicas", deployment.target.policy.num_replicas},
+          {"target_num_replicas", deployment.target_replicas},
           {"required_resources", resources},
           {"replicas", std::move(replicas)}};
 }
@@ -126,7 +94,7 @@ json ApplicationDetails(const protocol::AppStatus& app) {
           {"deployed_app_config", DeployedAppConfig(app.submission)},
           {"source", SourceOf(app.submission)},
           {"deployments", std::move(deployments)},
-          {"external_scaler_enabled", false},
+          {"external_scaler_enabled", config.external_scaler_enabled},
           {"deployment_topology", Topology(app)}};
 }
 
@@ -179,7 +147,7 @@ std::string RayApplicationsJson(const ServiceStatus& status,
                  {"request_timeout_s", nullptr}}},
                {"proxies", {{kHeadNode, proxy}}},
                {"applications", std::move(applications)},
-               {"target_capacity", nullptr},
+               {"target_capacity", status.cluster.capacity},
                {"target_groups", json::array({group})}});
 }
 
@@ -200,6 +168,10 @@ std::string ConfigJson(const Intent& intent) {
     config["http_options"]["keep_alive_timeout_s"] = ToSeconds(http.keep_alive_timeout);
   }
   if (!http.access_log) config["logging_config"]["enable_access_log"] = false;
+  if (intent.target_capacity) config["target_capacity"] = *intent.target_capacity;
+  if (const json submitted = json::parse(intent.submitted); submitted.contains("service")) {
+    config["service"] = submitted["service"];
+  }
   // The applications stay text, since a JSON library would round their large integers.
   std::string text = "{";
   for (const auto& [key, value] : config.items())

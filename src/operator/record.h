@@ -10,6 +10,7 @@
 
 #include "base/ids.h"
 #include "base/process.h"
+#include "protocol/controller.h"
 #include "spec/model.h"
 
 namespace muster::service {
@@ -29,6 +30,9 @@ MUSTER_FIELDS(ClusterRecord, id, controller)
 struct Intent {
   std::vector<spec::Submission> apps;  // By name.
   spec::HttpOptions http;
+  std::optional<double> target_capacity;
+  std::vector<protocol::Scale> scales;
+  spec::JsonText submitted = "{}";  // The keys that the config had beside `applications`.
   // Digests of the TARGET and the --nodes that `muster run` last applied, or empty.
   std::string target_digest;
   std::string nodes_digest;
@@ -36,7 +40,8 @@ struct Intent {
 
   bool operator==(const Intent&) const = default;
 };
-MUSTER_FIELDS(Intent, apps, http, target_digest, nodes_digest, app_dir)
+MUSTER_FIELDS(Intent, apps, http, target_capacity, scales, submitted, target_digest, nodes_digest,
+              app_dir)
 
 struct ServiceRecord {
   std::int64_t revision = 0;  // Raised by every acknowledged change. 0 once all is forgotten.

@@ -9,7 +9,15 @@ namespace muster::service {
 
 class Refusal : public Error {
  public:
-  enum class Kind { kInvalid, kNotFound, kConflict, kTooLarge, kUnavailable, kCannotStore };
+  enum class Kind {
+    kInvalid,
+    kNotFound,
+    kConflict,
+    kPrecondition,
+    kTooLarge,
+    kUnavailable,
+    kCannotStore
+  };
 
   Refusal(Kind kind, const std::string& message) : Error(message), kind_(kind) {}
 

@@ -13,20 +13,20 @@
 namespace muster::service {
 namespace {
 
-// If the path matches, what stands for its `*`.
-std::optional<std::string> MatchPath(const std::string& pattern,
-                                     const std::vector<std::string>& path) {
+// If the path matches, what stands for each `*`.
+std::optional<std::vector<std::string>> MatchPath(const std::string& pattern,
+                                                  const std::vector<std::string>& path) {
   const std::vector<std::string> wanted = ParseRequestTarget(pattern).path;
   if (wanted.size() != path.size()) return std::nullopt;
-  std::string name;
+  std::vector<std::string> names;
   for (std::size_t index = 0; index < path.size(); ++index) {
     if (wanted[index] == "*") {
-      name = path[index];
+      names.push_back(path[index]);
     } else if (wanted[index] != path[index]) {
       return std::nullopt;
     }
   }
-  return name;
+  return names;
 }
 
 int StatusOf(Refusal::Kind kind) {
@@ -37,6 +37,8 @@ int StatusOf(Refusal::Kind kind) {
       return 404;
     case Refusal::Kind::kConflict:
       return 409;
+    case Refusal::Kind::kPrecondition:
+      return 412;
     case Refusal::Kind::kTooLarge:
       return 413;
     case Refusal::Kind::kUnavailable:
@@ -102,12 +104,12 @@ Router::Match Router::Find(const net::HttpRequest& request) const {
   RequestTarget target = ParseRequestTarget(request.target);
   match.call.query = std::move(target.query);
   for (const Route& route : routes_) {
-    const auto name = MatchPath(route.path, target.path);
-    if (!name) continue;
+    auto names = MatchPath(route.path, target.path);
+    if (!names) continue;
     match.allowed += (match.allowed.empty() ? "" : ", ") + route.method;
     if (route.method != request.method) continue;
     match.route = &route;
-    match.call.name = *name;
+    match.call.names = std::move(*names);
   }
   return match;
 }

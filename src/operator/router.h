@@ -13,7 +13,7 @@
 namespace muster::service {
 
 struct Call {
-  std::string name;  // The path's part that the route has a `*` for, decoded.
+  std::vector<std::string> names;  // The path's parts that the route has a `*` for, decoded.
   std::map<std::string, std::string> query;
   std::string body;
   net::Respond respond;

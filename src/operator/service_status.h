@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "protocol/status.h"
 
@@ -13,6 +14,7 @@ struct ServiceStatus {
   int operator_pid = 0;
   std::optional<int> controller_pid;
   std::optional<int> gateway_pid;  // Absent while it is being restarted.
+  std::string state_dir;
 };
 
 }  // namespace muster::service

@@ -41,7 +41,10 @@ Supervisor::Supervisor(net::Loop& loop, ServiceState& state, Listeners listeners
 void Supervisor::Publish() {
   const ServiceRecord& record = state_.record();
   SendGatewayOptions();
-  controller_link_.SetTarget({.revision = record.revision, .apps = record.intent.apps});
+  controller_link_.SetTarget({.revision = record.revision,
+                              .apps = record.intent.apps,
+                              .capacity = record.intent.target_capacity,
+                              .scales = record.intent.scales});
 }
 
 void Supervisor::PublishNothing(std::int64_t revision) {
@@ -60,7 +63,8 @@ void Supervisor::RequestStatus(std::function<void(StatusOrRefusal)> on_status) {
                          .http = state_.record().intent.http,
                          .operator_pid = ::getpid(),
                          .controller_pid = controller_.pid(),
-                         .gateway_pid = gateway_.pid()};
+                         .gateway_pid = gateway_.pid(),
+                         .state_dir = state_.layout().root()};
     status.http.host = http_address_.host;
     status.http.port = http_address_.port;
     on_status(std::move(status));

@@ -236,8 +236,12 @@ class Muster:
         return self.operator.wait(PATIENCE_S)
 
     def cli(self, *arguments, check=True):
+        return self.run(MUSTER, *arguments, check=check)
+
+    def run(self, *command, check=True):
+        """Runs any program to its end, in the service's folder and environment."""
         result = subprocess.run(
-            [MUSTER, *map(str, arguments)],
+            list(map(str, command)),
             cwd=self.folder,
             env=self.env,
             stdin=subprocess.DEVNULL,
@@ -249,15 +253,20 @@ class Muster:
         assert not check or result.returncode == 0, result.stdout + result.stderr
         return result
 
-    def deploy(self, *applications, wait=True, check=True):
-        """Runs `muster deploy` on a config of these applications."""
-        config = self.write("deployed.yaml", {"applications": list(applications)})
+    def deploy(self, *applications, wait=True, check=True, **top_level):
+        """Runs `muster deploy` on a config of these applications and top-level keys."""
+        config = self.write("deployed.yaml", {"applications": list(applications), **top_level})
         flags = ["--wait", "--timeout", PATIENCE_S] if wait else []
         return self.cli("deploy", config, *flags, check=check)
 
     def api(self, method, path, body=None):
         headers = {"Authorization": f"Bearer {self.token}"}
         return request(self.control_port, method, path, body, headers)
+
+    def scale(self, count, deployment="Server", app="default"):
+        """Calls Ray's external scale route."""
+        path = f"/api/v1/applications/{app}/deployments/{deployment}/scale"
+        return self.api("POST", path, {"target_num_replicas": count})
 
     def request(self, method, path, body=None, headers=None):
         return request(self.port, method, path, body, headers)

@@ -20,6 +20,7 @@ METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 # Each with a body that would change something.
 ROUTES = {
     RAY: config_of(),
+    "/api/v1/applications/default/deployments/Server/scale": {"target_num_replicas": 0},
     "/api/version": None,
     "/api/ray/version": None,
     f"{V1}/health": None,

@@ -7,7 +7,7 @@ import textwrap
 
 import pytest
 
-from harness import PATIENCE_S, free_port, kill, wait_for
+from harness import free_port, kill, wait_for
 
 PRELUDE = """
 import os, sys, urllib.request
@@ -45,17 +45,7 @@ def script_command(muster, body):
 
 
 def run_script(muster, body):
-    result = subprocess.run(
-        script_command(muster, body),
-        cwd=muster.folder,
-        env=muster.env,
-        capture_output=True,
-        text=True,
-        timeout=2 * PATIENCE_S,
-        check=False,
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result
+    return muster.run(*script_command(muster, body))
 
 
 def test_a_script_gets_a_muster_of_its_own_and_leaves_nothing(muster, temporary):

@@ -108,5 +108,21 @@ TEST_F(ProgressTest, TheReportHasARowForEachReplica) {
             "    1     bbbb     STARTING  -     4      -    needs 1 GPU\n");
 }
 
+TEST_F(ProgressTest, TheReportShowsGangsTheLoadAndTheCapacity) {
+  status.target_capacity = 50;
+  Model().load = 2.54;
+  Model().replicas = {{.replica_id = "aaaa", .state = "RUNNING", .gang_id = "g7", .gang_rank = 1}};
+  app.deployments["Idle"] = {.status = "HEALTHY"};
+  EXPECT_THAT(StatusReport(status, {}),
+              testing::EndsWith("Target capacity: 50%\n"
+                                "\n"
+                                "chat: DEPLOYING\n"
+                                "  Idle: HEALTHY, scaled to zero\n"
+                                "  Model: UPDATING, 1 of 2 replicas ready\n"
+                                "    Autoscaling on a load of 2.5 ongoing requests.\n"
+                                "    RANK  REPLICA  STATE    NODE  EPOCH  PID  GANG  GANG RANK\n"
+                                "    0     aaaa     RUNNING  -     0      -    g7    1\n"));
+}
+
 }  // namespace
 }  // namespace muster::cli

@@ -149,6 +149,7 @@ TEST(FirstDeployment, FailsOnlyOnceNothingCanServe) {
   EXPECT_EQ(judge(5, {failed, starting}), FirstDeployment::kPending);
   EXPECT_EQ(judge(4, {}), FirstDeployment::kPending);
   EXPECT_EQ(judge(5, {failed, serving}), FirstDeployment::kOver);
+  EXPECT_EQ(judge(5, {failed, {.state = AppState::kRunning}}), FirstDeployment::kOver);
   EXPECT_EQ(judge(6, {failed}), FirstDeployment::kOver);
   EXPECT_EQ(judge(5, {}), FirstDeployment::kOver);
 }
