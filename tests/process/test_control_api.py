@@ -19,8 +19,8 @@ V1 = "/api/muster/v1"
 METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 # Each with a body that would change something.
 ROUTES = {
-    RAY: config_of(),
     "/api/v1/applications/default/deployments/Server/scale": {"target_num_replicas": 0},
+    RAY: config_of(),
     "/api/version": None,
     "/api/ray/version": None,
     f"{V1}/health": None,
@@ -59,7 +59,7 @@ def kept_code(muster):
 
 
 def test_without_the_token_every_route_is_refused_and_nothing_changes(muster):
-    serve(muster, command_app())
+    serve(muster, command_app() | {"external_scaler_enabled": True})
     before = muster.status(), muster.api("GET", f"{V1}/nodes").json()
     refusals = [
         ({}, 401),
