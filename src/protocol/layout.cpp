@@ -26,6 +26,10 @@ std::string Layout::ControllerSocket(const ClusterId& cluster) const {
   return fmt::format("muster/{}/{}/controller", service_id_, cluster);
 }
 
+std::string Layout::DriverSocket(const ClusterId& cluster) const {
+  return fmt::format("muster/{}/{}/drivers", service_id_, cluster);
+}
+
 std::string Layout::RunnerSocket(const ClusterId& cluster, Epoch epoch, int member) const {
   return fmt::format("muster/{}/{}/runner/{}/{}", service_id_, cluster, epoch, member);
 }

@@ -20,6 +20,8 @@ class Layout {
   [[nodiscard]] std::filesystem::path Records() const { return root_ / "state.db"; }
   [[nodiscard]] std::filesystem::path Ledger() const { return root_ / "ledger.db"; }
   [[nodiscard]] std::filesystem::path SavedRoutes() const { return root_ / "routes.json"; }
+  // The secret that drivers show to controllers and workers. The first controller makes it.
+  [[nodiscard]] std::filesystem::path TaskKey() const { return root_ / "tasks.key"; }
 
   // Holds a folder for each working_dir snapshot and a file for each pickle, named by digest.
   [[nodiscard]] std::filesystem::path Code() const { return root_ / "code"; }
@@ -42,6 +44,7 @@ class Layout {
   // The gateway sends its descriptors 3 and 4 to whoever connects here.
   [[nodiscard]] std::string GatewayHandoverSocket() const;
   [[nodiscard]] std::string ControllerSocket(const ClusterId& cluster) const;
+  [[nodiscard]] std::string DriverSocket(const ClusterId& cluster) const;
   [[nodiscard]] std::string RunnerSocket(const ClusterId& cluster, Epoch epoch, int member) const;
 
  private:
