@@ -1,7 +1,11 @@
 muster_module(gateway
-  SOURCES access_log.cpp balancer.cpp client.cpp connection.cpp control.cpp delivery.cpp
-          dispatcher.cpp encoding.cpp exchange.cpp head.cpp listener.cpp main.cpp parser.cpp
-          poller.cpp prefix_map.cpp proxy.cpp rewrite.cpp route_table.cpp routing.cpp tcp.cpp
-          timeouts.cpp upstream.cpp
+  SOURCES access_log.cpp agenda.cpp application.cpp balancer.cpp client.cpp cluster.cpp
+          connection.cpp control.cpp delivery.cpp dispatcher.cpp encoding.cpp exchange.cpp head.cpp
+          listener.cpp load_meter.cpp main.cpp parser.cpp poller.cpp prefix_map.cpp proxy.cpp
+          rewrite.cpp route_table.cpp routing.cpp tcp.cpp timeouts.cpp upstream.cpp
   USES base net protocol spec
   LINKS Boost::url)
+
+# Beast 1.81 wrongly asserts when it resumes on the first bytes of an empty chunked body, which it
+# then parses correctly. Any client could end a build that has assertions.
+set_source_files_properties(parser.cpp PROPERTIES COMPILE_DEFINITIONS BOOST_DISABLE_ASSERTS)

@@ -1,7 +1,9 @@
 #include "gateway/control.h"
 
+#include <algorithm>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -27,41 +29,96 @@ Control::Control(Proxy& proxy, const protocol::Layout& layout)
       confirm_(proxy.loop),
       retry_(proxy.loop),
       links_(proxy.loop, layout.GatewaySocket(),
-             {.on_message = [this](auto peer, auto message) { OnMessage(peer, message); }}) {
+             {.on_connect = [this](Peer peer) { last_totals_[peer] = TrafficTotals(); },
+              .on_message = [this](Peer peer, auto message) { OnMessage(peer, message); },
+              .on_disconnect = [this](Peer peer) { OnDisconnect(peer); }}) {
   proxy_.on_drained = [this](const ClusterId& cluster) { ConfirmSoon(cluster); };
+  proxy_.on_load = [this](const auto& cluster, const auto& report) { Tell(cluster, report); };
   Restore();
 }
 
 void Control::Restore() {
   if (std::error_code ignored; !fs::exists(path_, ignored)) return;
+  const std::vector<ClusterId> named = NamedIn(proxy_.dispatcher.split());
   try {
     for (const auto& table : DecodeSavedRoutes(ReadFile(path_), boot_)) {
-      proxy_.dispatcher.Apply(table, proxy_.loop.Now());
+      if (std::ranges::count(named, table.cluster) == 0) {
+        unsaved_ = true;
+      } else {
+        proxy_.dispatcher.Apply(table, proxy_.loop.Now());
+      }
     }
   } catch (const Error& error) {
     LogWarning("starting without the routes in {}: {}", path_.string(), error.what());
   }
+  SaveAndConfirm();
 }
 
-void Control::OnMessage(net::LinkServer::Peer peer, std::string_view message) {
+void Control::OnMessage(Peer peer, std::string_view message) {
   std::visit(Overloaded{
                  [&](const protocol::RouteUpdate& update) { OnUpdate(peer, update); },
-                 [&](const protocol::GatewayOptions& options) {
-                   proxy_.SetOptions(options.http);
-                   proxy_.dispatcher.Activate(options.split.active);
-                 },
+                 [&](const protocol::GatewayOptions& options) { OnOptions(peer, options); },
              },
              protocol::Decode<protocol::ToGateway>(message));
 }
 
-void Control::OnUpdate(net::LinkServer::Peer peer, const protocol::RouteUpdate& update) {
-  if (!proxy_.dispatcher.Apply(update, proxy_.loop.Now())) {
+void Control::OnDisconnect(Peer peer) {
+  last_totals_.erase(peer);
+  std::erase_if(controllers_, [&](const auto& entry) { return entry.second == peer; });
+  ForgetUnnamed();
+}
+
+void Control::OnOptions(Peer peer, const protocol::GatewayOptions& options) {
+  const bool other_clusters = NamedIn(options.split) != NamedIn(proxy_.dispatcher.split());
+  proxy_.SetOptions(options.http);
+  proxy_.dispatcher.SetSplit(options.split, proxy_.loop.Now());
+  ForgetUnnamed();
+  if (other_clusters) {
+    unsaved_ = true;
+    SaveAndConfirm();
+  }
+  ReportTraffic(peer);
+}
+
+void Control::OnUpdate(Peer peer, const protocol::RouteUpdate& update) {
+  if (proxy_.dispatcher.IsStale(update)) {
     return LogWarning("ignored stale routes of cluster {}: term {}, sequence {}", update.cluster,
                       update.term, update.sequence);
   }
   controllers_[update.cluster] = peer;
+  proxy_.dispatcher.Apply(update, proxy_.loop.Now());
   unsaved_ = true;
   ConfirmSoon(update.cluster);
+}
+
+void Control::ForgetUnnamed() {
+  proxy_.dispatcher.ForgetUnnamed([&](const ClusterId& id) { return controllers_.contains(id); },
+                                  proxy_.loop.Now());
+}
+
+Control::Totals Control::TrafficTotals() const {
+  Totals totals;
+  for (const ClusterId& id : NamedIn(proxy_.dispatcher.split())) {
+    totals[id] = proxy_.dispatcher.Find(id)->Traffic();
+  }
+  return totals;
+}
+
+void Control::ReportTraffic(Peer peer) {
+  const Totals totals = TrafficTotals();
+  Totals before = std::exchange(last_totals_[peer], totals);
+  protocol::TrafficReport report{.split = proxy_.dispatcher.split()};
+  for (const ClusterId& id : NamedIn(report.split)) {
+    protocol::ClusterTraffic& traffic = report.clusters.emplace_back(totals.at(id));
+    traffic.replies -= before[id].replies;
+    traffic.server_errors -= before[id].server_errors;
+  }
+  links_.Send(peer, protocol::Encode(report));
+}
+
+void Control::Tell(const ClusterId& cluster, const protocol::FromGateway& message) {
+  const auto controller = controllers_.find(cluster);
+  if (controller != controllers_.end()) links_.Send(controller->second, protocol::Encode(message));
 }
 
 void Control::ConfirmSoon(const ClusterId& cluster) {
@@ -73,22 +130,21 @@ void Control::ConfirmSoon(const ClusterId& cluster) {
 
 void Control::SaveAndConfirm() {
   if (unsaved_ && !Save()) return;
-  for (const ClusterId& cluster : std::exchange(unconfirmed_, {})) {
-    const auto controller = controllers_.find(cluster);
-    if (controller == controllers_.end()) continue;
-    const RouteTable& table = proxy_.dispatcher.tables().at(cluster);
-    const protocol::RoutesConfirmed confirmed{.term = table.term(),
-                                              .sequence = table.sequence(),
-                                              .draining = proxy_.dispatcher.Draining(cluster)};
-    links_.Send(controller->second, protocol::Encode(protocol::FromGateway(confirmed)));
+  for (const ClusterId& id : std::exchange(unconfirmed_, {})) {
+    if (!controllers_.contains(id)) continue;
+    const Cluster& cluster = *proxy_.dispatcher.Find(id);
+    Tell(id, protocol::RoutesConfirmed{.term = cluster.table()->term(),
+                                       .sequence = cluster.table()->sequence(),
+                                       .draining = cluster.Draining()});
   }
 }
 
 bool Control::Save() {
   const Time began = proxy_.loop.Now();
   std::vector<protocol::RouteUpdate> tables;
-  for (const auto& [cluster, table] : proxy_.dispatcher.tables()) {
-    tables.push_back(table.AsUpdate(cluster));
+  for (const ClusterId& id : NamedIn(proxy_.dispatcher.split())) {
+    const RouteTable* table = proxy_.dispatcher.Find(id)->table();
+    if (table != nullptr) tables.push_back(table->AsUpdate(id));
   }
   try {
     ReplaceFile(path_, EncodeSavedRoutes(std::move(tables), boot_), Survives::kProcessCrash);

@@ -3,7 +3,6 @@
 
 #include <filesystem>
 #include <map>
-#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -17,15 +16,28 @@ namespace muster::gateway {
 
 // Updates take force at once, but are confirmed only when no restart could bring back the table
 // before them: a controller that has a confirmation may give an old address to another model.
+//
+// A cluster that the split does not name gets no requests and is not saved. Its table is held for
+// just as long as its controller is connected, since the options that name it may be on their way.
 class Control {
  public:
-  // Restores the saved routes. Throws Error if the service has another gateway.
+  // Restores the saved routes of the clusters in the split. Throws Error if the service has another
+  // gateway.
   Control(Proxy& proxy, const protocol::Layout& layout);
 
  private:
+  using Peer = net::LinkServer::Peer;
+  using Totals = std::map<ClusterId, protocol::ClusterTraffic>;
+
   void Restore();
-  void OnMessage(net::LinkServer::Peer peer, std::string_view message);
-  void OnUpdate(net::LinkServer::Peer peer, const protocol::RouteUpdate& update);
+  void OnMessage(Peer peer, std::string_view message);
+  void OnDisconnect(Peer peer);
+  void OnOptions(Peer peer, const protocol::GatewayOptions& options);
+  void OnUpdate(Peer peer, const protocol::RouteUpdate& update);
+  void ForgetUnnamed();
+  [[nodiscard]] Totals TrafficTotals() const;
+  void ReportTraffic(Peer peer);
+  void Tell(const ClusterId& cluster, const protocol::FromGateway& message);
   void ConfirmSoon(const ClusterId& cluster);
   void SaveAndConfirm();
   // Returns whether the file now holds the present routes, or at least no older ones.
@@ -34,7 +46,8 @@ class Control {
   Proxy& proxy_;
   std::filesystem::path path_;
   std::string boot_;
-  std::map<ClusterId, net::LinkServer::Peer> controllers_;
+  std::map<ClusterId, Peer> controllers_;  // Those that are connected.
+  std::map<Peer, Totals> last_totals_;     // At its last report, or when it connected.
   std::set<ClusterId> unconfirmed_;
   bool unsaved_ = false;
   bool saving_fails_ = false;

@@ -14,10 +14,22 @@ LocalReply ReplicaDied() { return {.status = 500, .body = "Internal Server Error
 
 }  // namespace
 
-void Delivery::Start(const protocol::AppRoute& route) {
+Delivery::Delivery(Proxy& proxy, Recipient& recipient, RequestParser& request,
+                   const Forwarding& forwarding)
+    : proxy_(proxy), recipient_(recipient), request_(request), forwarding_(forwarding) {
+  Address(forwarding.match);
+}
+
+void Delivery::Start(const Destination& destination) {
+  proxy_.dispatcher.Submit(*this, destination, proxy_.loop.Now());
+}
+
+void Delivery::Address(const RouteMatch& match) {
   const std::string_view method = request_.head().method;
-  repeatable_ = route.idempotent || method == "GET" || method == "HEAD";
-  proxy_.dispatcher.Submit(*this, route);
+  repeatable_ = match.route->idempotent || method == "GET" || method == "HEAD";
+  app_ = match.route->app;
+  forwarding_.match = match;
+  head_ = RewriteRequest(request_.head(), forwarding_);
 }
 
 std::size_t Delivery::ReadBody(std::string_view bytes) {
@@ -167,7 +179,7 @@ void Delivery::Fail(const LocalReply& reply) {
 
 void Delivery::Leave(Outcome outcome) {
   CloseUpstream();
-  proxy_.dispatcher.Finish(*this, outcome, proxy_.loop.Now());
+  Dispatcher::Finish(*this, outcome, proxy_.loop.Now());
 }
 
 void Delivery::CloseUpstream() {

@@ -34,11 +34,12 @@ class Delivery final : private Ticket, private Upstream::User {
     ~Recipient() = default;
   };
 
-  // `request` must outlive it. `head` is from RewriteRequest.
-  Delivery(Proxy& proxy, Recipient& recipient, RequestParser& request, std::string head)
-      : proxy_(proxy), recipient_(recipient), request_(request), head_(std::move(head)) {}
+  // `request`, and the texts of `forwarding` but for its match, must outlive it.
+  Delivery(Proxy& proxy, Recipient& recipient, RequestParser& request,
+           const Forwarding& forwarding);
 
-  void Start(const protocol::AppRoute& route);
+  // Requires: `destination` has the match that it was made with.
+  void Start(const Destination& destination);
 
   // Takes bytes of the request's body, before or after Start, and returns how many it used. If the
   // parser finds a fault, cancel.
@@ -51,10 +52,16 @@ class Delivery final : private Ticket, private Upstream::User {
   // Leaves the queue or the replica. Does nothing once it has ended.
   void Cancel() { Leave(Outcome::kAbandoned); }
 
+  // Counts the status that the client gets, for the cluster that had the request last.
+  void CountReply(int status) { proxy_.dispatcher.CountReply(*this, status); }
+
+  [[nodiscard]] const std::string& app() const { return app_; }
   // The replica that had it last, or empty.
   [[nodiscard]] const ReplicaId& replica_id() const { return replica_id_; }
 
  private:
+  [[nodiscard]] std::string_view path() const override { return forwarding_.target.path; }
+  void OnRerouted(const RouteMatch& match) override { Address(match); }
   void OnAssigned(const Replica& replica) override;
   void OnRejected(std::string_view reason) override;
   [[nodiscard]] bool WantsReply() const override { return recipient_.WantsReply(); }
@@ -62,6 +69,7 @@ class Delivery final : private Ticket, private Upstream::User {
   void OnRequestWritten() override;
   void OnUpstreamEnd() override;
 
+  void Address(const RouteMatch& match);
   void OnReplyHead();
   void EndReply(bool more_came);
   void MakeRoomForBody();
@@ -75,6 +83,8 @@ class Delivery final : private Ticket, private Upstream::User {
   Proxy& proxy_;
   Recipient& recipient_;
   RequestParser& request_;
+  Forwarding forwarding_;
+  std::string app_;
   std::string head_;
   std::string body_;         // As it goes on the wire, while the request is replayable.
   bool replayable_ = true;   // All of it so far is in `head_` and `body_`.

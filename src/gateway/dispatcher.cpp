@@ -1,174 +1,152 @@
 #include "gateway/dispatcher.h"
 
 #include <algorithm>
-#include <utility>
-
-#include <fmt/core.h>
-
-#include "gateway/limits.h"
+#include <compare>
+#include <iterator>
 
 namespace muster::gateway {
-namespace {
 
-// Why no replica will ever take the application's requests, or nothing if they should wait.
-std::optional<std::string> WhyHopeless(const Application& app, const Balancer* balancer) {
-  if (!app.route) {
-    return fmt::format("Application '{}' was deleted while the request waited.", app.name);
-  }
-  const bool has_replica = balancer != nullptr && balancer->has_routed_replica();
-  if (has_replica || app.route->unavailable.empty()) return std::nullopt;
-  return app.route->unavailable;
+std::vector<ClusterId> NamedIn(const protocol::Split& split) {
+  std::vector<ClusterId> named;
+  const auto add = [&](const ClusterId& id) {
+    if (!id.empty() && std::ranges::count(named, id) == 0) named.push_back(id);
+  };
+  add(split.active);
+  add(split.pending);
+  std::ranges::for_each(split.retiring, add);
+  return named;
 }
 
-}  // namespace
-
-bool Dispatcher::Apply(const protocol::RouteUpdate& update, Time now) {
-  const auto changed = tables_[update.cluster].Apply(update);
-  if (!changed) return false;
-  for (const protocol::SlotRoute& slot : *changed) {
-    auto& balancers = AppNamed(slot.app).balancers;
-    Balancer& balancer = balancers.try_emplace(update.cluster, update.cluster).first->second;
-    balancer.SetSlot(slot, now, hooks_.on_retired);
-  }
-  // Queues move only now, so that no request sees half an update.
-  if (update.apps) {
-    AdoptActiveRoutes();
-  } else {
-    for (const protocol::SlotRoute& slot : *changed) Advance(AppNamed(slot.app));
-  }
-  return true;
+bool Dispatcher::IsStale(const protocol::RouteUpdate& update) const {
+  const Cluster* cluster = Find(update.cluster);
+  return cluster != nullptr && cluster->table() != nullptr && cluster->table()->IsStale(update);
 }
 
-void Dispatcher::Activate(const ClusterId& cluster) {
-  active_ = cluster;
-  AdoptActiveRoutes();
+void Dispatcher::Apply(const protocol::RouteUpdate& update, Time now) {
+  ClusterNamed(update.cluster).Apply(update, now);
+  NoteRoutes();
 }
 
-void Dispatcher::Submit(Ticket& ticket, const protocol::AppRoute& route) {
-  Application& app = apps_.at(route.app);
-  ticket.app_ = &app;
+void Dispatcher::SetSplit(const protocol::Split& split, Time now) {
+  for (const ClusterId& id : NamedIn(split)) ClusterNamed(id);
+  Cluster* active = split.active.empty() ? nullptr : &ClusterNamed(split.active);
+  const bool shared = active != nullptr && !split.pending.empty() && split.pending_percent > 0;
+  Cluster* pending = shared ? &ClusterNamed(split.pending) : nullptr;
+  const bool same_shares = active == active_ && pending == pending_ &&
+                           (!shared || split.pending_percent == split_.pending_percent);
+  split_ = split;
+  active_ = active;
+  pending_ = pending;
+  NoteRoutes();
+  if (!same_shares) DealAgain(now);
+}
+
+void Dispatcher::ForgetUnnamed(const std::function<bool(const ClusterId&)>& spared, Time now) {
+  const std::vector<ClusterId> named = NamedIn(split_);
+  for (auto entry = clusters_.begin(); entry != clusters_.end();) {
+    auto& [id, cluster] = *entry;
+    const bool forget = std::ranges::count(named, id) == 0 && !spared(id);
+    if (forget) cluster.ForgetRoutes(now);
+    // One that still has requests goes in a later call.
+    entry = forget && cluster.Traffic().ongoing == 0 ? clusters_.erase(entry) : std::next(entry);
+  }
+}
+
+std::optional<Destination> Dispatcher::Choose(std::string_view path) {
+  if (active_ == nullptr) return std::nullopt;
+  const std::optional<Destination> active = active_->Match(path);
+  if (pending_ == nullptr) return active;
+  const std::optional<Destination> pending = pending_->Match(path);
+  if (!active || !pending) return active ? active : pending;
+  const auto unmatched = pending->match.rest.size() <=> active->match.rest.size();
+  if (std::is_neq(unmatched)) return std::is_lt(unmatched) ? pending : active;
+  return pending->app->TakesTurn(split_.pending_percent) ? pending : active;
+}
+
+void Dispatcher::Submit(Ticket& ticket, const Destination& destination, Time now) {
+  Application& app = *destination.app;
   ticket.arrival_ = ++arrivals_;
-  const std::size_t queued = app.queue.size();
-  const std::size_t limit =
-      route.max_queued_requests < 0 ? kDefaultMaxQueued : route.max_queued_requests;
-  // Whatever is queued has found no room, so neither would this.
-  if (queued > 0 && queued >= limit) {
-    return ticket.OnRejected(fmt::format(
-        "Request dropped due to backpressure (num_queued_requests={}, max_queued_requests={}).",
-        queued, limit));
-  }
-  app.queue.push_back(ticket);
-  Advance(app);
+  ticket.deal_ = deal_;
+  ticket.cluster_ = app.cluster();
+  if (const auto full = app.WhyFull(*destination.match.route)) return ticket.OnRejected(*full);
+  app.Add(ticket, now);
+  app.Advance(now);
 }
 
 void Dispatcher::Retry(Ticket& ticket, Time now) {
-  Unbook(ticket, Outcome::kFailed, now);
-  auto& queue = ticket.app_->queue;
-  const auto came_later = [&](const Ticket& other) { return other.arrival_ > ticket.arrival_; };
-  queue.insert(std::find_if(queue.begin(), queue.end(), came_later), ticket);
-  Advance(*ticket.app_);
+  Application& app = *ticket.app_;
+  app.Remove(ticket, Outcome::kFailed, now);
+  if (ticket.deal_ == deal_) {
+    app.Add(ticket, now);
+  } else if (Application* other = Reroute(ticket, now)) {
+    other->Advance(now);
+  }
+  app.Advance(now);
 }
 
 void Dispatcher::Finish(Ticket& ticket, Outcome outcome, Time now) {
-  if (ticket.is_linked()) {
-    ticket.app_->queue.erase(ticket.app_->queue.iterator_to(ticket));
-  } else if (ticket.replica_ != nullptr) {
-    Unbook(ticket, outcome, now);
-    Advance(*ticket.app_);
-  }
+  Application* app = ticket.app_;
+  if (app == nullptr) return;
+  app->Remove(ticket, outcome, now);
+  app->Advance(now);
+}
+
+void Dispatcher::CountReply(const Ticket& ticket, int status) {
+  const auto found = clusters_.find(ticket.cluster_);
+  if (found != clusters_.end()) found->second.CountReply(status);
 }
 
 void Dispatcher::Wake(Time now) {
-  wake_time_.reset();
-  for (const std::string& name : std::exchange(avoiding_, {})) {
-    const auto found = apps_.find(name);
-    if (found == apps_.end()) continue;
-    for (auto& [cluster, balancer] : found->second.balancers) {
-      balancer.EndAvoidance(now);
-      if (const auto next = balancer.NextReturn()) {
-        avoiding_.insert(name);
-        WakeBy(*next);
-      }
-    }
-    Advance(found->second);
-  }
+  while (Application* app = agenda_.TakeDue(now)) app->Wake(now);
 }
 
-std::vector<Epoch> Dispatcher::Draining(const ClusterId& cluster) const {
-  std::set<Epoch> epochs;
-  for (const auto& [name, app] : apps_) {
-    const auto found = app.balancers.find(cluster);
-    if (found != app.balancers.end()) found->second.ListDraining(epochs);
-  }
-  return {epochs.begin(), epochs.end()};
+const Cluster* Dispatcher::Find(const ClusterId& cluster) const {
+  const auto found = clusters_.find(cluster);
+  return found == clusters_.end() ? nullptr : &found->second;
 }
 
 const RouteTable* Dispatcher::active_table() const {
-  const auto found = tables_.find(active_);
-  return found == tables_.end() ? nullptr : &found->second;
+  return active_ == nullptr ? nullptr : active_->table();
 }
 
-Application& Dispatcher::AppNamed(const std::string& name) {
-  const auto [entry, added] = apps_.try_emplace(name);
-  if (added) entry->second.name = name;
-  return entry->second;
+const RouteTable* Dispatcher::pending_table() const {
+  return pending_ == nullptr ? nullptr : pending_->table();
 }
 
-void Dispatcher::AdoptActiveRoutes() {
-  std::span<const protocol::AppRoute> routes;
-  if (const RouteTable* table = active_table()) routes = table->apps();
-  prefixes_ = PrefixMap(routes);
-  ever_had_a_route_ |= !routes.empty();
-  for (auto& [name, app] : apps_) app.route.reset();
-  for (const protocol::AppRoute& route : routes) AppNamed(route.app).route = route;
+Cluster& Dispatcher::ClusterNamed(const ClusterId& id) {
+  return clusters_.try_emplace(id, id, hooks_, agenda_).first->second;
+}
 
-  for (auto& [name, app] : apps_) {
-    Advance(app);
-    std::erase_if(app.balancers, [](const auto& entry) { return entry.second.empty(); });
+void Dispatcher::NoteRoutes() {
+  const RouteTable* table = active_table();
+  if (active_ == nullptr) ever_had_a_route_ = false;
+  if (table != nullptr && !table->apps().empty()) ever_had_a_route_ = true;
+}
+
+void Dispatcher::DealAgain(Time now) {
+  ++deal_;
+  std::vector<Ticket*> waiting;
+  for (auto& [id, cluster] : clusters_) cluster.TakeQueues(waiting, now);
+  std::ranges::sort(waiting, {}, &Ticket::arrival_);
+  for (Ticket* ticket : waiting) Reroute(*ticket, now);
+  for (auto& [id, cluster] : clusters_) cluster.AdvanceQueues(now);
+}
+
+Application* Dispatcher::Reroute(Ticket& ticket, Time now) {
+  const std::optional<Destination> destination = Choose(ticket.path());
+  if (!destination) {
+    ticket.cluster_.clear();
+    ticket.OnRejected(active_ == nullptr
+                          ? kNoActiveCluster
+                          : "While the request waited, traffic moved to a cluster that has no "
+                            "route for its path.");
+    return nullptr;
   }
-  std::erase_if(apps_, [](const auto& entry) {
-    return !entry.second.route && entry.second.balancers.empty();
-  });
-}
-
-void Dispatcher::Unbook(Ticket& ticket, Outcome outcome, Time now) {
-  Replica& replica = *std::exchange(ticket.replica_, nullptr);
-  std::optional<ClusterId> drained;
-  if (!replica.routed() && replica.in_flight == 1) drained = replica.cluster;
-  ticket.balancer_->Release(replica, outcome, now);
-  if (drained) hooks_.on_drained(*drained);
-  if (outcome != Outcome::kFailed) return;
-  if (const auto next = ticket.balancer_->NextReturn()) {
-    avoiding_.insert(ticket.app_->name);
-    WakeBy(*next);
-  }
-}
-
-void Dispatcher::WakeBy(Time time) {
-  if (wake_time_ && *wake_time_ <= time) return;
-  wake_time_ = time;
-  hooks_.wake_at(time);
-}
-
-void Dispatcher::Advance(Application& app) {
-  if (app.queue.empty()) return;
-  const auto found = app.balancers.find(active_);
-  Balancer* balancer = app.route && found != app.balancers.end() ? &found->second : nullptr;
-  const std::optional<std::string> hopeless = WhyHopeless(app, balancer);
-
-  while (!app.queue.empty()) {
-    Replica* replica = balancer != nullptr ? balancer->Acquire() : nullptr;
-    if (replica == nullptr && !hopeless) return;
-    Ticket& ticket = app.queue.front();
-    app.queue.pop_front();
-    if (hopeless) {
-      ticket.OnRejected(*hopeless);
-    } else {
-      ticket.balancer_ = balancer;
-      ticket.replica_ = replica;
-      ticket.OnAssigned(*replica);
-    }
-  }
+  ticket.deal_ = deal_;
+  ticket.cluster_ = destination->app->cluster();
+  ticket.OnRerouted(destination->match);
+  destination->app->Add(ticket, now);
+  return destination->app;
 }
 
 }  // namespace muster::gateway

@@ -1,116 +1,86 @@
-// Decides which request goes to which replica, and when. Does no I/O and reads no clock.
+// Decides which request goes to which cluster and replica, and when. Does no I/O and reads no
+// clock.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
-#include <set>
-#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include <boost/intrusive/list.hpp>
-
-#include "gateway/balancer.h"
-#include "gateway/prefix_map.h"
-#include "gateway/route_table.h"
+#include "gateway/agenda.h"
+#include "gateway/cluster.h"
+#include "gateway/hooks.h"
+#include "gateway/ticket.h"
 
 namespace muster::gateway {
 
-struct Application;
+inline constexpr std::string_view kNoActiveCluster =
+    "The service has no active cluster: it is suspended, or has not started yet.";
 
-// A request, to the dispatcher. Its owner must call Finish before destroying it. Both callbacks may
-// come before the call that caused them returns, and may call Retry and Finish.
-class Ticket : public boost::intrusive::list_base_hook<> {
- public:
-  virtual void OnAssigned(const Replica& replica) = 0;
-  // It will get no replica, and is finished. The reason is for the client.
-  virtual void OnRejected(std::string_view reason) = 0;
-
-  // Null unless it is assigned.
-  [[nodiscard]] const Replica* replica() const { return replica_; }
-
- protected:
-  ~Ticket() = default;
-
- private:
-  friend class Dispatcher;
-
-  std::uint64_t arrival_ = 0;
-  Application* app_ = nullptr;
-  Balancer* balancer_ = nullptr;
-  Replica* replica_ = nullptr;
-};
-
-// One queue, whichever cluster serves it.
-struct Application {
-  std::string name;
-  std::optional<protocol::AppRoute> route;  // In the active cluster. Empty once deleted.
-  boost::intrusive::list<Ticket> queue;     // In order of arrival.
-  std::map<ClusterId, Balancer> balancers;
-};
+// Every cluster that the split names, once.
+[[nodiscard]] std::vector<ClusterId> NamedIn(const protocol::Split& split);
 
 class Dispatcher {
  public:
-  struct Hooks {
-    Balancer::OnRetired on_retired = [](const Replica&) {};
-    // A replica of that cluster, out of the table, has ended its last request.
-    std::function<void(const ClusterId&)> on_drained = [](const ClusterId&) {};
-    // Asks for a call of Wake at that time, instead of any asked for before.
-    std::function<void(Time)> wake_at = [](Time) {};
-  };
+  explicit Dispatcher(Hooks hooks) : hooks_(std::move(hooks)), agenda_(hooks_.wake_at) {}
+  Dispatcher(const Dispatcher&) = delete;
 
-  explicit Dispatcher(Hooks hooks) : hooks_(std::move(hooks)) {}
+  // Whether the update is from a deposed controller, or was overtaken. Apply would pass over it.
+  [[nodiscard]] bool IsStale(const protocol::RouteUpdate& update) const;
+  void Apply(const protocol::RouteUpdate& update, Time now);
 
-  // Returns false, and changes nothing, if the update is stale.
-  bool Apply(const protocol::RouteUpdate& update, Time now);
+  // If the shares change, every request that has no replica is dealt out again.
+  void SetSplit(const protocol::Split& split, Time now);
 
-  // Sends that cluster every request that has no replica yet.
-  void Activate(const ClusterId& cluster);
+  // Forgets the routes of each cluster that the split does not name, unless it is `spared`.
+  void ForgetUnnamed(const std::function<bool(const ClusterId&)>& spared, Time now);
 
-  // The match is valid until the next Apply or Activate.
-  [[nodiscard]] std::optional<RouteMatch> Match(std::string_view path) const {
-    return prefixes_.Match(path);
-  }
+  // The longest prefix of either cluster wins. Where they tie, each call is one turn of the split.
+  [[nodiscard]] std::optional<Destination> Choose(std::string_view path);
 
-  // Assigns, queues or rejects a request for the application of a route that just matched.
-  void Submit(Ticket& ticket, const protocol::AppRoute& route);
+  // Assigns, queues or rejects a request whose destination was just chosen.
+  void Submit(Ticket& ticket, const Destination& destination, Time now);
 
-  // Takes a ticket from the replica that failed it, back to its place in the queue.
+  // Takes a ticket from the replica that failed it, back to its place in a queue.
   void Retry(Ticket& ticket, Time now);
 
   // Takes a ticket from the queue or from its replica. Does nothing if it is in neither.
-  void Finish(Ticket& ticket, Outcome outcome, Time now);
+  static void Finish(Ticket& ticket, Outcome outcome, Time now);
+
+  // Counts the status that a request was answered with, whether or not it is finished.
+  void CountReply(const Ticket& ticket, int status);
 
   void Wake(Time now);
 
-  // The epochs that are out of the cluster's table and still have requests, in order.
-  [[nodiscard]] std::vector<Epoch> Draining(const ClusterId& cluster) const;
-
-  [[nodiscard]] const std::map<ClusterId, RouteTable>& tables() const { return tables_; }
+  [[nodiscard]] const protocol::Split& split() const { return split_; }
+  // Null only if the split does not name it.
+  [[nodiscard]] const Cluster* Find(const ClusterId& cluster) const;
   // Null until the active cluster has sent one.
   [[nodiscard]] const RouteTable* active_table() const;
+  // Null also while the pending cluster has no share.
+  [[nodiscard]] const RouteTable* pending_table() const;
+  // Since the service last had no active cluster.
   [[nodiscard]] bool ever_had_a_route() const { return ever_had_a_route_; }
 
  private:
-  Application& AppNamed(const std::string& name);
-  void AdoptActiveRoutes();
-  void Unbook(Ticket& ticket, Outcome outcome, Time now);
-  void WakeBy(Time time);
-  // Moves the queue on as far as it can go.
-  void Advance(Application& app);
+  Cluster& ClusterNamed(const ClusterId& id);
+  void NoteRoutes();
+  void DealAgain(Time now);
+  // Queues it by the present split. If that has no route for it, rejects it and returns null.
+  Application* Reroute(Ticket& ticket, Time now);
 
   Hooks hooks_;
-  std::map<ClusterId, RouteTable> tables_;
-  ClusterId active_;
-  PrefixMap prefixes_;
-  bool ever_had_a_route_ = false;
-  std::map<std::string, Application> apps_;
+  Agenda agenda_;
+  std::map<ClusterId, Cluster> clusters_;
+  protocol::Split split_;
+  Cluster* active_ = nullptr;
+  Cluster* pending_ = nullptr;  // Only while it has a share.
+  std::uint64_t deal_ = 0;      // Counts the changes of the shares.
   std::uint64_t arrivals_ = 0;
-  std::set<std::string> avoiding_;  // The applications that may have an avoided replica.
-  std::optional<Time> wake_time_;
+  bool ever_had_a_route_ = false;
 };
 
 }  // namespace muster::gateway

@@ -41,23 +41,23 @@ std::size_t Exchange::Begin(std::string_view bytes) {
     return bytes.size();
   }
   const auto route = Route(request_.head(), *target, proxy_.dispatcher);
-  if (const auto* match = std::get_if<RouteMatch>(&route)) return Forward(*target, *match, bytes);
+  if (const auto* to = std::get_if<Destination>(&route)) return Forward(*target, *to, bytes);
   Answer(std::get<LocalReply>(route));
   return ReadBody(bytes);
 }
 
-std::size_t Exchange::Forward(const Target& target, const RouteMatch& match,
+std::size_t Exchange::Forward(const Target& target, const Destination& destination,
                               std::string_view bytes) {
-  app_ = match.route->app;
-  const Forwarding forwarding{
-      .target = target, .match = match, .client_address = client_address_, .request_id = id_};
-  delivery_.emplace(proxy_, static_cast<Recipient&>(*this), request_,
-                    RewriteRequest(request_.head(), forwarding));
+  const Forwarding forwarding{.target = target,
+                              .match = destination.match,
+                              .client_address = client_address_,
+                              .request_id = id_};
+  delivery_.emplace(proxy_, static_cast<Recipient&>(*this), request_, forwarding);
   // What came with the head is checked before a replica sees any of it.
   const std::size_t used = ReadBody(bytes);
   if (ended_) return used;
   proxy_.requests.Start(*this);
-  delivery_->Start(*match.route);
+  delivery_->Start(destination);
   if (!ended_ && ClientAwaitsContinue()) {
     client_.Output() += "HTTP/1.1 100 Continue\r\n\r\n";
     continued_ = true;
@@ -97,6 +97,7 @@ void Exchange::OnReplyHead(const Head& reply) {
     return;
   }
   status_ = reply.status;
+  if (delivery_) delivery_->CountReply(status_);
   if (HasBody(request, reply) && !reply.content_length) {
     if (request.http11) coding_ = Coding::kChunked;
     ends_by_close_ = !request.http11;
@@ -146,7 +147,7 @@ void Exchange::End() {
       .status = status_,
       .bytes = client_.bytes_output() - output_start_,
       .took = std::chrono::duration_cast<std::chrono::microseconds>(took),
-      .app = app_,
+      .app = delivery_ ? std::string_view(delivery_->app()) : "",
       .replica = delivery_ ? std::string_view(delivery_->replica_id()) : "",
       .cut = cut_,
   });

@@ -53,7 +53,7 @@ class Exchange final : private Delivery::Recipient, private Timeout {
   void OnRoomForBody() override { client_.Schedule(); }
   void OnTimeout() override;
 
-  std::size_t Forward(const Target& target, const RouteMatch& match, std::string_view bytes);
+  std::size_t Forward(const Target& target, const Destination& destination, std::string_view bytes);
   // Ends it with this reply or, if another has begun, by cutting that.
   void Answer(const LocalReply& reply);
   void End();
@@ -67,7 +67,6 @@ class Exchange final : private Delivery::Recipient, private Timeout {
   std::uint64_t output_start_;
   std::string id_;
   std::string_view path_;
-  std::string app_;
   std::optional<Delivery> delivery_;
 
   int status_ = 0;  // Until the final head is written.

@@ -31,9 +31,9 @@ void Serve(const protocol::GatewayBootstrap& bootstrap) {
 
   net::Loop loop;
   loop.OnSignals({SIGTERM, SIGINT}, [&](int) { loop.Stop(); });
-  Proxy proxy(loop, layout.Logs() / "access.log", RaiseDescriptorLimit());
+  Proxy proxy(loop, layout.Logs() / "access.log", DescriptorLimit());
   proxy.SetOptions(bootstrap.http);
-  proxy.dispatcher.Activate(bootstrap.split.active);
+  proxy.dispatcher.SetSplit(bootstrap.split, loop.Now());
 
   // Opened before the control socket, so whoever reaches that can count on this.
   const Fd handover = net::ListenLocal(layout.GatewayHandoverSocket());

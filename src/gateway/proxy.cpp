@@ -72,10 +72,11 @@ bool Proxy::ShedConnection() {
          pool.CloseOneIdle(kAge) || idle.ExpireOneOlderThan(kAge);
 }
 
-Dispatcher::Hooks Proxy::DispatcherHooks() {
+Hooks Proxy::DispatcherHooks() {
   return {
       .on_retired = [this](const Replica& replica) { pool.Forget(replica); },
       .on_drained = [this](const ClusterId& cluster) { on_drained(cluster); },
+      .on_load = [this](const auto& cluster, const auto& report) { on_load(cluster, report); },
       .wake_at =
           [this](Time time) {
             wake_.After(time - loop.Now(), [this] { dispatcher.Wake(loop.Now()); });

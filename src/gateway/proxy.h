@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <ctime>
 #include <filesystem>
-#include <functional>
 #include <random>
 #include <string>
 #include <string_view>
@@ -42,7 +41,9 @@ class Proxy {
   Poller poller;
   UpstreamPool pool;
   Dispatcher dispatcher;
-  std::function<void(const ClusterId&)> on_drained = [](const ClusterId&) {};
+  // For the cluster's controller.
+  decltype(Hooks::on_drained) on_drained = Hooks().on_drained;
+  decltype(Hooks::on_load) on_load = Hooks().on_load;
 
   AccessLog access_log;
   bool logs_access = true;
@@ -55,7 +56,7 @@ class Proxy {
   TimeoutList lingering;
 
  private:
-  Dispatcher::Hooks DispatcherHooks();
+  Hooks DispatcherHooks();
 
   std::size_t most_client_sockets_;
   net::Timer wake_;

@@ -5,9 +5,13 @@ namespace muster::gateway {
 using protocol::RouteUpdate;
 using protocol::SlotRoute;
 
+bool RouteTable::IsStale(const RouteUpdate& update) const {
+  return std::pair(update.term, update.sequence) < std::pair(term_, sequence_);
+}
+
 std::optional<std::vector<SlotRoute>> RouteTable::Apply(const RouteUpdate& update) {
-  const bool overtaken = update.term == term() && update.sequence < sequence_;
-  if (overtaken || !fence_.Admit(update.term)) return std::nullopt;
+  if (IsStale(update)) return std::nullopt;
+  term_ = update.term;
   sequence_ = update.sequence;
   if (update.apps) apps_ = *update.apps;
 

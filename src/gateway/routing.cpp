@@ -13,14 +13,22 @@ namespace {
 constexpr std::string_view kHealthPath = "/-/healthz";
 constexpr std::string_view kRoutesPath = "/-/routes";
 
-LocalReply NotPopulated() { return {.status = 503, .body = "Route table is not populated yet."}; }
+LocalReply NotServing(const Dispatcher& dispatcher) {
+  if (dispatcher.split().active.empty()) {
+    return {.status = 503, .body = std::string(kNoActiveCluster)};
+  }
+  return {.status = 503, .body = "Route table is not populated yet."};
+}
 
 LocalReply AnswerBuiltIn(std::string_view path, const Dispatcher& dispatcher) {
-  const RouteTable* table = dispatcher.active_table();
-  if (table == nullptr || !dispatcher.ever_had_a_route()) return NotPopulated();
+  const bool serving = dispatcher.active_table() != nullptr && dispatcher.ever_had_a_route();
+  if (!serving) return NotServing(dispatcher);
   if (path == kHealthPath) return {.body = "success"};
   std::map<std::string, std::string> app_by_prefix;
-  for (const protocol::AppRoute& route : table->apps()) app_by_prefix[route.prefix] = route.app;
+  for (const RouteTable* table : {dispatcher.pending_table(), dispatcher.active_table()}) {
+    if (table == nullptr) continue;
+    for (const protocol::AppRoute& route : table->apps()) app_by_prefix[route.prefix] = route.app;
+  }
   return {.body = EncodeRouteList(app_by_prefix), .content_type = "application/json"};
 }
 
@@ -35,8 +43,8 @@ bool AsksForWebSocket(const Head& request) {
 
 bool IsBuiltIn(std::string_view path) { return path == kHealthPath || path == kRoutesPath; }
 
-std::variant<LocalReply, RouteMatch> Route(const Head& request, const Target& target,
-                                           const Dispatcher& dispatcher) {
+std::variant<LocalReply, Destination> Route(const Head& request, const Target& target,
+                                            Dispatcher& dispatcher) {
   if (IsBuiltIn(target.path)) return AnswerBuiltIn(target.path, dispatcher);
   if (request.method == "CONNECT") {
     return LocalReply{.status = 400, .body = "Muster's gateway does not open tunnels."};
@@ -48,8 +56,8 @@ std::variant<LocalReply, RouteMatch> Route(const Head& request, const Target& ta
   if (!expectation.empty() && !EqualsIgnoringCase(expectation, "100-continue")) {
     return LocalReply{.status = 417, .body = "The only Expect supported is 100-continue."};
   }
-  if (const auto match = dispatcher.Match(target.path)) return *match;
-  if (dispatcher.active_table() == nullptr) return NotPopulated();
+  if (const auto destination = dispatcher.Choose(target.path)) return *destination;
+  if (dispatcher.active_table() == nullptr) return NotServing(dispatcher);
   return LocalReply{
       .status = 404,
       .body = fmt::format("Path '{}' not found. {} lists the routes.", target.path, kRoutesPath)};

@@ -12,7 +12,8 @@ namespace muster::gateway {
 // Whether the gateway itself serves this path, whatever the routes are.
 [[nodiscard]] bool IsBuiltIn(std::string_view path);
 
-[[nodiscard]] std::variant<LocalReply, RouteMatch> Route(const Head& request, const Target& target,
-                                                         const Dispatcher& dispatcher);
+// Call it once for a request, since it takes a turn of the split.
+[[nodiscard]] std::variant<LocalReply, Destination> Route(const Head& request, const Target& target,
+                                                          Dispatcher& dispatcher);
 
 }  // namespace muster::gateway

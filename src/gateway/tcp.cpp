@@ -29,11 +29,10 @@ void TuneForStreaming(int socket) {
 
 }  // namespace
 
-std::size_t RaiseDescriptorLimit() {
+std::size_t DescriptorLimit() {
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);
-  const rlimit raised{.rlim_cur = limit.rlim_max, .rlim_max = limit.rlim_max};
-  return ::setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
+  return limit.rlim_cur;
 }
 
 void TuneListener(int listener) {

@@ -9,8 +9,8 @@
 
 namespace muster::gateway {
 
-// Raises the limit on open files as far as it may go, and returns it.
-std::size_t RaiseDescriptorLimit();
+// The limit on open files, which the program raised as it started.
+std::size_t DescriptorLimit();
 
 // Sets the options that accepted connections inherit.
 void TuneListener(int listener);

@@ -3,6 +3,7 @@
 Every byte on every socket is then the test's to choose, and so is the order of events.
 """
 
+import collections
 import contextlib
 import dataclasses
 import http.client
@@ -138,6 +139,7 @@ class Link(Wire):
     def __init__(self, connection, cluster, term):
         super().__init__(connection)
         self.cluster, self.term, self.sequence = cluster, term, 0
+        self._unread = collections.defaultdict(collections.deque)
 
     def tell(self, **message):
         self.send(json.dumps({"v": 1, **message}) + "\n")
@@ -160,8 +162,26 @@ class Link(Wire):
             ],
         )
 
+    def receive(self, kind):
+        """The next message of that type, less its envelope."""
+        while not self._unread[kind]:
+            message = json.loads(self.reader.readline())
+            assert message.pop("v") == 1
+            self._unread[message.pop("type", None)].append(message)
+        return self._unread[kind].popleft()
+
     def confirmation(self):
-        return json.loads(self.reader.readline())
+        return self.receive("confirmed")
+
+    def split(self, **split):
+        """Puts it in force, and returns each cluster's (ongoing, replies, server errors)."""
+        self.tell(type="options", split=split, http={})
+        report = self.receive(None)
+        assert split.items() <= report["split"].items()
+        return {
+            one["cluster"]: (one["ongoing"], one["replies"], one["server_errors"])
+            for one in report["clusters"]
+        }
 
     def route(self, *replicas, prefix="/", **options):
         """Routes one application to these replicas, and returns the epochs that are draining."""
@@ -186,7 +206,7 @@ class Rig:
     def keep(self, closable):
         return self._resources.enter_context(contextlib.closing(closable))
 
-    def start(self, descriptors=None, **http_options):
+    def start(self, descriptors=None, split=None, **http_options):
         """Starts the gateway, with durations in milliseconds, and connects a controller."""
         fds = [listener.fileno() for listener in self.listeners]
         descriptors = descriptors or resource.getrlimit(resource.RLIMIT_NOFILE)[1]
@@ -195,9 +215,10 @@ class Rig:
             stdin=subprocess.PIPE,
             pass_fds=fds,
         )
-        bootstrap = {"state_dir": str(self.state_dir), "http": http_options}
+        split = {"active": "main"} if split is None else split
+        bootstrap = {"state_dir": str(self.state_dir), "http": http_options, "split": split}
         with self.process.stdin as stdin:
-            stdin.write(json.dumps({"v": 1, "split": {"active": "main"}, **bootstrap}).encode())
+            stdin.write(json.dumps({"v": 1, **bootstrap}).encode())
         self.controller = self.link()
         return self
 

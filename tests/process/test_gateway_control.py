@@ -49,7 +49,7 @@ def test_an_epoch_drains_until_its_last_request_ends(gateway):
     assert successor.route(new) == [old.epoch]
 
     servers[2].send(".")
-    assert successor.confirmation() == {"v": 1, "term": 3, "sequence": 1, "draining": []}
+    assert successor.confirmation() == {"term": 3, "sequence": 1, "draining": []}
     assert clients[2].reply().text == ".."
 
 
@@ -91,17 +91,32 @@ def test_with_a_full_disk_new_routes_serve_and_old_ones_cannot_return(gateway):
     assert replica.endpoint["replica"] in saved.read_text()
 
 
-def test_queued_requests_follow_the_active_cluster(gateway):
-    blue, green = gateway.serve(room=1), gateway.replica()
-    running, queued = gateway.ask("GET", "/running"), gateway.ask("GET", "/queued")
-    gateway.link("green").route(green)
-    assert not green.is_dialled()
+def test_a_request_wakes_a_deployment_at_zero_and_waits_for_it(gateway):
+    controller, hour = gateway.controller, 3_600_000
+    controller.route(load_period=hour)
+    assert controller.receive("load") == {"app": "app", "mean": 0, "span": 0, "ongoing": 0}
+    client = gateway.ask("POST", "/", body="first")
+    assert controller.receive("load")["ongoing"] == 1
 
-    gateway.link().tell(type="options", split={"active": "green"}, http={})
-    for replica in (green, blue):
-        server = replica.accept()
-        server.answer(server.head().target)
-    assert (running.reply().text, queued.reply().text) == ("/running", "/queued")
+    successor, replica = gateway.link(term=2), gateway.replica()
+    successor.route(load_period=hour)
+    assert successor.receive("load")["ongoing"] == 1
+    successor.route(replica, load_period=hour)
+    server = replica.accept()
+    server.answer(server.request()[1].decode())
+    assert client.reply().text == "first"
+
+
+def test_load_is_reported_each_period_until_there_is_none(gateway):
+    gateway.serve(room=1, load_period=20)
+    clients = [gateway.ask() for _ in range(3)]
+    reports = iter(lambda: gateway.controller.receive("load"), None)
+    steady = next(report for report in reports if report["mean"] == 3)
+    assert steady["ongoing"] == 3
+    assert steady["span"] >= 20
+    for client in clients:
+        client.close()
+    assert next(report for report in reports if report["mean"] == 0)["ongoing"] == 0
 
 
 def test_the_listening_sockets_are_handed_to_the_next_operator(gateway):

@@ -1,76 +1,20 @@
 #include "gateway/dispatcher.h"
 
 #include <algorithm>
-#include <deque>
 #include <random>
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "dispatcher_fixture.h"
 #include "gateway/limits.h"
 
 namespace muster::gateway {
 namespace {
 
-using protocol::AppRoute;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-
-class Request final : public Ticket {
- public:
-  void OnAssigned(const Replica& /*replica*/) override {}
-  void OnRejected(std::string_view reason) override { rejection = reason; }
-
-  // Of its replica, or 0.
-  [[nodiscard]] Epoch epoch() const { return replica() == nullptr ? 0 : replica()->epoch; }
-
-  std::string rejection;
-};
-
-class DispatcherTest : public testing::Test {
- protected:
-  DispatcherTest() { dispatcher.Activate("main"); }
-
-  // Each epoch is one replica, in the slot of its position.
-  void Route(const std::vector<Epoch>& epochs, int room = 1, const ClusterId& cluster = "main") {
-    protocol::RouteUpdate update{.cluster = cluster, .complete = true, .apps = apps};
-    for (const Epoch epoch : epochs) {
-      update.slots.push_back({.app = "a",
-                              .slot = static_cast<int>(update.slots.size()),
-                              .epoch = epoch,
-                              .endpoints = {{.max_ongoing_requests = room}}});
-    }
-    ASSERT_TRUE(dispatcher.Apply(update, now));
-  }
-
-  Request& Submit() {
-    dispatcher.Submit(requests.emplace_back(), apps.at(0));
-    return requests.back();
-  }
-
-  void Serve(Request& request) { dispatcher.Finish(request, Outcome::kServed, now); }
-
-  // Returns how long that was.
-  Duration WaitForWake() {
-    const Duration waited = wake_time - now;
-    now = wake_time;
-    dispatcher.Wake(now);
-    return waited;
-  }
-
-  std::vector<AppRoute> apps = {{.prefix = "/", .app = "a"}};
-  std::deque<Request> requests;
-  Time now;
-  Time wake_time;
-  std::vector<Epoch> retired;
-  int drained = 0;
-  Dispatcher dispatcher{{
-      .on_retired = [this](const Replica& replica) { retired.push_back(replica.epoch); },
-      .on_drained = [this](const ClusterId&) { ++drained; },
-      .wake_at = [this](Time time) { wake_time = time; },
-  }};
-};
 
 TEST_F(DispatcherTest, RotatesAmongIdleReplicas) {
   Route({1, 2, 3});
@@ -147,9 +91,9 @@ TEST_F(DispatcherTest, AReplicaThatComesBackKeepsItsCount) {
   Request& running = Submit();
   Route({});
   EXPECT_THAT(retired, ElementsAre(1));
-  EXPECT_THAT(dispatcher.Draining("main"), ElementsAre(1));
+  EXPECT_THAT(Draining("main"), ElementsAre(1));
   Route({1});
-  EXPECT_THAT(dispatcher.Draining("main"), IsEmpty());
+  EXPECT_THAT(Draining("main"), IsEmpty());
   const Request& queued = Submit();
   EXPECT_EQ(queued.epoch(), 0);
   Serve(running);
@@ -174,7 +118,7 @@ TEST_F(DispatcherTest, ADeletedApplicationDrainsAndAnswersItsQueue) {
   apps.clear();
   Route({});
   EXPECT_THAT(queued.rejection, HasSubstr("was deleted"));
-  EXPECT_THAT(dispatcher.Draining("main"), ElementsAre(1));
+  EXPECT_THAT(Draining("main"), ElementsAre(1));
   dispatcher.Retry(running, now);
   EXPECT_THAT(running.rejection, HasSubstr("was deleted"));
   EXPECT_EQ(drained, 1);
@@ -185,14 +129,33 @@ TEST_F(DispatcherTest, ClustersAreFencedAndDrainApart) {
   Route({1}, 1, "next");
   Submit();
   const Request& queued = Submit();
-  dispatcher.Activate("next");
+  Split({.active = "next"});
   EXPECT_EQ(queued.replica()->cluster, "next");
   Route({});
-  EXPECT_THAT(dispatcher.Draining("main"), ElementsAre(1));
-  EXPECT_THAT(dispatcher.Draining("next"), IsEmpty());
-  EXPECT_TRUE(dispatcher.Apply({.cluster = "main", .term = 2}, now));
-  EXPECT_FALSE(dispatcher.Apply({.cluster = "main", .term = 1}, now));
-  EXPECT_TRUE(dispatcher.Apply({.cluster = "next", .term = 1}, now));
+  EXPECT_THAT(Draining("main"), ElementsAre(1));
+  EXPECT_THAT(Draining("next"), IsEmpty());
+  dispatcher.Apply({.cluster = "main", .term = 2}, now);
+  EXPECT_TRUE(dispatcher.IsStale({.cluster = "main", .term = 1}));
+  EXPECT_FALSE(dispatcher.IsStale({.cluster = "next", .term = 1}));
+}
+
+TEST_F(DispatcherTest, AGangSharesItsSlotAndDrainsAsOne) {
+  const auto gang = [&](Epoch epoch, int first_rank) {
+    return protocol::SlotRoute{
+        .app = "a", .slot = first_rank, .epoch = epoch, .endpoints = {{.port = 1}, {.port = 2}}};
+  };
+  dispatcher.Apply({.cluster = "main", .apps = apps, .slots = {gang(1, 2)}}, now);
+  Request& first = Submit();
+  Request& second = Submit();
+  const Request& queued = Submit();
+  EXPECT_NE(first.replica()->endpoint.port, second.replica()->endpoint.port);
+
+  dispatcher.Apply({.cluster = "main", .slots = {{.app = "a", .slot = 2}, gang(2, 0)}}, now);
+  EXPECT_EQ(queued.epoch(), 2);
+  Serve(first);
+  EXPECT_THAT(Draining("main"), ElementsAre(1));
+  Serve(second);
+  EXPECT_THAT(Draining("main"), IsEmpty());
 }
 
 TEST_F(DispatcherTest, RandomHistoriesKeepLimitsAndReportDrainingExactly) {
@@ -230,7 +193,7 @@ TEST_F(DispatcherTest, RandomHistoriesKeepLimitsAndReportDrainingExactly) {
       ASSERT_LE(count, kRoom);
       if (std::ranges::count(routed, epoch) == 0) draining.push_back(epoch);
     }
-    ASSERT_EQ(dispatcher.Draining("main"), draining);
+    ASSERT_EQ(Draining("main"), draining);
     for (const Epoch epoch : routed) ASSERT_TRUE(!some_wait || load[epoch] == kRoom);
   }
 }

@@ -39,7 +39,7 @@ TEST(Client, AnUploadThatStallsAfterABacklogTimesOut) {
   const protocol::Endpoint endpoint{.host = "127.0.0.1",
                                     .port = net::BoundAddress(replica.get()).port,
                                     .max_ongoing_requests = 1};
-  proxy.dispatcher.Activate("main");
+  proxy.dispatcher.SetSplit({.active = "main"}, loop.Now());
   protocol::RouteUpdate routes{.cluster = "main", .complete = true};
   routes.apps.emplace().push_back({.prefix = "/", .app = "a"});
   routes.slots.push_back({.app = "a", .slot = 0, .epoch = 1, .endpoints = {endpoint}});

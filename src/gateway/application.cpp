@@ -1,0 +1,130 @@
+#include "gateway/application.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "gateway/limits.h"
+
+namespace muster::gateway {
+
+Application::Application(const ClusterId& cluster, std::string name, const Hooks& hooks,
+                         Agenda& agenda)
+    : cluster_(cluster),
+      name_(std::move(name)),
+      hooks_(hooks),
+      agenda_(agenda),
+      balancer_(cluster) {}
+
+void Application::SetSlot(const protocol::SlotRoute& slot, Time now) {
+  balancer_.SetSlot(slot, now, hooks_.on_retired);
+}
+
+void Application::SetRoute(const protocol::AppRoute* route, bool new_connection) {
+  route_ = route != nullptr ? std::optional(*route) : std::nullopt;
+  const std::optional<Duration> period = route_ ? route_->load_period : std::nullopt;
+  report_owed_ = new_connection || period != load_.period();
+  load_.SetPeriod(period);
+  UpdateAgenda();
+}
+
+std::optional<std::string> Application::WhyFull(const protocol::AppRoute& route) const {
+  const std::size_t limit =
+      route.max_queued_requests < 0 ? kDefaultMaxQueued : route.max_queued_requests;
+  // Whatever is queued has found no room, so neither would another.
+  if (queue_.empty() || queue_.size() < limit) return std::nullopt;
+  return fmt::format(
+      "Request dropped due to backpressure (num_queued_requests={}, max_queued_requests={}).",
+      queue_.size(), limit);
+}
+
+void Application::Add(Ticket& ticket, Time now) {
+  const auto came_later = [&](const Ticket& other) { return other.arrival_ > ticket.arrival_; };
+  const bool is_last = queue_.empty() || !came_later(queue_.back());
+  queue_.insert(is_last ? queue_.end() : std::find_if(queue_.begin(), queue_.end(), came_later),
+                ticket);
+  ticket.app_ = this;
+  if (load_.Add(now)) UpdateAgenda();
+}
+
+void Application::Remove(Ticket& ticket, Outcome outcome, Time now) {
+  if (ticket.is_linked()) {
+    queue_.erase(queue_.iterator_to(ticket));
+  } else {
+    Unbook(ticket, outcome, now);
+  }
+  ticket.app_ = nullptr;
+  load_.Remove(now);
+}
+
+void Application::TakeQueue(std::vector<Ticket*>& tickets, Time now) {
+  while (!queue_.empty()) Remove(*tickets.emplace_back(&queue_.front()), Outcome::kAbandoned, now);
+}
+
+void Application::Advance(Time now) {
+  if (!queue_.empty()) MoveQueue(now);
+  const bool was_starved =
+      std::exchange(starved_, !queue_.empty() && !balancer_.has_routed_replica());
+  const bool urgent = std::exchange(report_owed_, false) || (starved_ && !was_starved);
+  if (!urgent || !load_.period()) return;
+  protocol::LoadReport report = load_.TakeReport(now);
+  report.app = name_;
+  UpdateAgenda();
+  hooks_.on_load(cluster_, report);
+}
+
+void Application::Wake(Time now) {
+  balancer_.EndAvoidance(now);
+  const std::optional<Time> due = load_.due();
+  report_owed_ = due && *due <= now;
+  Advance(now);
+  UpdateAgenda();
+}
+
+bool Application::TakesTurn(int percent) {
+  constexpr int kWholeRequest = 100;
+  turn_credit_ += percent;
+  const bool takes = turn_credit_ >= kWholeRequest;
+  turn_credit_ %= kWholeRequest;
+  return takes;
+}
+
+std::optional<std::string> Application::WhyHopeless() const {
+  if (!route_) return fmt::format("Application '{}' was deleted while the request waited.", name_);
+  if (balancer_.has_routed_replica() || route_->unavailable.empty()) return std::nullopt;
+  return route_->unavailable;
+}
+
+void Application::MoveQueue(Time now) {
+  const std::optional<std::string> hopeless = WhyHopeless();
+  while (!queue_.empty()) {
+    Ticket& ticket = queue_.front();
+    if (hopeless) {
+      Remove(ticket, Outcome::kAbandoned, now);
+      ticket.OnRejected(*hopeless);
+      continue;
+    }
+    ticket.replica_ = balancer_.Acquire();
+    if (ticket.replica_ == nullptr) return;
+    queue_.pop_front();
+    ticket.OnAssigned(*ticket.replica_);
+  }
+}
+
+void Application::Unbook(Ticket& ticket, Outcome outcome, Time now) {
+  Replica& replica = *std::exchange(ticket.replica_, nullptr);
+  const bool drained = !replica.routed() && replica.in_flight == 1;
+  balancer_.Release(replica, outcome, now);
+  if (drained) hooks_.on_drained(cluster_);
+  if (outcome == Outcome::kFailed) UpdateAgenda();
+}
+
+void Application::UpdateAgenda() {
+  const std::optional<Time> back = balancer_.NextReturn();
+  const std::optional<Time> due = load_.due();
+  agenda_.Set(*this, !due || (back && back < due) ? back : due);
+}
+
+}  // namespace muster::gateway
