@@ -47,7 +47,9 @@ void ReadArgs(const Field& field, JsonText& args) {
 
 DeploymentOverride ReadOverride(const Field& field) {
   Deployment deployment;
-  ReadDeployment(field, deployment);
+  const bool is_command = field.FindSet("command").has_value();
+  ReadDeployment(field, is_command ? Source::kAll : Source::kOverride, deployment);
+  RefuseCountBesideAutoscaling(field);
   if (field.value().kind == Kind::kMap && !field.Find("name")) field.Error("needs 'name'");
   if (const auto config = field.Find("user_config")) {
     const Kind kind = config->value().kind;
@@ -99,10 +101,19 @@ void CheckPythonApp(const Field& field) {
   }
 }
 
+void RefuseAutoscaling(const Field& field) {
+  const auto deployments = field.Find("deployments");
+  if (!deployments || deployments->value().kind != Kind::kList) return;
+  deployments->ForEachItem("a deployment", [](const Field& item) {
+    if (Autoscales(item)) item.Error(kScaledTwice);
+  });
+}
+
 void ReadImperativeApp(const Field& field, AppConfig& app) {
   field.ReadKeys({
       {"name", Name(app.name), Use::kTakesNull},
       {"route_prefix", With(ReadRoutePrefix, app.route_prefix), Use::kTakesNull},
+      {"external_scaler_enabled", Boolean(app.external_scaler_enabled)},
   });
 }
 
@@ -117,8 +128,8 @@ void ReadApplication(const Field& field, AppConfig& app) {
       {"runtime_env", With(ReadAppEnvironment, app)},
       {"deployments", With(ReadOverrides, app.deployments)},
       {"logging_config", InnerLogging()},
-      {"external_scaler_enabled", Unsupported("an external scaler", {"false"})},
-      {"autoscaling_policy", Unsupported("autoscaling")},
+      {"external_scaler_enabled", Boolean(app.external_scaler_enabled)},
+      {"autoscaling_policy", Unsupported("a custom autoscaling policy")},
       Misplaced("host", "under the top-level 'http_options'"),
       Misplaced("port", "under the top-level 'http_options'"),
       Misplaced("env_vars", "under 'runtime_env'"),
@@ -133,6 +144,7 @@ void ReadApplication(const Field& field, AppConfig& app) {
   } else {
     CheckCommandApp(field, app);
   }
+  if (app.external_scaler_enabled) RefuseAutoscaling(field);
   app.submitted = ToJsonText(field.value());
 }
 

@@ -1,6 +1,7 @@
 // The options of a deployment. Files and the decorator share this one table.
 
 #include <algorithm>
+#include <iterator>
 
 #include "spec/parse.h"
 #include "spec/rules.h"
@@ -9,16 +10,10 @@
 namespace muster::spec {
 namespace {
 
-constexpr int kMaxReplicas = 100'000;
 constexpr int kMaxCount = 1'000'000'000;
-
-void ReadNumReplicas(const Field& field, int& count) {
-  if (field.value().text == "auto") {
-    Refuse(field, "autoscaling ('auto')");
-  } else {
-    Integer(count, 1, kMaxReplicas)(field);
-  }
-}
+constexpr std::string_view kCountIsIdle =
+    "has no effect while the code autoscales; to fix the count, also set 'autoscaling_config' to "
+    "null";
 
 void ReadMaxQueued(const Field& field, int& count) {
   Integer(count, -1, kMaxCount)(field);
@@ -47,32 +42,6 @@ void ReadHealthCheckPath(const Field& field, std::string& path) {
   }
 }
 
-void ReadCustomResources(const Field& field, Resources& resources) {
-  field.ForEachEntry([&](const Field& entry) {
-    const std::string& name = entry.value().key;
-    if (name == "CPU" || name == "GPU" || name == "memory") {
-      entry.Error("is not a custom resource; use 'num_cpus', 'num_gpus' or 'memory'");
-    } else {
-      Amount(resources, name)(entry);
-    }
-  });
-}
-
-void ReadActorOptions(const Field& field, Launch& launch) {
-  field.ReadKeys({
-      {"num_cpus", Amount(launch.resources, "CPU")},
-      {"num_gpus", Amount(launch.resources, "GPU")},
-      {"memory", Amount(launch.resources, "memory")},
-      {"resources", With(ReadCustomResources, launch.resources)},
-      {"runtime_env", With(ReadDeploymentEnvironment, launch.env_vars)},
-      {"object_store_memory", NoEffect("Muster has no object store")},
-      {"accelerator_type", Unsupported("choosing a type of accelerator")},
-      {"label_selector", Unsupported("placement by label")},
-      {"fallback_strategy", Unsupported("placement by label")},
-      Misplaced("env_vars", "under 'runtime_env'"),
-  });
-}
-
 void ReadRouter(const Field& field) {
   constexpr std::string_view kNoStats = "the gateway collects no routing statistics";
   field.ReadKeys({
@@ -93,22 +62,32 @@ void ReadBackpressure(const Field& field) {
 }
 
 void ReadDecoratorOptions(const Field& field, JsonText& options) {
-  Deployment unused;
-  ReadPythonDeployment(field, unused);
-  options = ToJsonText(field.value());
+  const auto check = [&](const Field& all, const Field& latest) {
+    RefuseCountBesideAutoscaling(latest);
+    if (const auto count = FixedCount(latest);
+        count && !latest.Find("autoscaling_config") && Autoscales(all)) {
+      count->Warn(kCountIsIdle);
+    }
+    CheckCodeOptions(all);
+    options = ToJsonText(all.value());
+  };
+  std::vector<Field> parts;
+  if (field.value().kind == Kind::kList) {
+    field.ForEachItem("the options", [&](const Field& part) { parts.push_back(part); });
+  }
+  if (parts.size() == 2) {
+    check(parts.front(), parts.back());
+  } else {
+    check(field, field);
+  }
 }
 
-}  // namespace
-
-void ReadDeployment(const Field& field, Deployment& deployment) {
+std::vector<Key> OwnKeys(Deployment& deployment) {
   auto& [launch, tuning, policy] = deployment;
-  launch.resources["CPU"] = kResourceUnit;
-  field.ReadKeys({
+  return {
       {"name", Name(launch.deployment)},
       {"command", With(ReadCommand, launch.command)},
       {"health_check_path", With(ReadHealthCheckPath, launch.health_check_path)},
-      {"ray_actor_options", With(ReadActorOptions, launch)},
-      {"max_replicas_per_node", Integer(launch.max_replicas_per_node, 1, 100)},
 
       {"user_config", With(ReadUserConfig, tuning.user_config), Use::kTakesNull},
       {"max_ongoing_requests", Integer(tuning.max_ongoing_requests, 1, kMaxCount), Use::kTakesNull,
@@ -119,11 +98,12 @@ void ReadDeployment(const Field& field, Deployment& deployment) {
       {"graceful_shutdown_timeout_s", Seconds(tuning.graceful_shutdown_timeout, 0)},
       {"exclusive_ranks", Boolean(tuning.exclusive_ranks)},
 
-      {"num_replicas", With(ReadNumReplicas, policy.num_replicas)},
       {"max_queued_requests", With(ReadMaxQueued, policy.max_queued_requests)},
       {"idempotent", Boolean(policy.idempotent)},
       {"max_constructor_retry_count", Integer(policy.max_constructor_retry_count, 1, kMaxCount)},
       {"rolling_update_percentage", Number(policy.rolling_update_percentage, 0.00001, 1)},
+      {"retry_placement", OneOf(policy.retry_placement, {{"other_node", RetryPlacement::kOtherNode},
+                                                         {"any", RetryPlacement::kAny}})},
 
       {"graceful_shutdown_wait_loop_s",
        Both(Seconds(policy.graceful_shutdown_wait_loop, 0),
@@ -131,25 +111,29 @@ void ReadDeployment(const Field& field, Deployment& deployment) {
       {"version", NoEffect("Muster tells versions apart by their config and code")},
       {"logging_config", InnerLogging()},
 
-      {"autoscaling_config", Unsupported("autoscaling")},
-      {"gang_scheduling_config", Unsupported("gang scheduling")},
-      {"placement_group_bundles", Unsupported("a placement group")},
-      {"placement_group_strategy", Unsupported("a placement group", {"PACK"})},
-      {"placement_group_bundle_label_selector", Unsupported("a placement group")},
       {"deployment_actors", Unsupported("deployment actors")},
       {"request_router_config", ReadRouter},
       {"backpressure_config", ReadBackpressure},
 
       Misplaced("route_prefix", "to the application"),
-      Misplaced("num_cpus", "under 'ray_actor_options'"),
-      Misplaced("num_gpus", "under 'ray_actor_options'"),
-      Misplaced("resources", "under 'ray_actor_options'"),
-      Misplaced("runtime_env", "under 'ray_actor_options'"),
-  });
+  };
 }
 
-void ReadPythonDeployment(const Field& field, Deployment& deployment) {
-  ReadDeployment(field, deployment);
+}  // namespace
+
+void ReadDeployment(const Field& field, Source source, Deployment& deployment) {
+  deployment.launch.resources["CPU"] = kResourceUnit;
+  std::vector<Key> keys = OwnKeys(deployment);
+  std::ranges::move(PlacementKeys(deployment.launch), std::back_inserter(keys));
+  std::ranges::move(ScalingKeys(deployment.policy), std::back_inserter(keys));
+  if (!field.ReadKeys(keys)) return;
+  SettlePlacement(field, source, deployment.launch);
+  SettleScaling(field, source, deployment);
+}
+
+void CheckCodeOptions(const Field& field) {
+  Deployment unused;
+  ReadDeployment(field, Source::kCode, unused);
   RefuseCommandKeys(field);
 }
 
@@ -158,6 +142,21 @@ void RefuseCommandKeys(const Field& deployment) {
     if (const auto entry = deployment.Find(key)) {
       entry->Error("is only for a command: an application in a config file, with no 'import_path'");
     }
+  }
+}
+
+void Overlay(const Field& lower, const Field& upper) {
+  const auto config = upper.Find("autoscaling_config");
+  if (config && config->value().kind == Kind::kNull && !FixedCount(lower)) {
+    lower.value().Erase("num_replicas");
+  }
+  if (const auto count = FixedCount(upper); count && !config && Autoscales(lower)) {
+    count->Warn(kCountIsIdle);
+    upper.value().Erase("num_replicas");
+  }
+  for (const Value& entry : upper.value().children) {
+    lower.value().Erase(entry.key);
+    lower.value().children.push_back(entry);
   }
 }
 

@@ -48,6 +48,17 @@ std::optional<Field> Field::Find(std::string_view key) const {
   return entry == nullptr ? std::nullopt : std::optional(Child(*entry));
 }
 
+std::optional<Field> Field::FindSet(std::string_view key) const {
+  const auto entry = Find(key);
+  return entry && entry->value().kind != Kind::kNull ? entry : std::nullopt;
+}
+
+bool Field::Passes(const Rule& rule) const {
+  const std::size_t before = findings_->Reports();
+  rule(*this);
+  return findings_->Reports() == before;
+}
+
 std::optional<bool> Field::AsBoolean() const {
   const Value plain = PlainScalar(value_->text);
   if (plain.kind != Kind::kBoolean && plain.json != "0" && plain.json != "1") {
@@ -128,16 +139,17 @@ bool Field::ReadKeys(const std::vector<Key>& keys) const {
     const Value* entry = value_->Find(key.name);
     if (entry == nullptr) {
       if (key.use == Use::kRequired) Error("needs " + Quote(key.name));
-    } else if (entry->kind == Kind::kNull && key.use != Use::kTakesNull &&
-               key.use != Use::kRequired) {
+    } else if (entry->kind == Kind::kNull &&
+               (key.use == Use::kOptional || key.use == Use::kMisplaced)) {
       value_->Erase(key.name);
     }
   }
   for (Value& entry : value_->children) {
-    if (const auto key = std::ranges::find(keys, entry.key, &Key::name); key != keys.end()) {
-      key->rule(Child(entry));
-    } else {
+    const auto key = std::ranges::find(keys, entry.key, &Key::name);
+    if (key == keys.end()) {
       ReportUnknown(entry, keys);
+    } else if (entry.kind != Kind::kNull || key->use != Use::kClearable) {
+      entry.faulty = !Child(entry).Passes(key->rule);
     }
   }
   return true;
@@ -165,12 +177,13 @@ void Field::RenameFormerKey(const Key& key) const {
   if (former == nullptr) return;
   if (former->kind == Kind::kNull) {
     value_->Erase(key.former_name);
-  } else if (value_->Find(key.name) != nullptr) {
+  } else if (FindSet(key.name)) {
     Child(*former).Warn(fmt::format("is the former name of '{}', which is set and wins", key.name));
     value_->Erase(key.former_name);
   } else {
     Child(*former).Warn(fmt::format("is the former name of '{}'", key.name));
-    former->key = key.name;
+    value_->Erase(key.name);
+    value_->Find(key.former_name)->key = key.name;
   }
 }
 

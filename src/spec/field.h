@@ -22,6 +22,7 @@ using Rule = std::function<void(const Field&)>;
 enum class Use : std::uint8_t {
   kOptional,   // Null is the same as leaving the key out.
   kTakesNull,  // The rule sees a null too.
+  kClearable,  // A null is kept, to clear what the code set, and the rule does not see it.
   kRequired,
   kMisplaced,  // Listed only to say where it belongs, so never suggested.
 };
@@ -52,6 +53,12 @@ class Field {
 
   // The entry of a map, if it is present.
   [[nodiscard]] std::optional<Field> Find(std::string_view key) const;
+
+  // The same, unless it is null.
+  [[nodiscard]] std::optional<Field> FindSet(std::string_view key) const;
+
+  // Applies `rule`, and returns whether it found no fault.
+  [[nodiscard]] bool Passes(const Rule& rule) const;
 
   // Quoted or not.
   [[nodiscard]] std::optional<bool> AsBoolean() const;

@@ -43,6 +43,7 @@ std::size_t EditDistance(std::string_view a, std::string_view b) {
 }  // namespace
 
 void Findings::Error(int line, std::string message) {
+  ++reports_;
   if (Full()) {
     ++errors_left_out_;
   } else {

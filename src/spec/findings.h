@@ -20,6 +20,9 @@ class Findings {
   void Error(int line, std::string message);
   [[nodiscard]] bool Full() const;
 
+  // How often Error was called.
+  [[nodiscard]] std::size_t Reports() const { return reports_; }
+
   // Each warning is given once, however often its cause appears.
   void Warn(int line, std::string message);
 
@@ -46,6 +49,7 @@ class Findings {
   Messages errors_;
   Messages warnings_;
   std::size_t errors_left_out_ = 0;
+  std::size_t reports_ = 0;
 };
 
 // The user's text in quotes, shortened, and safe to print on a terminal.

@@ -3,33 +3,20 @@
 #include <set>
 #include <utility>
 
+#include "spec/labels.h"
 #include "spec/parse.h"
 #include "spec/rules.h"
+#include "spec/sections.h"
 
 namespace muster::spec {
 namespace {
 
 void ReadCapacity(const Field& field, Resources& resources) {
-  field.ForEachEntry([&](const Field& entry) {
-    const std::string& name = entry.value().key;
-    if (name == "cpu" || name == "gpu" || name == "num_cpus" || name == "num_gpus") {
-      entry.Error("would be a custom resource; write 'CPU' or 'GPU'");
-      return;
-    }
-    Amount(resources, name)(entry);
-    if (name == "GPU" && resources.contains(name) && resources[name] % kResourceUnit != 0) {
-      entry.Expected("a whole number");
-    }
-  });
-}
-
-void ReadLabels(const Field& field, std::map<std::string, std::string>& labels) {
-  field.ForEachEntry([&](const Field& label) {
-    const bool is_empty = label.value().kind == Kind::kString && label.value().text.empty();
-    if (auto text = is_empty ? label.AsText() : label.AsName()) {
-      labels[label.value().key] = std::move(*text);
-    }
-  });
+  ReadResources(field, resources);
+  const auto gpus = field.Find("GPU");
+  if (gpus && resources.contains("GPU") && resources["GPU"] % kResourceUnit != 0) {
+    gpus->Expected("a whole number");
+  }
 }
 
 void ReadNode(const Field& field, Node& node) {

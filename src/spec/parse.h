@@ -27,10 +27,11 @@ inline constexpr std::size_t kMaxConfigBytes = std::size_t{4} << 20;
 
 Checked<ServeConfig> ParseConfig(std::string_view text, std::string_view source);
 
-// The options of @serve.deployment or .options(). Returns them in their plain form.
+// The options of @serve.deployment. For .options(), a list of two: all that are set by then, and
+// those of this call. Returns them all in their plain form.
 Checked<JsonText> ParseDeploymentOptions(std::string_view text);
 
-// An application that serve.run sends: its `name`, its `route_prefix` and nothing else.
+// An application that serve.run sends: only `name`, `route_prefix` and `external_scaler_enabled`.
 Checked<AppConfig> ParseImperativeApp(std::string_view text);
 
 // A list of {name, resources, labels}, and one such entry.

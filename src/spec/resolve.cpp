@@ -1,6 +1,7 @@
 #include "spec/resolve.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include <fmt/core.h>
@@ -24,8 +25,7 @@ struct Description {
 };
 
 void ReadCodeOptions(const Field& field, Value& options) {
-  Deployment unused;
-  ReadPythonDeployment(field, unused);
+  CheckCodeOptions(field);
   options = field.value();
 }
 
@@ -61,30 +61,41 @@ Checked<Description> Describe(const Submission& submission, std::string_view des
   return {.value = std::move(commands)};
 }
 
-// Each key of the file replaces the code's whole. Faults go to `errors`.
-Deployment Settle(Declared declared, const DeploymentOverride& from_file,
-                  std::vector<std::string>& errors) {
+// Lays the file's options over the code's, and checks the result.
+Checked<Deployment> Settle(Declared declared, const AppConfig& app) {
+  const auto entry = std::ranges::find(app.deployments, declared.name, &DeploymentOverride::name);
+  const DeploymentOverride from_file =
+      entry == app.deployments.end() ? DeploymentOverride{} : *entry;
   Findings findings("");
   Value overrides = ReadDocument(from_file.options, findings).value_or(Value{});
-  const bool file_sets_user_config = overrides.Find("user_config") != nullptr;
-  for (Value& entry : overrides.children) {
-    declared.options.Erase(entry.key);
-    declared.options.children.push_back(std::move(entry));
-  }
+  const Field options(declared.options, "it", findings);
+  Overlay(options, Field(overrides, "it", findings));
+  // The file and the code have each had their own warnings.
+  const std::vector<std::string> warnings = findings.Warnings();
 
   Deployment deployment;
-  ReadDeployment(Field(declared.options, "the options", findings), deployment);
+  ReadDeployment(options, Source::kAll, deployment);
   deployment.launch.deployment = declared.name;
-  for (const std::string& error : findings.Errors()) {
-    errors.push_back(At(from_file.origin, error));
-  }
+  if (app.external_scaler_enabled && deployment.policy.autoscaling) options.Error(kScaledTwice);
+
+  const auto attribute = [&](std::vector<std::string> messages) {
+    for (std::string& message : messages) {
+      message =
+          At(from_file.origin, fmt::format("deployment {}: {}", Quote(declared.name), message));
+    }
+    return messages;
+  };
+  Checked<Deployment> settled{.errors = attribute(findings.Errors()),
+                              .warnings = attribute(warnings)};
   if (deployment.tuning.user_config && !declared.reconfigurable) {
-    errors.push_back(At(file_sets_user_config ? from_file.origin : "",
-                        fmt::format("deployment {} has a user_config, which needs a class with a "
-                                    "'reconfigure' method",
-                                    Quote(declared.name))));
+    settled.errors.push_back(
+        At(overrides.Find("user_config") != nullptr ? from_file.origin : "",
+           fmt::format("deployment {} has a user_config, which needs a class with a "
+                       "'reconfigure' method",
+                       Quote(declared.name))));
   }
-  return deployment;
+  if (settled.errors.empty()) settled.value = std::move(deployment);
+  return settled;
 }
 
 void ReportStrayOverrides(const AppConfig& app, const Description& description,
@@ -115,11 +126,12 @@ Checked<Release> Resolve(const Submission& submission, std::string_view descript
   ReportStrayOverrides(app, *described, errors);
   Release release{.docs_path = described->docs_path};
   for (Declared& declared : described->deployments) {
-    const auto entry = std::ranges::find(app.deployments, declared.name, &DeploymentOverride::name);
-    release.deployments.push_back(
-        Settle(std::move(declared), entry == app.deployments.end() ? DeploymentOverride{} : *entry,
-               errors));
-    release.deployments.back().launch.code = submission.code;
+    Checked<Deployment> settled = Settle(std::move(declared), app);
+    std::ranges::move(settled.errors, std::back_inserter(errors));
+    std::ranges::move(settled.warnings, std::back_inserter(warnings));
+    if (!settled.value) continue;
+    settled.value->launch.code = submission.code;
+    release.deployments.push_back(std::move(*settled.value));
   }
   if (!errors.empty()) return {.errors = errors, .warnings = warnings};
   return {.value = std::move(release), .warnings = warnings};

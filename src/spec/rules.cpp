@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace muster::spec {
 namespace {
@@ -72,6 +72,17 @@ Rule Amount(Resources& target, std::string resource) {
       field.Expected("a whole number when it is above 1");
     } else {
       target[resource] = std::llround(static_cast<long double>(*amount) * kResourceUnit);
+    }
+  };
+}
+
+Rule Choice(std::vector<std::string_view> names, std::function<void(std::size_t)> choose) {
+  return [names = std::move(names), choose = std::move(choose)](const Field& field) {
+    if (const auto name = std::ranges::find(names, field.value().text); name != names.end()) {
+      choose(name - names.begin());
+    } else {
+      field.Expected(
+          fmt::format("{} or {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back()));
     }
   };
 }

@@ -1,9 +1,11 @@
 // The rules that tables of keys are made of. Each target must outlive its rule.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "spec/field.h"
@@ -24,6 +26,18 @@ Rule TextList(std::vector<std::string>& target);
 
 // An amount of `resource`. Zero removes it from `target`.
 Rule Amount(Resources& target, std::string resource);
+
+// One of `names`. `choose` is given its index.
+Rule Choice(std::vector<std::string_view> names, std::function<void(std::size_t)> choose);
+
+template <typename T>
+Rule OneOf(T& target, const std::vector<std::pair<std::string_view, T>>& choices) {
+  std::vector<std::string_view> names;
+  names.reserve(choices.size());
+  for (const auto& choice : choices) names.push_back(choice.first);
+  return Choice(std::move(names),
+                [&target, choices](std::size_t i) { target = choices[i].second; });
+}
 
 // A nested map.
 Rule Section(std::vector<Key> keys);

@@ -1,6 +1,11 @@
 // The parts of a config, each read by its own table of keys.
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
 #include "spec/field.h"
 #include "spec/model.h"
 
@@ -9,12 +14,43 @@ namespace muster::spec {
 // One entry of `applications`.
 void ReadApplication(const Field& field, AppConfig& app);
 
-// The options of one deployment, from a file or from code, laid over the defaults. Its `name`, if
-// it has one, goes to launch.deployment.
-void ReadDeployment(const Field& field, Deployment& deployment);
+// Where a deployment's options come from, which tells what a missing key means.
+enum class Source : std::uint8_t {
+  kOverride,  // A file's entry for a Python deployment. The code may set what it leaves out.
+  kCode,      // The decorator and .options(). Only the count may be left to a file.
+  kAll,       // Nothing more is to come.
+};
 
-// As ReadDeployment, for a deployment that is a Python class or function.
-void ReadPythonDeployment(const Field& field, Deployment& deployment);
+// The options of one deployment, laid over the defaults. Its `name`, if it has one, goes to
+// launch.deployment.
+void ReadDeployment(const Field& field, Source source, Deployment& deployment);
+
+// Checks the options that a Python class or function was given.
+void CheckCodeOptions(const Field& field);
+
+// Each key of `upper` replaces that of `lower` whole, except that a count does not end autoscaling.
+void Overlay(const Field& lower, const Field& upper);
+
+// Two parts of a deployment's table. Once all keys are read, the Settle functions check them
+// against each other, and fill in the defaults that depend on other keys.
+std::vector<Key> PlacementKeys(Launch& launch);
+std::vector<Key> ScalingKeys(Policy& policy);
+void SettlePlacement(const Field& options, Source source, Launch& launch);
+void SettleScaling(const Field& options, Source source, Deployment& deployment);
+
+bool Autoscales(const Field& options);
+
+inline constexpr std::string_view kScaledTwice =
+    "cannot autoscale, since its application sets 'external_scaler_enabled'";
+
+// `num_replicas`, unless it is absent or "auto".
+std::optional<Field> FixedCount(const Field& options);
+
+// For options that were written in one place.
+void RefuseCountBesideAutoscaling(const Field& options);
+
+// Amounts by name, as a node or a bundle lists them.
+void ReadResources(const Field& field, Resources& resources);
 
 // Reports the keys that only a command may have.
 void RefuseCommandKeys(const Field& deployment);

@@ -17,10 +17,11 @@ enum class Kind : std::uint8_t { kNull, kBoolean, kInteger, kFloat, kString, kLi
 struct Value {
   Kind kind = Kind::kNull;
   bool anchored = false;
-  int line = 1;      // Of its key, if it has one.
-  std::string key;   // When its parent is a map.
-  std::string text;  // A string's content, or another scalar's spelling.
-  std::string json;  // A boolean or number as JSON. Empty for a number that JSON cannot hold.
+  bool faulty = false;  // Its key's rule reported an error, so it proves nothing about other keys.
+  int line = 1;         // Of its key, if it has one.
+  std::string key;      // When its parent is a map.
+  std::string text;     // A string's content, or another scalar's spelling.
+  std::string json;     // A boolean or number as JSON. Empty for a number that JSON cannot hold.
   std::vector<Value> children;
 
   [[nodiscard]] bool IsScalar() const { return kind != Kind::kList && kind != Kind::kMap; }

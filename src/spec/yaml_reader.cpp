@@ -24,7 +24,10 @@ std::string_view View(const yaml_char_t* text) {
 int LineOf(const yaml_mark_t& mark) { return static_cast<int>(mark.line) + 1; }
 
 [[noreturn]] void RefuseTag(std::string_view tag, int line) {
-  throw Unreadable(line, fmt::format("the tag {} is not supported on this value", Quote(tag)));
+  throw Unreadable(
+      line,
+      fmt::format("the tag {} is not supported on this value; quote a value that starts with '!'",
+                  Quote(tag)));
 }
 
 Value TaggedScalar(std::string_view text, std::string_view tag, int line) {
