@@ -22,6 +22,8 @@ struct Checked {
 // Longer input is refused unread.
 inline constexpr std::size_t kMaxConfigBytes = std::size_t{4} << 20;
 
+inline constexpr int kMaxReplicas = 100'000;  // Of one deployment.
+
 // In all of these, `text` is YAML or JSON, and `source` names it in messages. With an empty
 // `source`, messages carry no position.
 

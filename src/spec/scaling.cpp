@@ -11,7 +11,6 @@
 namespace muster::spec {
 namespace {
 
-constexpr int kMaxReplicas = 100'000;
 constexpr int kAutoMaxReplicas = 100;
 constexpr double kMinRatio = 0.000'001;
 constexpr double kMaxRatio = 1'000'000'000;

@@ -8,6 +8,12 @@ import pytest
 
 import muster
 from muster import serve
+from muster.serve.config import (
+    AutoscalingConfig,
+    GangPlacementStrategy,
+    GangRuntimeFailurePolicy,
+    GangSchedulingConfig,
+)
 from muster.serve.deployment import Application, Deployment
 from muster.serve.exceptions import RayServeException
 from muster.serve.handle import DeploymentHandle
@@ -46,7 +52,12 @@ def test_options_returns_a_copy_and_replaces_values_whole():
         ({"num_replica": 1}, "did you mean 'num_replicas'"),
         ({"max_ongoing_requests": None}, "max_ongoing_requests"),
         ({"route_prefix": "/a"}, "route_prefix"),
-        ({"autoscaling_config": {"max_replicas": 2}}, "autoscaling_config"),
+        ({"num_replicas": 2, "autoscaling_config": {}}, "not allowed when autoscaling_config"),
+        ({"num_replicas": 3, "gang_scheduling_config": {"gang_size": 2}}, "multiple of gang_size"),
+        (
+            {"gang_scheduling_config": {"gang_size": 0}, "placement_group_strategy": "PACK"},
+            "(?s)'gang_size' must be.*gang_placement_strategy",
+        ),
         ({"user_config": {0: "neg"}}, "user_config .* keys must be strings, but one is 0"),
         ({"user_config": {"a": [({None: 1},)]}}, "keys must be strings, but one is None"),
         ({"user_config": {1, 2}}, "user_config must be JSON-serializable"),
@@ -58,6 +69,43 @@ def test_bad_options_raise_value_error(options, cause):
         serve.deployment(**options)
     with pytest.raises(ValueError, match=cause):
         serve.deployment(Model).options(**options)
+
+
+def test_an_object_passes_on_only_what_was_set():
+    gang = GangSchedulingConfig(gang_size=3, gang_placement_strategy=GangPlacementStrategy.SPREAD)
+    scaling = AutoscalingConfig(min_replicas=0)
+    assert (gang.gang_size, gang.route_to, scaling.max_replicas) == (3, "all", 1)
+    model = serve.deployment(num_replicas="auto", gang_scheduling_config=gang)(Model)
+    assert model.num_replicas == "auto"
+    assert model.options(autoscaling_config=scaling)._options == {
+        "num_replicas": "auto",
+        "gang_scheduling_config": {"gang_size": 3, "gang_placement_strategy": "SPREAD"},
+        "autoscaling_config": {"min_replicas": 0},
+    }
+
+
+def test_a_bad_object_is_refused_where_it_is_made():
+    with pytest.raises(ValueError, match="needs 'gang_size'"):
+        GangSchedulingConfig()
+    with pytest.raises(ValueError, match="greater than or equal to min_replicas"):
+        AutoscalingConfig(min_replicas=3, max_replicas=2)
+    with pytest.raises(NotImplementedError, match="RESTART_REPLICA"):
+        GangSchedulingConfig(
+            gang_size=2, runtime_failure_policy=GangRuntimeFailurePolicy.RESTART_REPLICA
+        )
+
+
+def test_options_are_checked_together_with_the_decorators():
+    gang = serve.deployment(gang_scheduling_config={"gang_size": 2})(Model)
+    with pytest.raises(ValueError, match="must be a multiple of gang_size"):
+        gang.options(num_replicas=3)
+    with pytest.raises(ValueError, match="max_replicas_per_node"):
+        gang.options(max_replicas_per_node=1)
+    assert gang.options(gang_scheduling_config=None, num_replicas=3).num_replicas == 3
+
+    scaled = gang.options(num_replicas=4).options(autoscaling_config={"max_replicas": 8})
+    with pytest.warns(UserWarning, match="no effect while the code autoscales"):
+        scaled.options(num_replicas=2)
 
 
 def test_a_warning_points_at_the_users_line():
@@ -125,7 +173,7 @@ def test_what_ray_has_and_muster_lacks_is_refused_by_name():
 @pytest.mark.parametrize(
     ("statement", "name"),
     [
-        ("from muster.serve.config import HTTPOptions, AutoscalingConfig", "AutoscalingConfig"),
+        ("from muster.serve.config import HTTPOptions, AutoscalingPolicy", "AutoscalingPolicy"),
         ("from muster.serve import multiplexed", "multiplexed"),
         ("from muster.serve import metrics", "metrics"),
         ("from muster.serve.metrics import Counter", "metrics"),
@@ -140,7 +188,7 @@ def test_an_import_is_refused_by_name(statement, name):
 
 def test_probing_for_a_name_still_works():
     assert not hasattr(serve, "multiplexed")
-    assert not hasattr(serve.config, "AutoscalingConfig")
+    assert not hasattr(serve.config, "AutoscalingPolicy")
     assert getattr(muster, "get", None) is None
     with pytest.raises(ImportError, match="cannot import name 'nonsense'"):
         exec("from muster.serve import nonsense", {})

@@ -17,7 +17,7 @@ from muster._host.replica import Replica, Settings
 from muster._host.server import Server
 from muster.serve import Application, _process
 from muster.serve._ingress import ingress_of
-from muster.serve.context import DeploymentID, ReplicaContext, ReplicaID
+from muster.serve.context import DeploymentID, GangContext, ReplicaContext, ReplicaID
 
 try:
     from uvloop import new_event_loop
@@ -33,7 +33,9 @@ def serve(channel: Channel, order: Message) -> None:
     address = os.environ["HOST"], int(os.environ["PORT"])
     settings = Settings.parse(order["settings"], order["rank"])
     replica_id = ReplicaID(order["replica"], DeploymentID(order["deployment"], order["app"]))
-    _process.replica = ReplicaContext(replica_id, settings.rank, settings.world_size)
+    _process.replica = ReplicaContext(
+        replica_id, settings.rank, settings.world_size, gang_context=_gang(order.get("gang"))
+    )
 
     application = load_application(Code.parse(order["code"]))
     if application._deployment.name != order["deployment"]:
@@ -48,6 +50,14 @@ def serve(channel: Channel, order: Message) -> None:
     # An exception that crossed the loop would carry the loop's frames into the traceback.
     if error := loop.run_until_complete(_caught(host.run(application, address))):
         raise error
+
+
+def _gang(gang: Message | None) -> GangContext | None:
+    if gang is None:
+        return None
+    return GangContext(
+        gang["id"], gang["rank"], gang["size"], gang["replicas"], gang["reservation"]
+    )
 
 
 class _Host:

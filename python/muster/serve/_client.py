@@ -63,10 +63,13 @@ class Client:
             )
         return True
 
-    def submit(self, name: str, route_prefix: str | None, pickled: bytes) -> None:
+    def submit(
+        self, name: str, route_prefix: str | None, pickled: bytes, external_scaler_enabled: bool
+    ) -> None:
         application = {
             "name": name,
             "route_prefix": route_prefix,
+            "external_scaler_enabled": external_scaler_enabled,
             "pickle": base64.b64encode(pickled).decode(),
             "app_dir": os.getcwd(),
             "python": sys.executable,

@@ -75,12 +75,7 @@ def run(
             "serve.run was called by code that Muster is importing or serving; "
             'put the call under `if __name__ == "__main__":`'
         )
-    _refuse(
-        "serve.run",
-        logging_config=logging_config,
-        _local_testing_mode=_local_testing_mode,
-        external_scaler_enabled=external_scaler_enabled,
-    )
+    _refuse("serve.run", logging_config=logging_config, _local_testing_mode=_local_testing_mode)
     application = require_application(target, "the target of serve.run")
 
     from muster.serve import _local, _pickling
@@ -88,7 +83,7 @@ def run(
     pickled = _pickling.dumps(application)
     client = _connect()
     _local.ensure_running(client, HTTPOptions())
-    client.submit(name, route_prefix, pickled)
+    client.submit(name, route_prefix, pickled, external_scaler_enabled)
     _wait_until_running(client, name)
     with contextlib.suppress(KeyboardInterrupt):
         while blocking:

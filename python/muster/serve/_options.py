@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from typing import Any
+from typing import Any, ClassVar
 
 from muster._cli import NATIVE_PROGRAM
 from muster.serve import _process
@@ -11,27 +11,70 @@ from muster.serve.exceptions import RayServeException
 # check_options, Deployment.options or the decorator, then the user's line.
 _USER_STACK_LEVEL = 3
 
+# How the validator's refusals of a feature end.
+_LACKED = "which Muster does not support"
 
-def check_options(options: dict[str, Any]) -> None:
+
+class UnsupportedOptionError(ValueError, NotImplementedError):
+    """Ray raises either, depending on the option."""
+
+
+class OptionGroup:
+    """An option that is a mapping, as an object.
+
+    Only what was set reaches the validator, whose defaults may depend on other options. The
+    class's attributes are there to be read.
+    """
+
+    _key: ClassVar[str]
+
+    def __init__(self, **fields: Any) -> None:
+        _check({self._key: fields})
+        vars(self).update(fields)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return f"{type(self).__name__}({fields})"
+
+
+def as_mappings(options: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: dict(vars(value)) if isinstance(value, OptionGroup) else value
+        for name, value in options.items()
+    }
+
+
+def check_options(options: dict[str, Any], earlier: dict[str, Any] | None = None) -> None:
     """Raises ValueError for the validator's errors, and passes its warnings on."""
-    # A replica's options were checked on import, and it may run where the validator is absent.
-    if not options or _process.replica is not None:
-        return
-    verdict = _ask_validator(_to_json(options))
-    if verdict["errors"]:
-        raise ValueError("\n".join(verdict["errors"]))
-    for warning in verdict["warnings"]:
+    for warning in _check(options, earlier):
         warnings.warn(warning, stacklevel=_USER_STACK_LEVEL)
 
 
-def _to_json(options: dict[str, Any]) -> bytes:
+def _check(options: dict[str, Any], earlier: dict[str, Any] | None = None) -> list[str]:
+    # A replica's options were checked on import, and it may run where the validator is absent.
+    if not options or _process.replica is not None:
+        return []
+    _require_json(options)
+    question = [earlier | options, options] if earlier else options
+    verdict = _ask_validator(json.dumps(question, ensure_ascii=False).encode())
+    if errors := verdict["errors"]:
+        lacked = any(error.endswith(_LACKED) for error in errors)
+        raise (UnsupportedOptionError if lacked else ValueError)("\n".join(errors))
+    return verdict["warnings"]
+
+
+def _require_json(options: dict[str, Any]) -> None:
     for name, value in options.items():
         try:
             json.dumps(value, allow_nan=False)
         except (TypeError, ValueError) as error:
             raise ValueError(f"{name} must be JSON-serializable: {error}") from None
         _require_string_keys(name, value)
-    return json.dumps(options, ensure_ascii=False).encode()
 
 
 def _require_string_keys(option: str, value: object) -> None:

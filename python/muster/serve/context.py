@@ -7,7 +7,14 @@ from muster.serve import _process
 from muster.serve.exceptions import RayServeException
 from muster.serve.schema import ReplicaRank
 
-__all__ = ["DeploymentID", "ReplicaContext", "ReplicaID", "ReplicaRank", "get_replica_context"]
+__all__ = [
+    "DeploymentID",
+    "GangContext",
+    "ReplicaContext",
+    "ReplicaID",
+    "ReplicaRank",
+    "get_replica_context",
+]
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,21 @@ class ReplicaID:
 
 
 @dataclass(frozen=True)
+class GangContext:
+    """A replica's place in its gang. It never changes."""
+
+    gang_id: str
+    rank: int
+    """Within the gang, from 0."""
+    world_size: int
+    """The gang's size."""
+    member_replica_ids: list[str]
+    """By rank."""
+    pg_name: str = ""
+    """The name of the gang's reservation."""
+
+
+@dataclass(frozen=True)
 class ReplicaContext:
     """A snapshot: ask again for the present `rank` and `world_size`."""
 
@@ -32,6 +54,8 @@ class ReplicaContext:
     """The number of replicas that the deployment is meant to have."""
     servable_object: Any = None
     """The deployment's instance or function. None until its constructor has returned."""
+    gang_context: GangContext | None = None
+    """None without a `gang_scheduling_config`."""
 
     @property
     def app_name(self) -> str:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import copy
 import inspect
 from collections.abc import Callable
-from typing import Any, NoReturn, overload
+from typing import Any, Literal, NoReturn, overload
 
-from muster.serve._options import check_options
+from muster.serve._options import as_mappings, check_options
 
 __all__ = ["Application", "Deployment", "deployment"]
 
@@ -33,8 +33,9 @@ class Deployment:
         return self._func_or_class
 
     @property
-    def num_replicas(self) -> int:
-        return int(self._option("num_replicas", 1))
+    def num_replicas(self) -> int | Literal["auto"]:
+        count = self._option("num_replicas", 1)
+        return "auto" if count == "auto" else int(count)
 
     @property
     def max_ongoing_requests(self) -> int:
@@ -60,9 +61,9 @@ class Deployment:
         self, func_or_class: Callable[..., Any] | None = None, **options: Any
     ) -> Deployment:
         """Returns a copy in which each given option replaces the present one whole."""
-        merged = self._options | options
-        check_options(merged)
-        return Deployment(func_or_class or self._func_or_class, merged)
+        options = as_mappings(options)
+        check_options(options, self._options)
+        return Deployment(func_or_class or self._func_or_class, self._options | options)
 
     def bind(self, /, *args: Any, **kwargs: Any) -> Application:
         """Returns an application whose replicas pass these arguments to the constructor."""
@@ -112,6 +113,7 @@ def deployment(
 
     The options are the keys of a deployment in a config file. A bad one raises ValueError.
     """
+    options = as_mappings(options)
     check_options(options)
     if func_or_class is None:
         return lambda decorated: Deployment(decorated, options)

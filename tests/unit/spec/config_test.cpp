@@ -8,23 +8,11 @@ namespace muster::spec {
 namespace {
 
 using std::chrono::milliseconds;
-using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Pair;
 using testing::StartsWith;
-
-struct Case {
-  std::string_view line;
-  std::string_view cause;
-};
-
-void ExpectOneError(const std::string& text, int line, std::string_view cause) {
-  EXPECT_THAT(Errors(text), ElementsAre(AllOf(StartsWith("c.yaml:" + std::to_string(line) + ": "),
-                                              HasSubstr(std::string(cause)))))
-      << text;
-}
 
 TEST(ConfigTest, HasRaysDefaultsExceptThatItListensOnLoopback) {
   const ServeConfig config = Valid(Config(WithApp("")));
@@ -152,13 +140,9 @@ TEST(ConfigTest, RefusesBadApplications) {
 TEST(ConfigTest, RefusesWhatMusterLacksByName) {
   const std::string lacks = ", which Muster does not support";
   for (const auto [line, feature] : std::initializer_list<Case>{
-           {"num_replicas: auto", "autoscaling ('auto')"},
-           {"autoscaling_config: {max_replicas: 3}", "autoscaling"},
-           {"gang_scheduling_config: {gang_size: 2}", "gang scheduling"},
-           {"placement_group_bundles: [{CPU: 1}]", "a placement group"},
-           {"placement_group_strategy: SPREAD", "a placement group"},
-           {"ray_actor_options: {label_selector: {zone: a}}", "placement by label"},
-           {"ray_actor_options: {accelerator_type: A10G}", "accelerator"},
+           {"autoscaling_config: {policy: {policy_function: m:f}}", "a custom autoscaling policy"},
+           {"gang_scheduling_config: {gang_size: 2, runtime_failure_policy: RESTART_REPLICA}",
+            "RESTART_REPLICA"},
            {"ray_actor_options: {runtime_env: {working_dir: .}}", "own working_dir"},
            {"request_router_config: {request_router_class: m:R}", "a custom request router"},
            {"backpressure_config: {status_code: 429}", "than 503"},
@@ -170,7 +154,7 @@ TEST(ConfigTest, RefusesWhatMusterLacksByName) {
            {"runtime_env: {conda: base}", "a conda environment"},
            {"runtime_env: {working_dir: 's3://bucket/code'}", "a remote working_dir"},
            {"runtime_env: {working_dir: 'file:///code.zip'}", "an archive as working_dir"},
-           {"external_scaler_enabled: true", "an external scaler"},
+           {"autoscaling_policy: {policy_function: m:f}", "a custom autoscaling policy"},
        }) {
     ExpectOneError(WithApp(line), 3, std::string(feature) + lacks);
   }
@@ -178,7 +162,6 @@ TEST(ConfigTest, RefusesWhatMusterLacksByName) {
            {"http_options: {ssl_certfile: a.pem}", "TLS"},
            {"http_options: {root_path: /api}", "a root path"},
            {"grpc_options: {grpc_servicer_functions: [m.add]}", "gRPC"},
-           {"target_capacity: 0", "full capacity"},
            {"proxy_location: Disabled", "without a gateway"},
            {"kind: RayService\napiVersion: ray.io/v1", "'RayService' manifest"},
        }) {

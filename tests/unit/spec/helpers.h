@@ -5,7 +5,10 @@
 #include <string_view>
 #include <vector>
 
+#include <gmock/gmock.h>
+
 #include "spec/parse.h"
+#include "spec/resolve.h"
 
 namespace muster::spec {
 
@@ -31,5 +34,34 @@ inline std::string WithDeployment(std::string_view line) {
 }
 
 inline AppConfig App(std::string_view text) { return Valid(Config(text)).applications.at(0); }
+
+struct Case {
+  std::string_view line;
+  std::string_view cause;
+};
+
+inline void ExpectOneError(const std::string& text, int line, std::string_view cause) {
+  EXPECT_THAT(Errors(text), testing::ElementsAre(testing::AllOf(
+                                testing::StartsWith("c.yaml:" + std::to_string(line) + ": "),
+                                testing::HasSubstr(std::string(cause)))))
+      << text;
+}
+
+inline Submission Submit(std::string_view config) {
+  const AppConfig app = App(config);
+  return {.config = app, .code = {.import_path = app.import_path, .app_dir = "/code"}};
+}
+
+// Resolves a file that sets `line` for D against code that sets `options`.
+inline Checked<Release> ResolveD(std::string_view line, std::string_view options = "{}",
+                                 bool reconfigurable = true) {
+  return Resolve(Submit(WithDeployment(line)),
+                 R"({"deployments": [{"name": "D", "options": )" + std::string(options) +
+                     R"(, "reconfigurable": )" + (reconfigurable ? "true" : "false") + "}]}");
+}
+
+inline Deployment Resolved(std::string_view line, std::string_view options = "{}") {
+  return Valid(ResolveD(line, options)).deployments.at(0);
+}
 
 }  // namespace muster::spec

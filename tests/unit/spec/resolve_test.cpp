@@ -15,23 +15,6 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Pair;
 
-Submission Submit(std::string_view config) {
-  const AppConfig app = App(config);
-  return {.config = app, .code = {.import_path = app.import_path, .app_dir = "/code"}};
-}
-
-// Resolves a file that sets `line` for D against code that sets `options`.
-Checked<Release> ResolveD(std::string_view line, std::string_view options,
-                          bool reconfigurable = true) {
-  return Resolve(Submit(WithDeployment(line)),
-                 R"({"deployments": [{"name": "D", "options": )" + std::string(options) +
-                     R"(, "reconfigurable": )" + (reconfigurable ? "true" : "false") + "}]}");
-}
-
-Deployment Resolved(std::string_view line, std::string_view options) {
-  return Valid(ResolveD(line, options)).deployments.at(0);
-}
-
 TEST(ResolveTest, UnlistedDeploymentsRunWithTheDefaults) {
   const Submission submission = Submit(WithApp(""));
   const Release release = Valid(Resolve(submission, R"({"docs_path": "/docs", "deployments": [
@@ -51,9 +34,11 @@ TEST(ResolveTest, EveryOptionReachesItsField) {
       "graceful_shutdown_wait_loop_s": 6, "user_config": "text", "max_ongoing_requests": 7,
       "health_check_period_s": 0.25, "health_check_timeout_s": 8, "startup_timeout_s": 9,
       "graceful_shutdown_timeout_s": 0, "exclusive_ranks": true, "max_replicas_per_node": 10,
+      "retry_placement": "any",
       "ray_actor_options": {"num_cpus": 0, "num_gpus": 0.3333, "memory": 1e12,
                             "resources": {"disk": 2}, "runtime_env": {"env_vars": {"A": "b"}}}})");
-  EXPECT_EQ(deployment.policy, (Policy{2, 3, true, 4, 0.5, seconds(6)}));
+  EXPECT_EQ(deployment.policy,
+            (Policy{2, std::nullopt, 3, true, 4, 0.5, RetryPlacement::kAny, seconds(6)}));
   EXPECT_EQ(deployment.tuning,
             (Tuning{R"("text")", 7, milliseconds(250), seconds(8), seconds(9), seconds(0), true}));
   EXPECT_EQ(deployment.launch.max_replicas_per_node, 10);
