@@ -42,8 +42,9 @@ struct ConfigChange {
 [[nodiscard]] ServiceRecord WithoutApp(ServiceRecord record, const std::string& name, Time now);
 
 // Reaches every cluster, and lasts until the deployment's config or `target_capacity` changes.
-// Only a controller knows the deployments, so the caller checks that this one exists.
-[[nodiscard]] ServiceRecord WithScale(ServiceRecord record, const protocol::Scale& scale);
+// `status` says which deployments there are.
+[[nodiscard]] ServiceRecord WithScale(ServiceRecord record, const protocol::ClusterStatus& status,
+                                      const protocol::Scale& scale);
 
 // Deploys again the config that was in force at `revision`, or else the one before the present.
 [[nodiscard]] ServiceRecord WithRollback(ServiceRecord record, std::optional<std::int64_t> revision,

@@ -106,7 +106,8 @@ struct ClusterRecord {
   spec::ClusterConfig config;
   std::optional<Workload> kept;  // What it runs in place of the intent. Absent if it follows that.
   int capacity = 100;            // In percent of what its workload asks for.
-  bool condemned = false;        // Pending, and has failed: it only gives traffic back.
+  spec::UpgradeStrategy strategy;  // Of the upgrade that brings it in, and so of the way back.
+  bool condemned = false;          // Pending, and has failed: it only gives traffic back.
   Duration grace = spec::Tuning{}.graceful_shutdown_timeout;  // The longest of its deployments'.
   Evidence evidence;
   Tally tally;  // Its replies up to the last change of the split.
@@ -117,7 +118,7 @@ struct ClusterRecord {
   bool operator==(const ClusterRecord&) const = default;
 };
 MUSTER_FIELDS(ClusterRecord, id, controller, role, purpose, reason, created_at, config, kept,
-              capacity, condemned, grace, evidence, tally, retirement)
+              capacity, strategy, condemned, grace, evidence, tally, retirement)
 
 enum class SwitchKind { kStart, kUpgrade, kFailover, kRollback, kSuspend };
 MUSTER_VALUES(SwitchKind, kStart, kUpgrade, kFailover, kRollback, kSuspend)

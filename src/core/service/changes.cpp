@@ -1,0 +1,209 @@
+#include "service/changes.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "service/history.h"
+#include "service/refusal.h"
+#include "service/scales.h"
+#include "service/targets.h"
+
+namespace muster::service {
+namespace {
+
+using spec::Submission;
+using AppsByName = std::map<std::string, Submission>;
+
+AppsByName ByName(const std::vector<Submission>& apps) {
+  AppsByName by_name;
+  for (const Submission& app : apps) by_name.emplace(app.config.name, app);
+  return by_name;
+}
+
+std::vector<Submission> InOrder(const AppsByName& by_name) {
+  std::vector<Submission> apps;
+  apps.reserve(by_name.size());
+  for (const auto& [name, app] : by_name) apps.push_back(app);
+  return apps;
+}
+
+struct Occasion {
+  std::int64_t revision = 0;
+  Time now;
+  bool declarative = true;
+  bool restart = false;
+};
+
+Submission Submit(const Intake& intake, const AppsByName& before, const Occasion& occasion) {
+  Submission app{.config = intake.config,
+                 .code = intake.code,
+                 .declarative = occasion.declarative,
+                 .revision = occasion.revision,
+                 .submitted_at = occasion.now,
+                 .problem = intake.problem};
+  app.code.restarts = 0;
+  if (const auto found = before.find(app.config.name); found != before.end()) {
+    const Submission& earlier = found->second;
+    app.code.restarts = earlier.code.restarts + (occasion.restart ? 1 : 0);
+    if (Essence(app) == Essence(earlier)) app.submitted_at = earlier.submitted_at;
+  }
+  return app;
+}
+
+// Requires: `others` has no application of that name.
+void RequireFreePrefix(const spec::AppConfig& app, const AppsByName& others) {
+  if (!app.route_prefix) return;
+  for (const auto& [name, other] : others) {
+    if (other.config.route_prefix != app.route_prefix) continue;
+    throw Refusal(Refusal::Kind::kConflict,
+                  fmt::format("application '{}' cannot have the route prefix '{}': application "
+                              "'{}' has it. Choose another prefix, or delete that application",
+                              app.name, *app.route_prefix, name));
+  }
+}
+
+// Takes all that a file says beside its applications, from a ConfigChange or an earlier Intent.
+void TakeSettings(const auto& source, Intent& intent) {
+  spec::HttpOptions http = source.http;
+  http.host = intent.http.host;
+  http.port = intent.http.port;
+  intent.http = http;
+  intent.target_capacity = source.target_capacity;
+  intent.service = source.service;
+  intent.cluster = source.cluster;
+  intent.submitted = source.submitted;
+}
+
+bool Follows(const ClusterRecord& cluster, const Intent& intent) {
+  if (cluster.Leaving() || cluster.condemned || intent.service.suspend) return false;
+  return cluster.config == intent.cluster ||
+         intent.service.upgrade.type == spec::UpgradeType::kNone;
+}
+
+// Makes `intent` the next revision. A cluster that it is not meant for keeps what it runs.
+void Advance(ServiceRecord& record, Intent intent, std::string cause, Time now) {
+  DropOutdatedScales(record.intent, intent);
+  for (ClusterRecord& cluster : record.fleet.clusters) {
+    if (Follows(cluster, intent)) {
+      cluster.kept.reset();
+    } else if (!cluster.kept) {
+      cluster.kept = WorkloadOf(record);
+    }
+  }
+  record.intent = std::move(intent);
+  ++record.revision;
+  if (Remember(record, std::move(cause), now)) record.fleet.failover_attempts = 0;
+}
+
+// The user has spoken, so what failed may be tried again, and what is in force is not undone.
+void Deploy(ServiceRecord& record, Intent intent, std::string cause, Time now) {
+  record.fleet.upgrade_failure.clear();
+  for (ClusterRecord& cluster : record.fleet.clusters) {
+    cluster.retirement.standby = false;
+    const bool empty = (cluster.kept ? cluster.kept->apps : record.intent.apps).empty();
+    if (cluster.role == Role::kActive && empty) cluster.config = intent.cluster;
+  }
+  Advance(record, std::move(intent), std::move(cause), now);
+}
+
+}  // namespace
+
+ServiceRecord WithConfig(ServiceRecord record, const ConfigChange& change, Time now) {
+  const Occasion occasion{.revision = record.revision + 1, .now = now, .restart = change.restart};
+  const AppsByName before = ByName(record.intent.apps);
+
+  AppsByName after = before;
+  std::erase_if(after, [](const auto& entry) { return entry.second.declarative; });
+  for (const Intake& app : change.apps) after.erase(app.config.name);
+  for (const Intake& app : change.apps) {
+    RequireFreePrefix(app.config, after);
+    after.emplace(app.config.name, Submit(app, before, occasion));
+  }
+  Intent intent = record.intent;
+  intent.apps = InOrder(after);
+  TakeSettings(change, intent);
+
+  ClusterRecord* active = record.fleet.Find(Role::kActive);
+  if (active != nullptr && change.nothing_runs) active->config = change.cluster;
+  Deploy(record, std::move(intent), change.restart ? "deploy --restart" : "deploy", now);
+  return record;
+}
+
+ServiceRecord WithImperativeApp(ServiceRecord record, const Intake& app, Time now) {
+  const Occasion occasion{
+      .revision = record.revision + 1, .now = now, .declarative = false, .restart = true};
+  AppsByName apps = ByName(record.intent.apps);
+  Submission submission = Submit(app, apps, occasion);
+  apps.erase(app.config.name);
+  RequireFreePrefix(app.config, apps);
+  apps.emplace(app.config.name, std::move(submission));
+  Intent intent = record.intent;
+  intent.apps = InOrder(apps);
+  Deploy(record, std::move(intent), fmt::format("serve.run of '{}'", app.config.name), now);
+  return record;
+}
+
+ServiceRecord WithoutApp(ServiceRecord record, const std::string& name, Time now) {
+  const auto erase_from = [&](auto& holder) {
+    std::erase_if(holder.scales, [&](const protocol::Scale& scale) { return scale.app == name; });
+    return std::erase_if(holder.apps, [&](const auto& app) { return app.config.name == name; });
+  };
+  Intent intent = record.intent;
+  std::size_t found = erase_from(intent);
+  for (ClusterRecord& cluster : record.fleet.clusters) {
+    const bool may_serve = !cluster.Leaving() || cluster.retirement.standby;
+    if (cluster.kept && may_serve) found += erase_from(*cluster.kept);
+  }
+  if (found == 0) {
+    throw Refusal(Refusal::Kind::kNotFound, fmt::format("there is no application '{}'", name));
+  }
+  Advance(record, std::move(intent), fmt::format("deletion of '{}'", name), now);
+  return record;
+}
+
+ServiceRecord WithRollback(ServiceRecord record, std::optional<std::int64_t> revision, Time now) {
+  const Revision earlier = Recall(record, revision);
+  Intent intent = record.intent;
+  intent.apps = earlier.intent.apps;
+  for (Submission& app : intent.apps) {
+    app.revision = record.revision + 1;
+    app.submitted_at = now;
+  }
+  TakeSettings(earlier.intent, intent);
+  Deploy(record, std::move(intent), fmt::format("rollback to revision {}", earlier.number), now);
+  return record;
+}
+
+ServiceRecord Forgotten(ServiceRecord record) {
+  const Intent before = std::move(record.intent);
+  record.intent = {
+      .http = before.http, .nodes_digest = before.nodes_digest, .app_dir = before.app_dir};
+  record.history.clear();
+  record.fleet = {.clusters = std::move(record.fleet.clusters)};
+  for (ClusterRecord& cluster : record.fleet.clusters) {
+    cluster.config = {};
+    cluster.kept.reset();
+    cluster.retirement.standby = false;
+  }
+  ++record.revision;
+  return record;
+}
+
+std::set<std::string> CodeNamedBy(const ServiceRecord& record) {
+  std::set<std::string> digests;
+  const auto add = [&](const std::vector<Submission>& apps) {
+    for (const Submission& app : apps) digests.insert({app.code.working_dir, app.code.pickle});
+  };
+  add(record.intent.apps);
+  for (const Revision& revision : record.history) add(revision.intent.apps);
+  for (const ClusterRecord& cluster : record.fleet.clusters) {
+    if (cluster.kept) add(cluster.kept->apps);
+  }
+  digests.erase("");
+  return digests;
+}
+
+}  // namespace muster::service
