@@ -1,3 +1,4 @@
 muster_module(scheduler
-  SOURCES diagnosis.cpp placement.cpp room.cpp scheduler.cpp
+  SOURCES claim.cpp demand.cpp diagnosis.cpp holds.cpp node_room.cpp placement.cpp room.cpp
+          scheduler.cpp search.cpp waitlist.cpp
   USES base protocol spec)

@@ -1,11 +1,11 @@
-// Why a request waits, and what would end the wait.
+// Why a request waits, in words.
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "protocol/engine.h"
-#include "scheduler/placement.h"
+#include "scheduler/demand.h"
+#include "scheduler/holds.h"
 
 namespace muster::scheduler {
 
@@ -18,9 +18,10 @@ struct Diagnosis {
   bool operator==(const Diagnosis&) const = default;
 };
 
-// `replaced` is what the reservations that will make way hold. Leaves `room` as it found it.
-// Requires: Place gave `blocked` for this demand and room.
-[[nodiscard]] Diagnosis Diagnose(const Demand& demand, const Blocked& blocked,
-                                 const std::vector<Share>& replaced, Room& room);
+// What the demand needs, how many nodes each constraint ruled out, and what would cure it. Each
+// node is counted once a tier, under the constraint that is hardest to lift.
+// Requires: it was not placed in `room` with the holds that are shown, which this leaves shown.
+[[nodiscard]] Diagnosis Diagnose(const Demand& demand, protocol::Relief relief, bool gave_up,
+                                 Room& room, Holds& holds);
 
 }  // namespace muster::scheduler

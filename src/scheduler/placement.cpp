@@ -1,94 +1,101 @@
 #include "scheduler/placement.h"
 
 #include <algorithm>
-#include <numeric>
-#include <tuple>
 
 namespace muster::scheduler {
 namespace {
 
-std::optional<std::string> NeverHas(const Node& node, const spec::Resources& bundle) {
-  for (const auto& [name, amount] : bundle) {
-    if (amount > AmountOf(node.resources, name)) return name;
-  }
-  return std::nullopt;
-}
+using spec::Strategy;
 
-// Counts `room` in `blocked` if it cannot take that bundle.
-bool RuleOut(const NodeRoom& room, const Demand& demand, Blocked& blocked) {
-  const bool may_use_draining = blocked.bundle.empty() && demand.group.empty();
-  if (const auto resource = NeverHas(room.node(), blocked.bundle)) {
-    ++blocked.too_small[*resource];
-  } else if (room.node().draining && !may_use_draining) {
-    ++blocked.draining;
-  } else if (demand.max_per_node > 0 && room.RunnersOf(demand.group) >= demand.max_per_node) {
-    ++blocked.capped;
-  } else if (const auto lacking = room.Lacks(blocked.bundle)) {
-    ++blocked.too_full[*lacking];
-  } else {
-    return false;
-  }
-  return true;
-}
+// PACK does not tell apart nodes that have room for more bundles than this.
+constexpr std::size_t kLookAhead = 64;
 
-// Whether `share` would start on an unused GPU, or use up a GPU node without needing one.
-bool SpendsGpu(const NodeRoom& room, const Share& share) {
-  return share.gpus.empty() ? room.node().resources.contains(kGpu)
-                            : !room.GpuInUse(share.gpus.front());
-}
-
-std::variant<Share, Blocked> PlaceBundle(const spec::Resources& bundle, const Demand& demand,
-                                         const Room& room, const std::vector<Share>& replaced) {
-  Blocked blocked{.bundle = bundle};
-  std::optional<Share> best;
-  std::tuple<bool, std::ptrdiff_t, bool, bool> best_cost;
-  for (const auto& [name, node] : room) {
-    if (RuleOut(node, demand, blocked)) continue;
-    Share share{.node = name, .gpus = node.ChooseGpus(AmountOf(bundle, kGpu))};
-    const auto leaving = std::ranges::count(replaced, name, &Share::node);
-    const std::tuple cost{node.node().draining, node.RunnersOf(demand.group) - leaving,
-                          SpendsGpu(node, share), leaving == 0};
-    if (!best || cost < best_cost) {
-      best = std::move(share);
-      best_cost = cost;
+class BookingTaste final : public Taste {
+ public:
+  BookingTaste(const Demand& demand, const Room& room, const std::vector<Share>& replaced)
+      : demand_(demand),
+        room_(room),
+        beside_replaced_(room.NodesOf(replaced)),
+        staying_(room.RunnersOf(demand.group)) {
+    for (const Share& share : replaced) {
+      if (share.runner && share.group == demand.group) staying_.Add(*room.Find(share.node), -1);
     }
   }
-  if (!best) return blocked;
-  best->group = demand.group;
-  best->resources = bundle;
-  return *std::move(best);
-}
 
-std::vector<std::size_t> LargestFirst(const std::vector<spec::Resources>& bundles) {
-  std::vector<std::size_t> order(bundles.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::size_t index) {
-    const spec::Resources& bundle = bundles[index];
-    return std::tuple{-AmountOf(bundle, kGpu), -std::ssize(bundle), -AmountOf(bundle, "CPU"),
-                      index};
-  });
-  return order;
+  void Narrow(NodeSet& nodes, std::span<const Lot* const> left, const Tally& used) override {
+    Prefer(nodes, ~room_.Draining());
+    if (demand_.strategy == Strategy::kSpread) used.PreferFewest(nodes);
+    if (demand_.strategy == Strategy::kPack && !Prefer(nodes, used.AtLeast(1))) {
+      PreferRoomForMost(nodes, left);
+    }
+    staying_.PreferFewest(nodes);
+    SpareGpus(nodes, AmountOf(left.front()->resources, kGpu));
+    Prefer(nodes, beside_replaced_);
+  }
+
+  void OnPut(NodeIndex node, const Share& share) override {
+    if (share.runner) staying_.Add(node, 1);
+  }
+  void OnTakenUp(NodeIndex node, const Share& share) override {
+    if (share.runner) staying_.Add(node, -1);
+  }
+
+ private:
+  void PreferRoomForMost(NodeSet& nodes, std::span<const Lot* const> left) const {
+    spec::Resources sum = left.front()->resources;
+    for (const Lot* lot : left.first(std::min(left.size(), kLookAhead)).subspan(1)) {
+      AddTo(sum, lot->resources);
+      if (!Prefer(nodes, room_.With(Gauge::kFree, sum) & room_.Matching(lot->selector))) return;
+    }
+  }
+
+  // Neither uses up a GPU node without needing one, nor starts on an unused GPU.
+  void SpareGpus(NodeSet& nodes, std::int64_t needed) const {
+    if (needed == 0) {
+      Prefer(nodes, room_.With(Gauge::kTotal, {{kGpu, 1}}).flip());
+    } else if (needed < spec::kResourceUnit) {
+      Prefer(nodes, room_.With(Gauge::kLeftover, {{kGpu, needed}}));
+    }
+  }
+
+  const Demand& demand_;
+  const Room& room_;
+  NodeSet beside_replaced_;
+  Tally staying_;  // The group's runners.
+};
+
+Placement PlaceOn(const NodeSet& nodes, const Demand& demand, Room& room, Taste& taste) {
+  if (demand.strategy == Strategy::kPack && demand.size() > 1) {
+    Placement on_one = Search(demand, Strategy::kStrictPack, nodes, room, taste);
+    if (on_one.shares) return on_one;
+  }
+  return Search(demand, demand.strategy, nodes, room, taste);
 }
 
 }  // namespace
 
-Placement Place(const Demand& demand, Room& room, const std::vector<Share>& replaced) {
-  const std::vector<std::size_t> order = LargestFirst(demand.bundles);
-  std::vector<Share> taken;
-  for (const std::size_t index : order) {
-    auto choice = PlaceBundle(demand.bundles[index], demand, room, replaced);
-    if (auto* blocked = std::get_if<Blocked>(&choice)) {
-      Return(room, taken);
-      return std::move(*blocked);
-    }
-    const Share& share = taken.emplace_back(std::get<Share>(std::move(choice)));
-    room.at(share.node).Take(share);
+Placement Place(const Demand& demand, Room& room, const std::vector<Share>& replaced,
+                const NodeName& avoid) {
+  BookingTaste taste(demand, room, replaced);
+  const std::optional<NodeIndex> avoided = room.Find(avoid);
+  bool gave_up = false;
+  for (const spec::Selector& tier : demand.tiers) {
+    NodeSet nodes = room.Matching(tier);
+    Placement placement = PlaceOn(nodes, demand, room, taste);
+    gave_up = gave_up || placement.gave_up;
+    if (!placement.shares) continue;
+    if (!avoided || !room.NodesOf(*placement.shares)[*avoided]) return placement;
+    Placement elsewhere = PlaceOn(nodes.reset(*avoided) - room.Draining(), demand, room, taste);
+    return elsewhere.shares ? elsewhere : placement;
   }
-  Return(room, taken);
+  return {.gave_up = gave_up};
+}
 
-  Placed placed(taken.size());
-  for (std::size_t i = 0; i < taken.size(); ++i) placed[order[i]] = std::move(taken[i]);
-  return placed;
+Placement PlaceInstead(const Demand& demand, Room& room, const std::vector<Share>& replaced) {
+  room.Return(replaced);
+  Placement placement = Place(demand, room);
+  room.Take(replaced);
+  return placement;
 }
 
 }  // namespace muster::scheduler

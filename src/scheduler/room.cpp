@@ -5,69 +5,131 @@
 namespace muster::scheduler {
 namespace {
 
-using spec::kResourceUnit;
+// An index that has this many entries starts afresh.
+constexpr std::size_t kMaxRemembered = 256;
 
-template <typename Key>
-void AddTo(std::map<Key, std::int64_t>& amounts, const Key& key, std::int64_t amount) {
-  amounts[key] += amount;
-  if (amounts[key] == 0) amounts.erase(key);
+template <typename Key, typename Test>
+const NodeSet& Remembered(std::map<Key, NodeSet>& index, const Key& key,
+                          const std::vector<NodeRoom>& nodes, Test test) {
+  if (const auto found = index.find(key); found != index.end()) return found->second;
+  if (index.size() >= kMaxRemembered) index.clear();
+  NodeSet& passing = index[key];
+  for (const NodeRoom& node : nodes) passing.push_back(test(node));
+  return passing;
 }
 
 }  // namespace
 
-std::int64_t AmountOf(const spec::Resources& resources, const std::string& name) {
-  const auto found = resources.find(name);
-  return found == resources.end() ? 0 : found->second;
+bool Prefer(NodeSet& nodes, const NodeSet& preferred) {
+  if (!nodes.intersects(preferred)) return false;
+  nodes &= preferred;
+  return true;
 }
 
-int NodeRoom::RunnersOf(const std::string& group) const {
-  return static_cast<int>(AmountOf(runners_by_group_, group));
-}
-
-std::optional<std::string> NodeRoom::Lacks(const spec::Resources& bundle) const {
-  for (const auto& [name, amount] : bundle) {
-    if (amount > AmountOf(node_.resources, name) - AmountOf(booked_, name)) return name;
-    if (name == kGpu && ChooseGpus(amount).empty()) return name;
+std::vector<NodeIndex> Listed(const NodeSet& nodes) {
+  std::vector<NodeIndex> members;
+  for (auto node = nodes.find_first(); node != NodeSet::npos; node = nodes.find_next(node)) {
+    members.push_back(node);
   }
-  return std::nullopt;
+  return members;
 }
 
-std::vector<int> NodeRoom::ChooseGpus(std::int64_t amount) const {
-  const std::int64_t total = AmountOf(node_.resources, kGpu);
-  const std::int64_t each = std::min(amount, kResourceUnit);
-  const auto size_of = [&](int index) {
-    return std::min(kResourceUnit, total - index * kResourceUnit);
-  };
-  if (amount == 0) return {};
+void Tally::Add(NodeIndex node, int change) {
+  const int before = Of(node);
+  if (before != 0 && by_count_.at(before).reset(node).none()) by_count_.erase(before);
+  if (before + change != 0) by_count_.try_emplace(before + change, nodes_).first->second.set(node);
+}
 
-  std::optional<std::pair<std::int64_t, int>> fullest;
-  for (const auto& [index, booked] : gpus_booked_) {
-    const std::pair device{size_of(index) - booked, index};
-    if (device.first >= amount && (!fullest || device < *fullest)) fullest = device;
+int Tally::Of(NodeIndex node) const {
+  for (const auto& [count, nodes] : by_count_) {
+    if (nodes[node]) return count;
   }
-  if (fullest) return {fullest->second};
+  return 0;
+}
 
-  std::vector<int> chosen;
-  for (int index = 0; size_of(index) >= each; ++index) {
-    if (!GpuInUse(index)) chosen.push_back(index);
-    if (std::ssize(chosen) * each >= amount) return chosen;
+NodeSet Tally::AtLeast(int count) const {
+  NodeSet nodes(nodes_);
+  for (auto level = by_count_.lower_bound(count); level != by_count_.end(); ++level) {
+    nodes |= level->second;
   }
-  return {};
+  return nodes;
 }
 
-void NodeRoom::Add(const Share& share, int sign) {
-  for (const auto& [name, amount] : share.resources) AddTo(booked_, name, sign * amount);
-  const std::int64_t each = std::min(AmountOf(share.resources, kGpu), kResourceUnit);
-  for (const int index : share.gpus) AddTo(gpus_booked_, index, sign * each);
-  AddTo(runners_by_group_, share.group, sign);
+void Tally::PreferFewest(NodeSet& nodes) const {
+  if (empty() || Prefer(nodes, AtLeast(1).flip())) return;
+  for (const auto& [count, level] : by_count_) {
+    if (Prefer(nodes, level)) return;
+  }
 }
 
-void Take(Room& room, const std::vector<Share>& shares) {
-  for (const Share& share : shares) room.at(share.node).Take(share);
+Room::Room(std::vector<Node> nodes) : no_runners_(nodes.size()) {
+  std::ranges::sort(nodes, {}, &Node::name);
+  for (Node& node : nodes) {
+    by_name_[node.name] = nodes_.size();
+    draining_.push_back(node.draining);
+    for (const auto& [name, amount] : node.resources) {
+      if (!node.draining) totals_[name] = CappedSum(totals_[name], amount);
+    }
+    nodes_.emplace_back(std::move(node));
+  }
 }
 
-void Return(Room& room, const std::vector<Share>& shares) {
-  for (const Share& share : shares) room.at(share.node).Return(share);
+std::optional<NodeIndex> Room::Find(const NodeName& name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? std::nullopt : std::optional(found->second);
+}
+
+NodeSet Room::NodesOf(const std::vector<Share>& shares) const {
+  NodeSet nodes = None();
+  for (const Share& share : shares) nodes.set(by_name_.at(share.node));
+  return nodes;
+}
+
+const Tally& Room::RunnersOf(const std::string& group) const {
+  const auto found = runners_by_group_.find(group);
+  return found == runners_by_group_.end() ? no_runners_ : found->second;
+}
+
+NodeSet Room::Matching(const spec::Selector& selector) const {
+  NodeSet nodes = All();
+  for (const spec::LabelTerm& term : selector) {
+    nodes &= Remembered(by_term_, term, nodes_,
+                        [&](const NodeRoom& node) { return Holds(term, node.node().labels); });
+  }
+  return nodes;
+}
+
+NodeSet Room::With(Gauge gauge, const spec::Resources& at_least) const {
+  NodeSet nodes = All();
+  if (by_resource_.size() >= kMaxRemembered) by_resource_.clear();
+  for (const auto& need : at_least) {
+    nodes &= Remembered(
+        by_resource_[need.first], std::pair(gauge, need.second), nodes_,
+        [&](const NodeRoom& node) { return node.Read(gauge, need.first) >= need.second; });
+  }
+  return nodes;
+}
+
+void Room::Add(const Share& share, int sign) {
+  const NodeIndex node = by_name_.at(share.node);
+  nodes_[node].Add(share, sign);
+  for (const auto& [resource, amount] : share.resources) {
+    for (auto& [threshold, nodes] : by_resource_[resource]) {
+      nodes[node] = nodes_[node].Read(threshold.first, resource) >= threshold.second;
+    }
+  }
+  if (!share.runner) return;
+  const auto runners = runners_by_group_.try_emplace(share.group, size()).first;
+  runners->second.Add(node, sign);
+  if (runners->second.empty()) runners_by_group_.erase(runners);
+}
+
+void Room::Take(const std::vector<Share>& shares) {
+  for (const Share& share : shares) Add(share, 1);
+}
+
+void Room::Return(const std::vector<Share>& shares) {
+  for (const Share& share : shares) Add(share, -1);
 }
 
 }  // namespace muster::scheduler

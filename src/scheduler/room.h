@@ -1,71 +1,88 @@
-// What the nodes have, and how much of it is booked.
+// All the nodes, indexed: each question is answered with a set of nodes that is kept up to date as
+// bookings come and go, so that placing is a matter of intersecting a few of them.
 #pragma once
 
-#include <compare>
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "base/ids.h"
-#include "spec/model.h"
+#include <boost/dynamic_bitset.hpp>
+
+#include "scheduler/node_room.h"
 
 namespace muster::scheduler {
 
-inline constexpr const char* kGpu = "GPU";
+using NodeIndex = std::size_t;  // A node's place in the order of names.
+using NodeSet = boost::dynamic_bitset<>;
 
-struct Node {
-  NodeName name;
-  spec::Resources resources;
-  bool draining = false;
-};
+// Leaves only the preferred ones, if there are any. Returns whether there are.
+bool Prefer(NodeSet& nodes, const NodeSet& preferred);
 
-// What one runner holds.
-struct Share {
-  NodeName node;
-  std::string group;
-  spec::Resources resources;
-  std::vector<int> gpus;  // Indexes on the node: whole devices, or the one that holds a fraction.
+// For a range-based loop over a set that is small, or has to be visited whole.
+[[nodiscard]] std::vector<NodeIndex> Listed(const NodeSet& nodes);
 
-  auto operator<=>(const Share&) const = default;
-};
-MUSTER_FIELDS(Share, node, group, resources, gpus)
-
-[[nodiscard]] std::int64_t AmountOf(const spec::Resources& resources, const std::string& name);
-
-class NodeRoom {
+// A count for each node.
+class Tally {
  public:
-  explicit NodeRoom(Node node) : node_(std::move(node)) {}
+  explicit Tally(std::size_t nodes) : nodes_(nodes) {}
 
-  [[nodiscard]] const Node& node() const { return node_; }
-  [[nodiscard]] int RunnersOf(const std::string& group) const;
+  void Add(NodeIndex node, int change);
 
-  // The first resource of which too little is free, if there is one.
-  [[nodiscard]] std::optional<std::string> Lacks(const spec::Resources& bundle) const;
-
-  // The lowest free devices; for a fraction, the fullest device that has room. Empty if `amount`
-  // is zero or does not fit.
-  [[nodiscard]] std::vector<int> ChooseGpus(std::int64_t amount) const;
-  [[nodiscard]] bool GpuInUse(int index) const { return gpus_booked_.contains(index); }
-
-  void Take(const Share& share) { Add(share, 1); }
-  void Return(const Share& share) { Add(share, -1); }
+  [[nodiscard]] bool empty() const { return by_count_.empty(); }
+  [[nodiscard]] int Of(NodeIndex node) const;
+  [[nodiscard]] NodeSet AtLeast(int count) const;  // Requires: count > 0.
+  void PreferFewest(NodeSet& nodes) const;
 
  private:
-  void Add(const Share& share, int sign);
-
-  Node node_;
-  // None of these keeps a zero.
-  spec::Resources booked_;
-  std::map<int, std::int64_t> gpus_booked_;
-  std::map<std::string, std::int64_t> runners_by_group_;
+  std::size_t nodes_;
+  std::map<int, NodeSet> by_count_;  // Without zero, and without empty sets.
 };
 
-using Room = std::map<NodeName, NodeRoom>;
+class Room {
+ public:
+  Room() = default;
+  explicit Room(std::vector<Node> nodes);
 
-// Requires: each share's node is in `room`.
-void Take(Room& room, const std::vector<Share>& shares);
-void Return(Room& room, const std::vector<Share>& shares);
+  [[nodiscard]] std::size_t size() const { return nodes_.size(); }
+  [[nodiscard]] const NodeRoom& operator[](NodeIndex node) const { return nodes_[node]; }
+  [[nodiscard]] std::optional<NodeIndex> Find(const NodeName& name) const;
+
+  [[nodiscard]] NodeSet None() const { return NodeSet(size()); }
+  [[nodiscard]] NodeSet All() const { return ~None(); }
+  [[nodiscard]] const NodeSet& Draining() const { return draining_; }
+  [[nodiscard]] NodeSet NodesOf(const std::vector<Share>& shares) const;
+  [[nodiscard]] const Tally& RunnersOf(const std::string& group) const;
+
+  // The first time that a term or an amount is asked about, every node is visited.
+  [[nodiscard]] NodeSet Matching(const spec::Selector& selector) const;
+  [[nodiscard]] NodeSet With(Gauge gauge, const spec::Resources& at_least) const;
+
+  // What the nodes that are not draining have together.
+  [[nodiscard]] std::int64_t Total(const std::string& resource) const {
+    return AmountOf(totals_, resource);
+  }
+
+  // Takes if `sign` is 1, and returns if it is -1. Requires: each share's node is here.
+  void Add(const Share& share, int sign);
+  void Take(const std::vector<Share>& shares);
+  void Return(const std::vector<Share>& shares);
+
+ private:
+  using Thresholds = std::map<std::pair<Gauge, std::int64_t>, NodeSet>;
+
+  std::vector<NodeRoom> nodes_;
+  std::map<NodeName, NodeIndex> by_name_;
+  NodeSet draining_;
+  spec::Resources totals_;
+  std::map<std::string, Tally> runners_by_group_;
+  Tally no_runners_{0};
+
+  mutable std::map<spec::LabelTerm, NodeSet> by_term_;
+  mutable std::map<std::string, Thresholds> by_resource_;
+};
 
 }  // namespace muster::scheduler

@@ -1,175 +1,226 @@
 #include "scheduler/scheduler.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
+#include "scheduler/placement.h"
+
 namespace muster::scheduler {
+namespace {
+
+using protocol::Relief;
+
+constexpr std::size_t kReleasesRemembered = 1024;
+constexpr std::size_t kMaxGathering = 32;  // Later gangs gather once earlier ones are placed.
+
+}  // namespace
 
 void Scheduler::Load(const std::vector<Node>& nodes, std::vector<Booking> bookings,
                      std::vector<Share> foreign) {
-  room_.clear();
-  for (const Node& node : nodes) room_.emplace(node.name, node);
-  const auto take = [&](std::vector<Share>& shares) {
-    std::erase_if(shares, [&](const Share& share) { return !room_.contains(share.node); });
-    Take(room_, shares);
-  };
+  room_ = empty_room_ = Room(nodes);
+  const auto unlisted = [&](const Share& share) { return !room_.Find(share.node); };
 
   // Groups belong to their cluster, so these count towards no cap here.
-  for (Share& share : foreign) share.group.insert(0, 1, '\0');
-  take(foreign);
-  bookings_.clear();
-  for (Booking& booking : bookings) {
-    Forget(booking.epoch);
-    take(booking.shares);
-    bookings_[booking.epoch] = std::move(booking.shares);
-  }
+  std::erase_if(foreign, unlisted);
+  for (Share& share : foreign) share.runner = false;
+  room_.Take(foreign);
 
-  queues_.clear();
-  for (auto& [epoch, waiter] : waiters_) Enqueue(waiter);
-  room_changed_ = true;
+  bookings_.clear();
+  bookings_by_group_.clear();
+  for (Booking& booking : bookings) {
+    std::erase_if(booking.shares, unlisted);
+    Book(booking.epoch, std::move(booking.shares));
+  }
+  waitlist_.RequeueAll(bookings_);
+  changed_ = true;
 }
 
 void Scheduler::Reserve(const protocol::ReservationRequest& request) {
   if (bookings_.contains(request.epoch)) return;
-  Waiter waiter{.request = request, .turn = next_turn_++};
-  if (const auto earlier = waiters_.find(request.epoch); earlier != waiters_.end()) {
-    waiter.turn = earlier->second.turn;
-    waiter.told = earlier->second.told;
-    Forget(request.epoch);
+  if (const Waiter* earlier = waitlist_.Find(request.epoch)) {
+    if (earlier->request == request) return;
+    changed_ = true;
   }
-  for (const Epoch replaced : request.replaces) successors_[replaced].insert(request.epoch);
-  Enqueue(waiters_[request.epoch] = std::move(waiter));
+  const Standing standing = StandingOf(request);
+  if (standing == Standing::kHeir) {
+    new_heirs_.insert(request.epoch);
+    changed_ = true;
+  }
+  waitlist_.Put(request, standing, bookings_);
 }
 
 void Scheduler::Release(Epoch epoch) {
-  Forget(epoch);
-  const auto booking = bookings_.extract(epoch);
-  if (!booking) return;
-  Return(room_, booking.mapped());
-  room_changed_ = true;
-  released_.push_back(epoch);
-  RequeueSuccessors(epoch);
+  if (const Waiter* waiter = waitlist_.Find(epoch)) {
+    if (waiter->standing != Standing::kNewcomer) released_.push_back(epoch);
+    waitlist_.Remove(epoch);
+    changed_ = true;
+  } else if (const auto booking = bookings_.extract(epoch)) {
+    const std::vector<Share>& shares = booking.mapped();
+    for (const Epoch gang : gathering_) {
+      Waiter* waiting = waitlist_.Find(gang);
+      if (waiting != nullptr) waiting->claim.NoteRelease(waiting->kind().demand, shares, room_);
+    }
+    room_.Return(shares);
+    if (!shares.empty()) {
+      const auto group = bookings_by_group_.find(shares.front().group);
+      group->second.erase(epoch);
+      if (group->second.empty()) bookings_by_group_.erase(group);
+    }
+    for (const Epoch successor : waitlist_.SuccessorsOf(epoch)) {
+      waitlist_.Requeue(successor, Standing::kHeir, bookings_);
+      new_heirs_.insert(successor);
+    }
+    released_.push_back(epoch);
+    changed_ = true;
+  }
+  if (released_.size() > kReleasesRemembered) released_.pop_front();
 }
 
 Decisions Scheduler::Decide() {
   Decisions decisions;
-  GrantSuccessors(decisions.granted);
-  // Unequal bundles may come to fit once another grant has steered them to a different node.
-  for (bool granting = true; granting;) granting = GrantInTurn(decisions.granted);
-  for (const Booking& booking : decisions.granted) RequeueSuccessors(booking.epoch);
-  decisions.waiting = News();
-  room_changed_ = false;
-  released_.clear();
-  enqueued_.clear();
+  // A grant changes why those before it wait, and where they gather. The last round grants nothing.
+  for (bool again = true; again;) {
+    const std::size_t before = decisions.granted.size();
+    Holds holds(room_);
+    ServeHeirs(holds, decisions.granted);
+    ServeInTurn(holds, decisions.granted);
+    again = decisions.granted.size() > before;
+    for (const Booking& booking : std::span(decisions.granted).subspan(before)) {
+      for (const Epoch epoch : waitlist_.SuccessorsOf(booking.epoch)) {
+        waitlist_.Requeue(epoch, waitlist_.At(epoch).standing, bookings_);
+      }
+    }
+  }
+  decisions.waiting = waitlist_.News();
+  changed_ = false;
+  new_heirs_.clear();
   return decisions;
 }
 
-void Scheduler::Enqueue(Waiter& waiter) {
-  const auto& request = waiter.request;
-  Kind kind{.demand = {.group = request.group, .max_per_node = request.max_per_node}};
-  for (const auto& bundle : request.bundles) kind.demand.bundles.push_back(bundle.resources);
-  for (const Epoch epoch : std::set(request.replaces.begin(), request.replaces.end())) {
-    if (const auto found = bookings_.find(epoch); found != bookings_.end()) {
-      kind.replaced.insert(kind.replaced.end(), found->second.begin(), found->second.end());
+void Scheduler::Book(Epoch epoch, std::vector<Share> shares) {
+  waitlist_.Remove(epoch);
+  room_.Take(shares);
+  if (!shares.empty()) bookings_by_group_[shares.front().group].insert(epoch);
+  bookings_[epoch] = std::move(shares);
+  changed_ = true;
+}
+
+// A successor that is given up before it is placed hands its standing on to the next.
+Standing Scheduler::StandingOf(const protocol::ReservationRequest& request) {
+  Standing standing = Standing::kNewcomer;
+  for (const Epoch epoch : request.replaces) {
+    if (bookings_.contains(epoch)) continue;
+    if (const Waiter* waiter = waitlist_.Find(epoch)) {
+      standing = std::max(standing, waiter->standing);
+    } else if (std::ranges::count(released_, epoch) > 0) {
+      standing = Standing::kHeir;
     }
   }
-  waiter.queue = queues_.try_emplace(std::move(kind)).first;
-  waiter.queue->second.requests.emplace(waiter.turn, request.epoch);
-  enqueued_.insert(request.epoch);
+  return standing;
 }
 
-void Scheduler::Dequeue(const Waiter& waiter) {
-  auto& requests = waiter.queue->second.requests;
-  requests.erase(waiter.turn);
-  if (requests.empty()) queues_.erase(waiter.queue);
-  enqueued_.erase(waiter.request.epoch);
-}
-
-void Scheduler::Forget(Epoch epoch) {
-  const auto waiter = waiters_.extract(epoch);
-  if (!waiter) return;
-  Dequeue(waiter.mapped());
-  for (const Epoch replaced : waiter.mapped().request.replaces) {
-    std::set<Epoch>& successors = successors_[replaced];
-    successors.erase(epoch);
-    if (successors.empty()) successors_.erase(replaced);
+// What replaces several bookings gets their room one at a time, and must not lose it meanwhile.
+void Scheduler::ServeHeirs(Holds& holds, std::vector<Booking>& granted) {
+  std::map<std::pair<bool, Turn>, Epoch> heirs;
+  for (const auto& [kind, queue] : waitlist_.queues()) {
+    if (kind.standing != Standing::kHeir) continue;
+    for (const auto& [turn, epoch] : queue.requests) {
+      heirs[{!new_heirs_.contains(epoch), turn}] = epoch;
+    }
+  }
+  for (const auto& [order, epoch] : heirs) {
+    Waiter& heir = waitlist_.At(epoch);
+    const std::optional<Diagnosis> of_earlier_heirs = heir.queue().diagnosis;
+    if (Serve(heir, holds, granted)) continue;
+    const Kind& kind = heir.kind();
+    if (auto shares = PlaceInstead(kind.demand, room_, kind.replaced).shares) {
+      holds.Add({Respect::kHandovers, kind.demand.group, *std::move(shares)});
+    } else {
+      heir.queue().diagnosis = of_earlier_heirs;
+      waitlist_.Requeue(epoch, Standing::kSuccessor, bookings_);
+      changed_ = true;
+    }
   }
 }
 
-// What `epoch` holds has changed, and with it the kind of each request that replaces it.
-void Scheduler::RequeueSuccessors(Epoch epoch) {
-  const auto found = successors_.find(epoch);
-  if (found == successors_.end()) return;
-  for (const Epoch successor : found->second) {
-    Waiter& waiter = waiters_.at(successor);
-    Dequeue(waiter);
-    Enqueue(waiter);
+// Merges the queues by turn, dropping each one whose first request does not fit.
+void Scheduler::ServeInTurn(Holds& holds, std::vector<Booking>& granted) {
+  std::map<Turn, Epoch> heads;
+  for (const auto& [kind, queue] : waitlist_.queues()) {
+    if (kind.standing != Standing::kHeir) heads.insert(*queue.requests.begin());
+  }
+  gathering_.clear();
+  while (!heads.empty()) {
+    Waiter& waiter = waitlist_.At(heads.extract(heads.begin()).mapped());
+    Queue& queue = waiter.queue();
+    if (changed_ || !queue.diagnosis) {
+      const auto next = queue.requests.upper_bound(waiter.turn);
+      const auto follower = next == queue.requests.end() ? std::nullopt : std::optional(*next);
+      queue.claimed.reset();
+      if (Serve(waiter, holds, granted)) {
+        if (follower) heads.insert(*follower);
+        continue;
+      }
+    }
+    if (waiter.kind().demand.size() == 1 || queue.diagnosis->relief == Relief::kNewNodes) continue;
+    if (gathering_.size() == kMaxGathering) continue;
+    if (heads.empty()) {
+      gathering_.push_back(waiter.request.epoch);  // There is no one to hold back, for now.
+    } else {
+      HoldRoomFor(waiter, holds);
+    }
   }
 }
 
-bool Scheduler::TryGrant(Epoch epoch, std::vector<Booking>& granted) {
-  const Kind& kind = waiters_.at(epoch).queue->first;
-  const Placement placement = Place(kind.demand, room_, kind.replaced);
-  const auto* shares = std::get_if<Placed>(&placement);
-  if (shares == nullptr) return false;
-  Forget(epoch);
-  Take(room_, *shares);
-  room_changed_ = true;
-  bookings_[epoch] = *shares;
-  granted.push_back({epoch, *shares});
+// Books the request, or gives its queue a diagnosis.
+bool Scheduler::Serve(Waiter& waiter, Holds& holds, std::vector<Booking>& granted) {
+  const Kind& kind = waiter.kind();
+  holds.Show(kind.standing == Standing::kNewcomer ? Respect::kAll : Respect::kHandovers);
+  const Placement placement = Place(kind.demand, room_, kind.replaced, waiter.request.avoid);
+  if (!placement.shares) {
+    waiter.queue().diagnosis =
+        Diagnose(kind.demand, ReliefFor(kind), placement.gave_up, room_, holds);
+    return false;
+  }
+  const Epoch epoch = waiter.request.epoch;
+  Book(epoch, *placement.shares);
+  granted.push_back({epoch, *placement.shares});
   return true;
 }
 
-void Scheduler::GrantSuccessors(std::vector<Booking>& granted) {
-  std::map<Turn, Epoch> claimants;
-  for (const Epoch epoch : released_) {
-    const auto found = successors_.find(epoch);
-    if (found == successors_.end()) continue;
-    for (const Epoch successor : found->second) claimants[waiters_.at(successor).turn] = successor;
+Relief Scheduler::ReliefFor(const Kind& kind) {
+  if (!kind.replaced.empty() && PlaceInstead(kind.demand, room_, kind.replaced).shares) {
+    return Relief::kReplaced;
   }
-  for (const auto& [turn, epoch] : claimants) TryGrant(epoch, granted);
+  return Place(kind.demand, empty_room_).shares ? Relief::kOthers : Relief::kNewNodes;
 }
 
-// Merges the queues by turn, dropping each one whose head does not fit. True if any did.
-bool Scheduler::GrantInTurn(std::vector<Booking>& granted) {
-  const std::size_t before = granted.size();
-  std::map<Turn, Epoch> heads;
-  for (const auto& [kind, queue] : queues_) {
-    const bool known_not_to_fit = queue.diagnosis && !room_changed_;
-    if (!known_not_to_fit) heads.insert(*queue.requests.begin());
+void Scheduler::HoldRoomFor(const Waiter& gang, Holds& holds) {
+  std::optional<std::vector<Share>>& claimed = gang.queue().claimed;
+  if (!claimed) {
+    holds.Show(Respect::kAll);
+    claimed = StakeClaim(gang);
   }
-  while (!heads.empty()) {
-    const auto [turn, epoch] = *heads.begin();
-    heads.erase(turn);
-    const auto& requests = waiters_.at(epoch).queue->second.requests;
-    const auto next = requests.upper_bound(turn);
-    const auto follower = next == requests.end() ? std::nullopt : std::optional(*next);
-    if (TryGrant(epoch, granted) && follower) heads.insert(*follower);
-  }
-  return granted.size() > before;
+  if (claimed->empty()) return;
+  holds.Add({Respect::kAll, gang.request.group, *claimed});
+  gathering_.push_back(gang.request.epoch);
 }
 
-std::vector<protocol::ReservationWaiting> Scheduler::News() {
-  std::map<Turn, Epoch> affected;
-  for (const Epoch epoch : enqueued_) affected[waiters_.at(epoch).turn] = epoch;
-  for (auto& [kind, queue] : queues_) {
-    if (queue.diagnosis && !room_changed_) continue;
-    const auto blocked = std::get<Blocked>(Place(kind.demand, room_));
-    Diagnosis diagnosis = Diagnose(kind.demand, blocked, kind.replaced, room_);
-    if (diagnosis == queue.diagnosis) continue;
-    queue.diagnosis = std::move(diagnosis);
-    affected.insert(queue.requests.begin(), queue.requests.end());
-  }
+// The rest of its group will not leave to make room for it.
+std::vector<Share> Scheduler::StakeClaim(const Waiter& gang) {
+  const protocol::ReservationRequest& request = gang.request;
+  std::set<Epoch> staying;
+  const auto group = bookings_by_group_.find(request.group);
+  if (!request.group.empty() && group != bookings_by_group_.end()) staying = group->second;
+  for (const Epoch epoch : request.replaces) staying.erase(epoch);
 
-  std::vector<protocol::ReservationWaiting> news;
-  for (const auto& [turn, epoch] : affected) {
-    Waiter& waiter = waiters_.at(epoch);
-    const auto& diagnosis = waiter.queue->second.diagnosis;
-    if (!diagnosis || diagnosis == waiter.told) continue;
-    waiter.told = diagnosis;
-    news.push_back({.epoch = epoch, .relief = diagnosis->relief, .reason = diagnosis->reason});
-  }
-  return news;
+  for (const Epoch epoch : staying) empty_room_.Take(bookings_.at(epoch));
+  room_.Return(gang.kind().replaced);
+  std::vector<Share> claimed = gang.claim.Stake(gang.kind().demand, room_, empty_room_);
+  room_.Take(gang.kind().replaced);
+  for (const Epoch epoch : staying) empty_room_.Return(bookings_.at(epoch));
+  return claimed;
 }
 
 }  // namespace muster::scheduler

@@ -4,14 +4,15 @@
 // the kinds of request that wait and with what it returns, not with the number of requests.
 #pragma once
 
-#include <cstdint>
+#include <deque>
 #include <map>
-#include <optional>
 #include <set>
+#include <string>
 #include <vector>
 
 #include "protocol/engine.h"
-#include "scheduler/diagnosis.h"
+#include "scheduler/holds.h"
+#include "scheduler/waitlist.h"
 
 namespace muster::scheduler {
 
@@ -39,53 +40,33 @@ class Scheduler {
   void Release(Epoch epoch);
 
   // Tries the requests that replace what was just released, then all others, each in arrival order.
-  // One that does not fit holds up no other.
+  //
+  // One that does not fit holds up no other, unless it is a gang (it has several bundles) that
+  // would fit once other groups have left. Later requests must then leave it the room that it is
+  // gathering, except for those that replace a booking.
   [[nodiscard]] Decisions Decide();
 
  private:
-  using Turn = std::uint64_t;
+  void Book(Epoch epoch, std::vector<Share> shares);
+  Standing StandingOf(const protocol::ReservationRequest& request);
 
-  // Requests of one kind fit or wait alike, and for one reason.
-  struct Kind {
-    Demand demand;
-    std::vector<Share> replaced;
-
-    auto operator<=>(const Kind&) const = default;
-  };
-
-  struct Queue {
-    std::map<Turn, Epoch> requests;
-    std::optional<Diagnosis> diagnosis;
-  };
-  using Queues = std::map<Kind, Queue>;
-
-  struct Waiter {
-    protocol::ReservationRequest request;
-    Turn turn = 0;
-    Queues::iterator queue;
-    std::optional<Diagnosis> told;
-  };
-
-  void Enqueue(Waiter& waiter);
-  void Dequeue(const Waiter& waiter);
-  void Forget(Epoch epoch);
-  void RequeueSuccessors(Epoch epoch);
-  bool TryGrant(Epoch epoch, std::vector<Booking>& granted);
-  void GrantSuccessors(std::vector<Booking>& granted);
-  bool GrantInTurn(std::vector<Booking>& granted);
-  std::vector<protocol::ReservationWaiting> News();
+  void ServeHeirs(Holds& holds, std::vector<Booking>& granted);
+  void ServeInTurn(Holds& holds, std::vector<Booking>& granted);
+  bool Serve(Waiter& waiter, Holds& holds, std::vector<Booking>& granted);
+  protocol::Relief ReliefFor(const Kind& kind);
+  void HoldRoomFor(const Waiter& gang, Holds& holds);
+  std::vector<Share> StakeClaim(const Waiter& gang);
 
   Room room_;
-  std::map<Epoch, std::vector<Share>> bookings_;
-  std::map<Epoch, Waiter> waiters_;
-  Queues queues_;
-  std::map<Epoch, std::set<Epoch>> successors_;  // The waiters that name each epoch in `replaces`.
-  Turn next_turn_ = 0;
+  Room empty_room_;
+  Bookings bookings_;
+  std::map<std::string, std::set<Epoch>> bookings_by_group_;
+  Waitlist waitlist_;
 
-  // Since the last decision.
-  bool room_changed_ = false;
-  std::vector<Epoch> released_;
-  std::set<Epoch> enqueued_;
+  std::deque<Epoch> released_;    // The latest, since a request may name one that has just gone.
+  std::set<Epoch> new_heirs_;     // Since the last decision.
+  std::vector<Epoch> gathering_;  // The gangs that room was last held for.
+  bool changed_ = false;          // Whether what did not fit may fit now, or wait for a new reason.
 };
 
 }  // namespace muster::scheduler

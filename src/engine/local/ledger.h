@@ -11,7 +11,7 @@
 
 #include "base/process.h"
 #include "protocol/layout.h"
-#include "scheduler/room.h"
+#include "scheduler/node_room.h"
 #include "store/database.h"
 
 namespace muster::engine {
