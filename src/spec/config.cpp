@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include <fmt/core.h>
 
+#include "spec/manifest.h"
 #include "spec/parse.h"
 #include "spec/rules.h"
 #include "spec/sections.h"
@@ -35,16 +37,11 @@ void ReadApplications(const Field& field, std::vector<AppConfig>& apps) {
   });
 }
 
-void ReadRequestTimeout(const Field& field, std::optional<Duration>& timeout) {
-  const auto seconds = field.AsNumber(0, kMaxSeconds);
-  if (seconds && *seconds > 0) timeout = FromSeconds(std::max(*seconds, kMillisecond));
-}
-
 void ReadHttpOptions(const Field& field, HttpOptions& http) {
   field.ReadKeys({
       {"host", Name(http.host)},
       {"port", Integer(http.port, 1, kMaxPort)},
-      {"request_timeout_s", With(ReadRequestTimeout, http.request_timeout)},
+      {"request_timeout_s", SecondsOrNever(http.request_timeout)},
       {"keep_alive_timeout_s", Seconds(http.keep_alive_timeout, kMillisecond)},
       {"root_path", Unsupported("a root path")},
       {"ssl_keyfile", Unsupported("TLS")},
@@ -74,11 +71,7 @@ void ReadProxyLocation(const Field& field) {
   }
 }
 
-void ReadConfig(const Field& field, ServeConfig& config) {
-  if (const auto kind = field.Find("kind"); kind && field.Find("apiVersion")) {
-    Refuse(*kind, fmt::format("a Kubernetes {} manifest", Quote(kind->value().text)));
-    return;
-  }
+void ReadConfig(const Field& field, const Key& service, ServeConfig& config) {
   const std::vector<Key> keys = {
       {"applications", With(ReadApplications, config.applications), Use::kRequired},
       {"http_options", With(ReadHttpOptions, config.http)},
@@ -87,6 +80,11 @@ void ReadConfig(const Field& field, ServeConfig& config) {
       {"proxy_location", ReadProxyLocation},
       {"target_capacity",
        [&](const Field& percent) { config.target_capacity = percent.AsNumber(0, 100); }},
+      service,
+      Misplaced("rayClusterConfig", "under 'service'"),
+      Misplaced("upgradeStrategy", "under 'service'"),
+      Misplaced("serviceUnhealthySecondThreshold", "under 'service'"),
+      Misplaced("deploymentUnhealthySecondThreshold", "under 'service'"),
       Misplaced("host", "under 'http_options'"),
       Misplaced("port", "under 'http_options'"),
       Misplaced("import_path", "to an entry of 'applications'"),
@@ -101,10 +99,45 @@ void ReadConfig(const Field& field, ServeConfig& config) {
   field.ReadKeys(keys);
 }
 
+JsonText BesideApplications(Value config) {
+  config.Erase("applications");
+  return ToJsonText(config);
+}
+
+void ReadPlainConfig(Value& document, Findings& findings, ServeConfig& config) {
+  ReadConfig(Field(document, "the config", findings), {"service", With(ReadService, config)},
+             config);
+  config.submitted = BesideApplications(std::move(document));
+}
+
+void ReadManifest(const Field& spec, Findings& findings, ServeConfig& config) {
+  auto document = TakeServeConfig(spec, findings);
+  ReadService(spec, config);
+  if (!document) return;
+  const Key service{
+      "service",
+      [](const Field& field) {
+        field.Error("is for a plain config; in a RayService its keys belong under 'spec'");
+      },
+      Use::kMisplaced};
+  ReadConfig(Field(*document, "'serveConfigV2'", findings), service, config);
+  if (!spec.value().children.empty()) document->children.emplace_back(spec.value()).key = "service";
+  config.submitted = BesideApplications(std::move(*document));
+}
+
 }  // namespace
 
 Checked<ServeConfig> ParseConfig(std::string_view text, std::string_view source) {
-  return Parse(text, source, "the config", ReadConfig);
+  Findings findings(source);
+  ServeConfig config;
+  auto documents = ReadDocuments(text, findings);
+  if (documents && std::ranges::any_of(*documents, IsKubernetesObject)) {
+    if (const auto spec = FindServiceSpec(*documents, findings))
+      ReadManifest(*spec, findings, config);
+  } else if (auto document = OnlyDocument(std::move(documents), findings)) {
+    ReadPlainConfig(*document, findings, config);
+  }
+  return findings.Conclude(std::move(config));
 }
 
 }  // namespace muster::spec

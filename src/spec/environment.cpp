@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <utility>
 
-#include <boost/url/pct_string_view.hpp>
+#include <fmt/core.h>
 
+#include "spec/address.h"
 #include "spec/rules.h"
 #include "spec/sections.h"
 
@@ -13,7 +15,7 @@ namespace muster::spec {
 namespace {
 
 constexpr auto kArchiveSuffixes = std::to_array<std::string_view>(
-    {".zip", ".whl", ".jar", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz"});
+    {".zip", ".whl", ".jar", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst"});
 
 void ReadEnvVars(const Field& field, EnvVars& env_vars) {
   field.ForEachEntry([&](const Field& variable) {
@@ -26,30 +28,33 @@ void ReadEnvVars(const Field& field, EnvVars& env_vars) {
   });
 }
 
-// `uri` is what follows "file://".
-std::optional<std::string> PathOfFileUri(std::string_view uri) {
-  if (uri.starts_with("localhost/")) uri.remove_prefix(uri.find('/'));
-  const auto encoded = boost::urls::make_pct_string_view(uri);
-  if (!encoded || !uri.starts_with('/')) return std::nullopt;
-  return encoded->decode();
+bool NamesArchive(std::string path) {
+  for (char& c : path) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return std::ranges::any_of(kArchiveSuffixes, [&](auto suffix) { return path.ends_with(suffix); });
 }
 
-void ReadWorkingDir(const Field& field, std::string& working_dir) {
-  constexpr std::string_view kFileScheme = "file://";
-  auto path = field.AsText();
-  if (!path) return;
-  if (path->starts_with(kFileScheme)) {
-    path = PathOfFileUri(path->substr(kFileScheme.size()));
-  } else if (path->find("://") != std::string::npos) {
-    Refuse(field, "a remote working_dir");
+void ReadWorkingDir(const Field& field, AppConfig& app) {
+  const auto text = field.AsText();
+  if (!text) return;
+  const auto scheme_end = text->find("://");
+  const std::string scheme = scheme_end == std::string::npos ? "" : text->substr(0, scheme_end);
+  if (!scheme.empty() && scheme != "file" && scheme != "https") {
+    Refuse(field,
+           fmt::format("an address with the scheme {} (only https and file work)", Quote(scheme)));
     return;
   }
-  if (!path || HasControlCharacter(*path)) {
-    field.Expected("a folder's path, or a URI such as file:///srv/app");
-  } else if (std::ranges::any_of(kArchiveSuffixes, [&](auto s) { return path->ends_with(s); })) {
-    Refuse(field, "an archive as working_dir");
+  const auto location = scheme == "file" ? PathOfFileAddress(*text) : text;
+  const bool lacks_host =
+      scheme == "https" && text->find_first_not_of("/?#", scheme_end + 3) != scheme_end + 3;
+  if (!location || lacks_host || HasControlCharacter(*location)) {
+    field.Error(
+        fmt::format("must be a path, or an address such as file:///srv/app or "
+                    "https://example.com/app.zip, not {}",
+                    Quote(WithoutSecrets(*text))));
+  } else if (scheme == "https" || NamesArchive(*location)) {
+    app.archive = *text;
   } else {
-    working_dir = std::move(*path);
+    app.working_dir = *location;
   }
 }
 
@@ -75,8 +80,7 @@ void ReadEnvironment(const Field& field, EnvVars& env_vars, Rule working_dir, Ru
 }  // namespace
 
 void ReadAppEnvironment(const Field& field, AppConfig& app) {
-  ReadEnvironment(field, app.env_vars, With(ReadWorkingDir, app.working_dir),
-                  TextList(app.excludes));
+  ReadEnvironment(field, app.env_vars, With(ReadWorkingDir, app), TextList(app.excludes));
 }
 
 void ReadDeploymentEnvironment(const Field& field, EnvVars& env_vars) {

@@ -9,7 +9,6 @@ namespace muster::spec {
 namespace {
 
 constexpr std::size_t kMaxNameBytes = 255;
-constexpr std::size_t kMaxTextBytes = 128'000;  // Linux passes a process 128 KiB in one string.
 
 std::string Describe(const Value& value) {
   if (value.kind == Kind::kNull) return value.text.empty() ? "empty" : "null";

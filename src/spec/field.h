@@ -16,6 +16,8 @@
 
 namespace muster::spec {
 
+inline constexpr std::size_t kMaxTextBytes = 128'000;  // Linux passes 128 KiB in one string.
+
 class Field;
 using Rule = std::function<void(const Field&)>;
 

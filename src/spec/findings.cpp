@@ -11,6 +11,7 @@ namespace muster::spec {
 namespace {
 
 constexpr std::size_t kMaxErrors = 100;
+constexpr std::size_t kMaxWarnings = 100;
 constexpr std::size_t kMaxQuotedBytes = 80;
 
 // The length in bytes of the control character that `text` starts with, or 0.
@@ -54,6 +55,7 @@ void Findings::Error(int line, std::string message) {
 bool Findings::Full() const { return errors_.size() >= kMaxErrors; }
 
 void Findings::Warn(int line, std::string message) {
+  if (warnings_.size() == kMaxWarnings) return;
   if (std::ranges::none_of(warnings_, [&](const auto& given) { return given.second == message; })) {
     warnings_.emplace(line, std::move(message));
   }

@@ -23,7 +23,7 @@ class Findings {
   // How often Error was called.
   [[nodiscard]] std::size_t Reports() const { return reports_; }
 
-  // Each warning is given once, however often its cause appears.
+  // Each warning is given once, however often its cause appears, and only the first hundred.
   void Warn(int line, std::string message);
 
   // "config.yaml:12", or empty.

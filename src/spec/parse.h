@@ -27,6 +27,7 @@ inline constexpr int kMaxReplicas = 100'000;  // Of one deployment.
 // In all of these, `text` is YAML or JSON, and `source` names it in messages. With an empty
 // `source`, messages carry no position.
 
+// A Serve config, or a file with a RayService manifest among its documents.
 Checked<ServeConfig> ParseConfig(std::string_view text, std::string_view source);
 
 // The options of @serve.deployment. For .options(), a list of two: all that are set by then, and

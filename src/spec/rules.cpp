@@ -47,6 +47,13 @@ Rule Seconds(Duration& target, double min) {
   };
 }
 
+Rule SecondsOrNever(std::optional<Duration>& target) {
+  return [&target](const Field& field) {
+    const auto seconds = field.AsNumber(0, kMaxSeconds);
+    if (seconds && *seconds > 0) target = FromSeconds(std::max(*seconds, kMillisecond));
+  };
+}
+
 Rule Name(std::string& target) {
   return [&target](const Field& field) { Store(field.AsName(), target); };
 }

@@ -21,6 +21,7 @@ Rule Boolean(bool& target);
 Rule Integer(int& target, int min, int max);
 Rule Number(double& target, double min, double max);
 Rule Seconds(Duration& target, double min);
+Rule SecondsOrNever(std::optional<Duration>& target);  // 0 is never.
 Rule Name(std::string& target);
 Rule TextList(std::vector<std::string>& target);
 

@@ -12,6 +12,29 @@ namespace {
 constexpr TreeBuilder::Limits kInputLimits{
     .depth = 64, .values = 500'000, .text_bytes = 2 * kMaxConfigBytes};
 
+std::optional<std::vector<Value>> Read(std::string_view text, Embedded embedded,
+                                       Findings& findings) {
+  if (text.size() > kMaxConfigBytes) {
+    findings.Error(1, fmt::format("the input is over the limit of {} MiB", kMaxConfigBytes >> 20));
+    return std::nullopt;
+  }
+  TreeBuilder builder(findings, kInputLimits);
+  try {
+    // YAML 1.1 is not quite a superset of JSON: it lacks surrogate pairs, and 1e5.
+    if (IsJson(text)) {
+      ReadJson(text, builder);
+    } else {
+      ReadYaml(text, embedded, builder);
+    }
+  } catch (const Unreadable& fault) {
+    findings.Error(fault.line, fault.what());
+    return std::nullopt;
+  }
+  std::vector<Value> documents = builder.Finish();
+  if (documents.empty()) documents.emplace_back();
+  return documents;
+}
+
 }  // namespace
 
 void TreeBuilder::Scalar(Value value, int line, std::string_view anchor) {
@@ -57,7 +80,7 @@ void TreeBuilder::Place(Value value, std::string_view anchor) {
     value.anchored = true;
   }
   if (open_.empty()) {
-    root_ = std::move(value);
+    documents_.push_back(std::move(value));
     return;
   }
   OpenValue& parent = open_.back();
@@ -115,24 +138,24 @@ void TreeBuilder::Charge(const Value& value, std::size_t depth, int line) {
   for (const Value& child : value.children) Charge(child, depth + 1, line);
 }
 
+std::optional<std::vector<Value>> ReadDocuments(std::string_view text, Findings& findings) {
+  return Read(text, Embedded::kNo, findings);
+}
+
+std::optional<Value> OnlyDocument(std::optional<std::vector<Value>> documents, Findings& findings) {
+  if (!documents) return std::nullopt;
+  if (documents->size() == 1) return std::move(documents->front());
+  findings.Error((*documents)[1].line, "a second YAML document starts here; only one is allowed");
+  return std::nullopt;
+}
+
 std::optional<Value> ReadDocument(std::string_view text, Findings& findings) {
-  if (text.size() > kMaxConfigBytes) {
-    findings.Error(1, fmt::format("the input is over the limit of {} MiB", kMaxConfigBytes >> 20));
-    return std::nullopt;
-  }
-  TreeBuilder builder(findings, kInputLimits);
-  try {
-    // YAML 1.1 is not quite a superset of JSON: it lacks surrogate pairs, and 1e5.
-    if (IsJson(text)) {
-      ReadJson(text, builder);
-    } else {
-      ReadYaml(text, builder);
-    }
-  } catch (const Unreadable& fault) {
-    findings.Error(fault.line, fault.what());
-    return std::nullopt;
-  }
-  return builder.Finish();
+  return OnlyDocument(ReadDocuments(text, findings), findings);
+}
+
+std::optional<Value> ReadEmbedded(const Value& string, Findings& findings) {
+  const std::string lines_before(string.verbatim_from - 1, '\n');
+  return OnlyDocument(Read(lines_before + string.text, Embedded::kYes, findings), findings);
 }
 
 }  // namespace muster::spec

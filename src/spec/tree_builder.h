@@ -41,7 +41,7 @@ class TreeBuilder {
   void MergeKey(int line);
 
   [[nodiscard]] bool ExpectsKey() const;
-  [[nodiscard]] Value Finish() { return std::move(root_); }
+  [[nodiscard]] std::vector<Value> Finish() { return std::move(documents_); }
 
  private:
   struct PendingKey {
@@ -65,7 +65,7 @@ class TreeBuilder {
   Limits limits_;
   std::vector<OpenValue> open_;
   std::map<std::string, Value, std::less<>> anchors_;
-  Value root_;
+  std::vector<Value> documents_;
   std::size_t values_ = 0;
   std::size_t bytes_ = 0;
 };
@@ -73,6 +73,9 @@ class TreeBuilder {
 bool IsJson(std::string_view text);
 
 void ReadJson(std::string_view text, TreeBuilder& builder);
-void ReadYaml(std::string_view text, TreeBuilder& builder);
+
+// Embedded text has lost its indentation, so errors in it name no column.
+enum class Embedded : bool { kNo, kYes };
+void ReadYaml(std::string_view text, Embedded embedded, TreeBuilder& builder);
 
 }  // namespace muster::spec

@@ -19,9 +19,10 @@ struct Value {
   bool anchored = false;
   bool faulty = false;  // Its key's rule reported an error, so it proves nothing about other keys.
   int line = 1;         // Of its key, if it has one.
-  std::string key;      // When its parent is a map.
-  std::string text;     // A string's content, or another scalar's spelling.
-  std::string json;     // A boolean or number as JSON. Empty for a number that JSON cannot hold.
+  int verbatim_from = 0;  // The line where a '|' string starts: its lines are the file's.
+  std::string key;        // When its parent is a map.
+  std::string text;       // A string's content, or another scalar's spelling.
+  std::string json;       // A boolean or number as JSON. Empty for a number that JSON cannot hold.
   std::vector<Value> children;
 
   [[nodiscard]] bool IsScalar() const { return kind != Kind::kList && kind != Kind::kMap; }
@@ -46,6 +47,15 @@ std::optional<double> ParseNumber(std::string_view text);
 // Reads YAML or JSON, with aliases and merge keys expanded. Returns nothing after a syntax error
 // or past a limit.
 std::optional<Value> ReadDocument(std::string_view text, Findings& findings);
+
+// The same for a file that may hold several. It has at least one, which may be null.
+std::optional<std::vector<Value>> ReadDocuments(std::string_view text, Findings& findings);
+
+// Reports a second document.
+std::optional<Value> OnlyDocument(std::optional<std::vector<Value>> documents, Findings& findings);
+
+// The document in a string that has `verbatim_from`, with the lines that it has in the file.
+std::optional<Value> ReadEmbedded(const Value& string, Findings& findings);
 
 JsonText ToJsonText(const Value& value);
 

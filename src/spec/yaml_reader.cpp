@@ -59,7 +59,8 @@ std::string BlankHint(std::string_view text, int line) {
 
 class YamlReader {
  public:
-  YamlReader(std::string_view text, TreeBuilder& builder) : text_(text), builder_(builder) {
+  YamlReader(std::string_view text, Embedded embedded, TreeBuilder& builder)
+      : text_(text), embedded_(embedded), builder_(builder) {
     Require(yaml_parser_initialize(&parser_) != 0, "libyaml has memory");
     yaml_parser_set_input_string(&parser_, reinterpret_cast<const yaml_char_t*>(text_.data()),
                                  text_.size());
@@ -89,7 +90,7 @@ class YamlReader {
         OnScalar(event, line);
         break;
       case YAML_ALIAS_EVENT:
-        BeginValue(line);
+        at_root_ = false;
         builder_.Alias(View(event.data.alias.anchor), line);
         break;
       case YAML_SEQUENCE_START_EVENT:
@@ -112,10 +113,12 @@ class YamlReader {
     const auto& scalar = event.data.scalar;
     const std::string_view text(reinterpret_cast<const char*>(scalar.value), scalar.length);
     if (at_root_ && text.empty()) return;  // A stray "---".
-    BeginValue(line);
+    at_root_ = false;
     if (scalar.plain_implicit == 0) {
       const std::string_view tag = scalar.tag == nullptr ? YAML_STR_TAG : View(scalar.tag);
-      builder_.Scalar(TaggedScalar(text, tag, line), line, View(scalar.anchor));
+      Value value = TaggedScalar(text, tag, line);
+      if (scalar.style == YAML_LITERAL_SCALAR_STYLE) value.verbatim_from = line + 1;
+      builder_.Scalar(std::move(value), line, View(scalar.anchor));
     } else if (text == "<<" && builder_.ExpectsKey()) {
       builder_.MergeKey(line);
     } else {
@@ -131,15 +134,9 @@ class YamlReader {
   }
 
   void OnOpen(Kind kind, const auto& start, std::string_view own_tag, int line) {
-    BeginValue(line);
+    at_root_ = false;
     if (start.tag != nullptr && View(start.tag) != own_tag) RefuseTag(View(start.tag), line);
     builder_.Open(kind, line, View(start.anchor));
-  }
-
-  void BeginValue(int line) {
-    if (std::exchange(at_root_, false) && std::exchange(has_document_, true)) {
-      throw Unreadable(line, "a second YAML document starts here; only one is allowed");
-    }
   }
 
   [[noreturn]] void ThrowSyntaxError() const {
@@ -150,8 +147,10 @@ class YamlReader {
                        fmt::format("not UTF-8 text: {}", parser_.problem));
     }
     const int line = LineOf(parser_.problem_mark);
-    std::string message = fmt::format("invalid YAML at column {}: {}",
-                                      parser_.problem_mark.column + 1, parser_.problem);
+    const std::string column = embedded_ == Embedded::kYes
+                                   ? ""
+                                   : fmt::format(" at column {}", parser_.problem_mark.column + 1);
+    std::string message = fmt::format("invalid YAML{}: {}", column, parser_.problem);
     if (parser_.context != nullptr && parser_.context_mark.index != parser_.problem_mark.index) {
       message += fmt::format(" {} from line {}", parser_.context, LineOf(parser_.context_mark));
     }
@@ -159,15 +158,17 @@ class YamlReader {
   }
 
   std::string text_;
+  Embedded embedded_;
   TreeBuilder& builder_;
   yaml_parser_t parser_{};
   bool at_root_ = false;
-  bool has_document_ = false;
   bool json_like_ = false;
 };
 
 }  // namespace
 
-void ReadYaml(std::string_view text, TreeBuilder& builder) { YamlReader(text, builder).Read(); }
+void ReadYaml(std::string_view text, Embedded embedded, TreeBuilder& builder) {
+  YamlReader(text, embedded, builder).Read();
+}
 
 }  // namespace muster::spec

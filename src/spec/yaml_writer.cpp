@@ -95,7 +95,7 @@ std::string ToYaml(std::string_view json) {
   } catch (const Unreadable& fault) {
     throw Error(fault.what());
   }
-  return YamlWriter().Document(builder.Finish());
+  return YamlWriter().Document(builder.Finish().front());
 }
 
 }  // namespace muster::spec

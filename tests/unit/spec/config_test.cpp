@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "helpers.h"
+#include "spec/address.h"
 #include "spec/parse.h"
 
 namespace muster::spec {
@@ -129,6 +130,8 @@ TEST(ConfigTest, RefusesBadApplications) {
            {"runtime_env: {env_vars: {A=B: c}}", "contains '='"},
            {"runtime_env: {working_dir: 'file://code'}", "file:///srv/app"},
            {"runtime_env: {working_dir: 'file:///a%00'}", "file:///srv/app"},
+           {"runtime_env: {working_dir: 'https:///a.zip'}", "https://example.com/app.zip"},
+           {R"(runtime_env: {working_dir: "https://me:secret@host/\t"})", "not 'https://***@host/"},
            {"deployments: [{num_replicas: 1}]", "a deployment needs 'name'"},
            {"deployments: [{name: D}, {name: D}]", "named 'D' is already listed"},
            {"deployments: {name: D}", "must be a list"},
@@ -152,8 +155,9 @@ TEST(ConfigTest, RefusesWhatMusterLacksByName) {
   for (const auto [line, feature] : std::initializer_list<Case>{
            {"runtime_env: {pip: [torch]}", "installing packages"},
            {"runtime_env: {conda: base}", "a conda environment"},
-           {"runtime_env: {working_dir: 's3://bucket/code'}", "a remote working_dir"},
-           {"runtime_env: {working_dir: 'file:///code.zip'}", "an archive as working_dir"},
+           {"runtime_env: {working_dir: 's3://bucket/code'}", "'s3' (only https and file work)"},
+           {"runtime_env: {working_dir: 'http://host/code.zip'}",
+            "'http' (only https and file work)"},
            {"autoscaling_policy: {policy_function: m:f}", "a custom autoscaling policy"},
        }) {
     ExpectOneError(WithApp(line), 3, std::string(feature) + lacks);
@@ -163,7 +167,6 @@ TEST(ConfigTest, RefusesWhatMusterLacksByName) {
            {"http_options: {root_path: /api}", "a root path"},
            {"grpc_options: {grpc_servicer_functions: [m.add]}", "gRPC"},
            {"proxy_location: Disabled", "without a gateway"},
-           {"kind: RayService\napiVersion: ray.io/v1", "'RayService' manifest"},
        }) {
     ExpectOneError("applications: []\n" + std::string(line), 2, std::string(feature) + lacks);
   }
@@ -254,6 +257,27 @@ TEST(ConfigTest, WorkingDirMayBeAFileUri) {
   EXPECT_EQ(App(WithApp("runtime_env: {working_dir: 'file:///my%20code'}")).working_dir,
             "/my code");
   EXPECT_EQ(App(WithApp("runtime_env: {working_dir: 'file://localhost/a b'}")).working_dir, "/a b");
+}
+
+TEST(ConfigTest, WorkingDirMayBeAnArchive) {
+  for (const std::string address :
+       {"https://host/latest?id=1", "file:///a%20b.tar.gz", "./CODE.ZIP"}) {
+    const AppConfig app = App(WithApp("runtime_env: {working_dir: '" + address + "'}"));
+    EXPECT_EQ(app.archive, address);
+    EXPECT_EQ(app.working_dir, "");
+  }
+}
+
+TEST(AddressTest, IsShownWithoutItsSecrets) {
+  for (const auto [address, shown] : std::initializer_list<Case>{
+           {"https://token@host/a.zip", "https://***@host/a.zip"},
+           {"https://me:p@ss/w#rd@host/a.zip?key=secret", "https://***@host/a.zip?***"},
+           {"https://me:pass?word@host/a.zip", "https://***"},
+           {"https://host/a@1.zip?mail=me@host", "https://host/a@1.zip?***"},
+           {"file:///a?b.zip", "file:///a?b.zip"},
+       }) {
+    EXPECT_EQ(WithoutSecrets(address), shown);
+  }
 }
 
 TEST(DeploymentOptionsTest, GoThroughTheSameTable) {
