@@ -1,7 +1,13 @@
 #include "sim/app_model.h"
 
+#include <algorithm>
+#include <cmath>
+
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/describe/enum_to_string.hpp>
 #include <fmt/core.h>
+
+#include "base/text.h"
 
 namespace muster::sim {
 namespace {
@@ -16,11 +22,31 @@ spec::Code CodeOf(const AppModel& app) {
           .args = std::to_string(static_cast<int>(app.flaw))};
 }
 
+template <typename Enum>
+std::string Word(Enum value) {
+  return ConstantToSnakeCase(boost::describe::enum_to_string(value, "k"));
+}
+
+std::string CountOptions(const AppModel& app) {
+  if (!app.autoscaling) return fmt::format(R"("num_replicas":{})", app.gangs * app.GangSize());
+  return fmt::format(
+      R"("autoscaling_config":{{"min_replicas":{},"max_replicas":{},"target_ongoing_requests":{},)"
+      R"("upscale_delay_s":2,"downscale_delay_s":5,"metrics_interval_s":1,"look_back_period_s":4}})",
+      app.autoscaling->min * app.GangSize(), app.autoscaling->max * app.GangSize(), kTargetOngoing);
+}
+
+std::string GangOptions(const spec::GangConfig& gang) {
+  return fmt::format(
+      R"("gang_scheduling_config":{{"gang_size":{},"gang_placement_strategy":"{}","route_to":"{}"}})",
+      gang.size, boost::to_upper_copy(Word(gang.strategy)), Word(gang.route_to));
+}
+
 spec::JsonText OptionsOf(const AppModel& app) {
   std::string options = fmt::format(
-      R"({{"num_replicas":{},"ray_actor_options":{{"num_cpus":{}}},"max_ongoing_requests":{},)"
+      R"({{{},"ray_actor_options":{{"num_cpus":{}}},"max_ongoing_requests":{},)"
       R"("rolling_update_percentage":{},"exclusive_ranks":{},"startup_timeout_s":90)",
-      app.replicas, app.cpus, app.max_ongoing_requests, app.batch_share, app.exclusive);
+      CountOptions(app), app.cpus, app.max_ongoing_requests, app.batch_share, app.exclusive);
+  if (app.gang) options += "," + GangOptions(*app.gang);
   if (app.config) options += R"(,"user_config":)" + *ConfigText(app.config);
   if (app.max_per_node > 0)
     options += fmt::format(R"(,"max_replicas_per_node":{})", app.max_per_node);
@@ -29,8 +55,21 @@ spec::JsonText OptionsOf(const AppModel& app) {
 
 }  // namespace
 
+int AppModel::ReplicasFor(int load, std::optional<double> capacity) const {
+  const auto share = [&](int all) {
+    const double replicas = all * GangSize() * capacity.value_or(100) / 100;
+    return replicas == 0 ? 0 : std::ceil(std::max(1.0, std::round(replicas)) / GangSize());
+  };
+  const double needed = std::ceil(1.0 * load / (kTargetOngoing * Takers()));
+  const double count = autoscaling
+                           ? std::clamp(needed, share(autoscaling->min), share(autoscaling->max))
+                           : share(gangs);
+  return static_cast<int>(count) * GangSize();
+}
+
 bool AppModel::Matches(const spec::Launch& launch, const spec::Tuning& tuning) const {
-  return launch.code == CodeOf(*this) && launch.max_replicas_per_node == max_per_node &&
+  return launch.code == CodeOf(*this) && launch.gang == gang &&
+         launch.max_replicas_per_node == max_per_node &&
          launch.resources.at("CPU") == cpus * spec::kResourceUnit &&
          tuning.user_config == ConfigText(config);
 }

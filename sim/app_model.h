@@ -18,17 +18,35 @@ BOOST_DEFINE_ENUM_CLASS(Flaw, kNone, kImportFails, kStartFails, kRankOneFails, k
 inline constexpr int kBadConfig = 13;
 inline constexpr int kSlowConfig = 60;
 
+// In gangs.
+struct Bounds {
+  int min = 0;
+  int max = 1;
+};
+
+inline constexpr int kTargetOngoing = 2;
+
 struct AppModel {
   std::string name = "app";
   int version = 1;
   Flaw flaw = Flaw::kNone;
-  int replicas = 1;
+  int gangs = 1;
   int cpus = 1;
   std::optional<int> config;
   int max_ongoing_requests = 5;
   int max_per_node = 0;
   double batch_share = 0.2;
   bool exclusive = false;
+  std::optional<spec::GangConfig> gang;
+  std::optional<Bounds> autoscaling;  // In place of `gangs`.
+
+  [[nodiscard]] int GangSize() const { return gang ? gang->size : 1; }
+  [[nodiscard]] int Takers() const {
+    return gang && gang->route_to == spec::RouteTo::kLeader ? 1 : GangSize();
+  }
+
+  // How many replicas it should come to rest at under a constant load.
+  [[nodiscard]] int ReplicasFor(int load, std::optional<double> capacity) const;
 
   [[nodiscard]] bool Sound() const { return flaw == Flaw::kNone && config != kBadConfig; }
 

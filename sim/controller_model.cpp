@@ -30,6 +30,10 @@ ControllerModel::ControllerModel(World& world)
 
 void ControllerModel::Start() {
   universe_.Trace("controller {} starts", term_);
+  if (universe_.Happens(universe_.faults.failed_listing)) {
+    universe_.Reach(Probe::kListingFailed);
+    return Crash();
+  }
   const protocol::Inventory inventory = world_.engine.Recover(term_, Listener());
   for (GatewayModel& gateway : world_.gateways) gateway.Join(term_, Listener());
   Accept(cluster_.Recover(world_.store.Load(), inventory, universe_.now()));
@@ -113,7 +117,7 @@ void ControllerModel::Run(core::Command command) {
   std::visit(
       Overloaded{
           [&](const core::Reserve& reserve) { engine.Reserve(term_, reserve.request); },
-          [&](const core::SendOrders& to) { engine.Send(term_, to.epoch, to.orders); },
+          [&](const core::SendOrders& to) { engine.Send(term_, to.epoch, to.member, to.orders); },
           [&](const core::Release& release) { engine.Release(term_, release.epoch); },
           [&](const core::SendRoutes& to) { world_.Gateway(to.gateway).Send(term_, to.update); },
           [&](const protocol::Event& event) { world_.referee.OnEvent(event); },

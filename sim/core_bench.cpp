@@ -26,7 +26,7 @@ class Rig {
   explicit Rig(int replicas) : holders_(replicas) {
     Settle(cluster_.Recover({}, {}, now_));
     Feed(core::GatewayConnected{"gateway"});
-    Feed(protocol::Target{1, {SubmissionOf({.replicas = replicas}, 1)}});
+    Feed(protocol::Target{1, {SubmissionOf({.gangs = replicas}, 1)}});
   }
 
   // Microseconds a replacement, over one round.
@@ -66,7 +66,7 @@ class Rig {
     // As the scheduler spreads them, and refills them on a node with room.
     const std::size_t node = rank % (holders_.size() / kReplicasANode);
     const protocol::Seat seat{fmt::format("node-{}", node), "10.0.0.1", 8000};
-    inbox_.emplace_back(protocol::ReservationHeld{epoch, {seat}});
+    inbox_.emplace_back(protocol::ReservationHeld{epoch, {seat}, {seat.node}});
     inbox_.emplace_back(protocol::RunnerReported{.epoch = epoch, .reconnected = true});
   }
 

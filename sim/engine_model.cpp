@@ -1,10 +1,20 @@
 #include "sim/engine_model.h"
 
+#include <algorithm>
+
 #include "sim/referee.h"
 
 namespace muster::sim {
 
 using protocol::EngineEvent;
+
+bool EngineModel::Reservation::IsOn(const NodeName& node) const {
+  return std::ranges::count(shares, node, &scheduler::Share::node) != 0;
+}
+
+bool EngineModel::Reservation::AnyProcessRuns() const {
+  return std::ranges::any_of(members, [](const Member& m) { return m.runner->ProcessRuns(); });
+}
 
 protocol::Inventory EngineModel::Recover(Term term, std::function<void(EngineEvent)> listener) {
   std::ignore = fence_.Admit(term);
@@ -12,24 +22,43 @@ protocol::Inventory EngineModel::Recover(Term term, std::function<void(EngineEve
   scheduler_ = {};
   LoadScheduler();
   protocol::Inventory inventory{.drains = Drains()};
-  for (const auto& [epoch, reservation] : reservations_) {
-    if (reservation.lost) {
-      inventory.lost.push_back({epoch, *reservation.lost});
+  for (const auto& [epoch, reservation] : reservations_) List(term, epoch, inventory);
+  return inventory;
+}
+
+void EngineModel::List(Term term, Epoch epoch, protocol::Inventory& inventory) {
+  const std::vector<Member>& members = reservations_.at(epoch).members;
+  std::size_t alive = 0;
+  for (int number = 0; std::cmp_less(number, members.size()); ++number) {
+    if (const auto& lost = members[number].lost) {
+      inventory.lost.push_back({epoch, *lost, number});
       continue;
     }
-    inventory.held.push_back({epoch, {reservation.seat}});
-    Redial(term, epoch);
-    const protocol::Phase phase = reservation.runner->report().phase;
+    ++alive;
+    Redial(term, epoch, number);
+    const protocol::Phase phase = members[number].runner->report().phase;
     if (phase == protocol::Phase::kIdle) universe_.Reach(Probe::kAdoptedBeforeItsRank);
     if (phase == protocol::Phase::kStarting) universe_.Reach(Probe::kAdoptedWhileStarting);
   }
-  return inventory;
+  if (alive > 0) inventory.held.push_back(HeldOf(epoch));
+  if (alive > 0 && alive < members.size()) universe_.Reach(Probe::kPartlyLostAdopted);
+}
+
+protocol::ReservationHeld EngineModel::HeldOf(Epoch epoch) const {
+  protocol::ReservationHeld held{.epoch = epoch, .rendezvous_port = static_cast<int>(epoch)};
+  for (const Member& member : reservations_.at(epoch).members) {
+    held.seats.push_back(member.seat);
+    held.nodes.push_back(member.seat.node);
+  }
+  return held;
 }
 
 // Orders that a controller sent before it died still arrive.
 void EngineModel::Leave(Term term) {
   clients_.erase(term);
-  for (auto& [epoch, reservation] : reservations_) reservation.connections.erase(term);
+  for (auto& [epoch, reservation] : reservations_) {
+    for (Member& member : reservation.members) member.connections.erase(term);
+  }
 }
 
 void EngineModel::Reserve(Term term, const protocol::ReservationRequest& request) {
@@ -39,26 +68,28 @@ void EngineModel::Reserve(Term term, const protocol::ReservationRequest& request
   Decide();
 }
 
-void EngineModel::Send(Term term, Epoch epoch, const protocol::Orders& orders) {
+void EngineModel::Send(Term term, Epoch epoch, int number, const protocol::Orders& orders) {
   const auto found = reservations_.find(epoch);
-  if (found == reservations_.end() || !found->second.connections.contains(term)) return;
-  if (universe_.Happens(universe_.faults.lost_message)) return Redial(term, epoch);
-  found->second.connections.at(term).Send(
-      Connection::kFromController,
-      [runner = found->second.runner, orders] { runner->Receive(orders); });
+  if (found == reservations_.end()) return;
+  Member& member = found->second.members.at(number);
+  if (!member.connections.contains(term)) return;
+  if (universe_.Happens(universe_.faults.lost_message)) return Redial(term, epoch, number);
+  member.connections.at(term).Send(Connection::kFromController,
+                                   [runner = member.runner, orders] { runner->Receive(orders); });
 }
 
 void EngineModel::Release(Term term, Epoch epoch) {
   if (!fence_.Admit(term)) return;
   const auto found = reservations_.find(epoch);
   if (found == reservations_.end()) return FinishRelease(term, epoch);
-  Reservation& reservation = found->second;
-  if (!reservation.runner->dead() && reservation.runner->ProcessRuns()) {
-    universe_.Reach(Probe::kKilledByEngine);
-    referee_.OnSignal(epoch);
+  for (Member& member : found->second.members) {
+    if (!member.runner->dead() && member.runner->ProcessRuns()) {
+      universe_.Reach(Probe::kKilledByEngine);
+      referee_.OnKill(epoch);
+    }
+    member.runner->Die();
+    member.lost = "it was released";
   }
-  reservation.runner->Die();
-  reservation.lost = "it was released";
   universe_.After(universe_.Between(1ms, 50ms), [=, this] { FinishRelease(term, epoch); });
 }
 
@@ -66,9 +97,11 @@ void EngineModel::Release(Term term, Epoch epoch) {
 void EngineModel::FinishRelease(Term term, Epoch epoch) {
   if (term != fence_.highest() || !Serving()) return;
   if (const auto found = reservations_.find(epoch); found != reservations_.end()) {
-    if (Unreachable(found->second))
+    std::vector<Member>& members = found->second.members;
+    if (std::ranges::any_of(members, [&](const Member& member) { return Unreachable(member); })) {
       return universe_.After(1s, [=, this] { FinishRelease(term, epoch); });
-    found->second.runner->Reap();
+    }
+    for (const Member& member : members) member.runner->Reap();
     referee_.OnFreed(epoch);
     reservations_.erase(found);
   }
@@ -89,15 +122,19 @@ void EngineModel::Decide() {
 void EngineModel::Book(const scheduler::Booking& booking) {
   const Epoch epoch = booking.epoch;
   Reservation& reservation = reservations_[epoch];
-  reservation.share = booking.shares.front();
-  reservation.seat = {.node = reservation.share.node, .port = static_cast<int>(epoch)};
-  reservation.runner = std::make_shared<RunnerModel>(universe_, referee_, epoch, [this, epoch] {
-    for (const auto& [term, client] : clients_) Report(term, epoch, false);
-  });
+  reservation.shares = booking.shares;
+  for (int number = 0; const scheduler::Share& share : booking.shares) {
+    const auto report = [this, epoch, number] {
+      for (const auto& [term, client] : clients_) Report(term, epoch, number, false);
+    };
+    reservation.members.push_back(
+        {.seat = {.node = share.node, .host = std::to_string(epoch), .port = number},
+         .runner = std::make_shared<RunnerModel>(universe_, referee_, epoch, number, report)});
+    if (Unreachable(reservation.members.back())) referee_.OnCutOff(epoch);
+    Redial(fence_.highest(), epoch, number++);
+  }
   referee_.OnBooked(epoch);
-  if (Unreachable(reservation)) referee_.OnCutOff(epoch);
-  Emit(fence_.highest(), protocol::ReservationHeld{epoch, {reservation.seat}});
-  Redial(fence_.highest(), epoch);
+  Emit(fence_.highest(), HeldOf(epoch));
 }
 
 void EngineModel::Emit(Term term, const EngineEvent& event) {
@@ -107,35 +144,45 @@ void EngineModel::Emit(Term term, const EngineEvent& event) {
                              [listener = client->second.listener, event] { listener(event); });
 }
 
-void EngineModel::Redial(Term term, Epoch epoch) {
-  if (auto broken = reservations_.at(epoch).connections.extract(term)) broken.mapped().Close();
-  universe_.After(universe_.Between(1ms, 20ms), [=, this] { Dial(term, epoch); });
+void EngineModel::Redial(Term term, Epoch epoch, int number) {
+  Member& member = reservations_.at(epoch).members[number];
+  if (auto broken = member.connections.extract(term)) broken.mapped().Close();
+  universe_.After(universe_.Between(1ms, 20ms), [=, this] { Dial(term, epoch, number); });
 }
 
-void EngineModel::Dial(Term term, Epoch epoch) {
+void EngineModel::Dial(Term term, Epoch epoch, int number) {
   const auto found = reservations_.find(epoch);
-  if (found == reservations_.end() || found->second.lost || !clients_.contains(term)) return;
-  if (Unreachable(found->second)) return universe_.After(1s, [=, this] { Dial(term, epoch); });
-  if (found->second.connections.try_emplace(term, universe_).second) Report(term, epoch, true);
+  if (found == reservations_.end() || !clients_.contains(term)) return;
+  Member& member = found->second.members[number];
+  if (member.lost) return;
+  if (Unreachable(member)) return universe_.After(1s, [=, this] { Dial(term, epoch, number); });
+  member.ever_reached = true;
+  if (member.connections.try_emplace(term, universe_).second) Report(term, epoch, number, true);
 }
 
-void EngineModel::Report(Term term, Epoch epoch, bool reconnected) {
-  const Reservation& reservation = reservations_.at(epoch);
-  if (!reservation.connections.contains(term)) return;
-  if (universe_.Happens(universe_.faults.lost_message)) return Redial(term, epoch);
-  Emit(term,
-       protocol::RunnerReported{
-           .epoch = epoch, .report = reservation.runner->report(), .reconnected = reconnected});
+void EngineModel::Report(Term term, Epoch epoch, int number, bool reconnected) {
+  const Member& member = reservations_.at(epoch).members[number];
+  if (!member.connections.contains(term)) return;
+  if (universe_.Happens(universe_.faults.lost_message)) return Redial(term, epoch, number);
+  Emit(term, protocol::RunnerReported{epoch, number, member.runner->report(), reconnected});
 }
 
-void EngineModel::KillRunner(Epoch epoch, const std::string& why) {
-  Reservation& reservation = reservations_.at(epoch);
-  if (reservation.lost) return;
-  universe_.Trace("runner {} is lost: {}", epoch, why);
-  reservation.lost = why;
-  reservation.runner->Die();
+void EngineModel::KillRunner(Epoch epoch, int number, const std::string& why) {
+  Member& member = reservations_.at(epoch).members[number];
+  if (member.lost) return;
+  universe_.Trace("runner {}.{} is lost: {}", epoch, number, why);
+  member.lost = why;
+  member.runner->Die();
   referee_.OnLost(epoch);
-  Emit(fence_.highest(), protocol::ReservationLost{epoch, why});
+  Emit(fence_.highest(), protocol::ReservationLost{epoch, why, number});
+}
+
+void EngineModel::KillRunners(const std::optional<NodeName>& node, const std::string& why) {
+  for (const auto& [epoch, reservation] : reservations_) {
+    for (int number = 0; std::cmp_less(number, reservation.members.size()); ++number) {
+      if (!node || reservation.shares[number].node == *node) KillRunner(epoch, number, why);
+    }
+  }
 }
 
 void EngineModel::AddNode(const NodeName& name, int cpus) {
@@ -145,9 +192,7 @@ void EngineModel::AddNode(const NodeName& name, int cpus) {
 }
 
 void EngineModel::RemoveNode(const NodeName& name) {
-  for (const auto& [epoch, reservation] : reservations_) {
-    if (reservation.seat.node == name) KillRunner(epoch, "its node was removed");
-  }
+  KillRunners(name, "its node was removed");
   universe_.Trace("node {} is removed", name);
   nodes_.erase(name);
   NodesChanged();
@@ -172,17 +217,19 @@ void EngineModel::CutOff(const NodeName& name, Duration duration) {
   universe_.Trace("node {} is cut off", name);
   nodes_.at(name).cut_off = true;
   for (const auto& [epoch, reservation] : reservations_) {
-    if (reservation.seat.node != name) continue;
-    referee_.OnCutOff(epoch);
-    for (const auto& [term, client] : clients_) Redial(term, epoch);
+    for (int number = 0; std::cmp_less(number, reservation.members.size()); ++number) {
+      if (reservation.shares[number].node != name) continue;
+      referee_.OnCutOff(epoch);
+      for (const auto& [term, client] : clients_) Redial(term, epoch, number);
+    }
   }
   universe_.After(duration, [this, name] {
     if (nodes_.contains(name)) nodes_.at(name).cut_off = false;
   });
 }
 
-bool EngineModel::Unreachable(const Reservation& reservation) const {
-  const auto node = nodes_.find(reservation.seat.node);
+bool EngineModel::Unreachable(const Member& member) const {
+  const auto node = nodes_.find(member.seat.node);
   return node != nodes_.end() && node->second.cut_off;
 }
 
@@ -202,7 +249,7 @@ void EngineModel::LoadScheduler() {
   std::vector<scheduler::Booking> bookings;
   bookings.reserve(reservations_.size());
   for (const auto& [epoch, reservation] : reservations_) {
-    bookings.push_back({epoch, {reservation.share}});
+    bookings.push_back({epoch, reservation.shares});
   }
   scheduler_.Load(nodes, std::move(bookings));
 }

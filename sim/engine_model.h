@@ -23,12 +23,20 @@ class EngineModel {
     bool cut_off = false;  // Its runners live on, but cannot be reached.
   };
 
-  struct Reservation {
-    scheduler::Share share;
+  struct Member {
     protocol::Seat seat;
     std::shared_ptr<RunnerModel> runner;
     std::optional<std::string> lost;
     std::map<Term, Connection> connections;  // From each controller that has dialled its runner.
+    bool ever_reached = false;
+  };
+
+  struct Reservation {
+    std::vector<scheduler::Share> shares;  // One a member.
+    std::vector<Member> members;
+
+    [[nodiscard]] bool IsOn(const NodeName& node) const;
+    [[nodiscard]] bool AnyProcessRuns() const;
   };
 
   EngineModel(Universe& universe, Referee& referee) : universe_(universe), referee_(referee) {}
@@ -37,7 +45,7 @@ class EngineModel {
   protocol::Inventory Recover(Term term, std::function<void(protocol::EngineEvent)> listener);
   void Leave(Term term);
   void Reserve(Term term, const protocol::ReservationRequest& request);
-  void Send(Term term, Epoch epoch, const protocol::Orders& orders);
+  void Send(Term term, Epoch epoch, int number, const protocol::Orders& orders);
   void Release(Term term, Epoch epoch);
 
   // What befalls the machines.
@@ -46,7 +54,9 @@ class EngineModel {
   void Drain(const NodeName& name, std::optional<Time> deadline);
   void Undrain(const NodeName& name);
   void CutOff(const NodeName& name, Duration duration);
-  void KillRunner(Epoch epoch, const std::string& why);
+  void KillRunner(Epoch epoch, int number, const std::string& why);
+  // On one node, or on all.
+  void KillRunners(const std::optional<NodeName>& node, const std::string& why);
 
   [[nodiscard]] const std::map<NodeName, Node>& nodes() const { return nodes_; }
   [[nodiscard]] const std::map<Epoch, Reservation>& reservations() const { return reservations_; }
@@ -58,7 +68,9 @@ class EngineModel {
   };
 
   [[nodiscard]] bool Serving() const { return clients_.contains(fence_.highest()); }
-  [[nodiscard]] bool Unreachable(const Reservation& reservation) const;
+  [[nodiscard]] bool Unreachable(const Member& member) const;
+  [[nodiscard]] protocol::ReservationHeld HeldOf(Epoch epoch) const;
+  void List(Term term, Epoch epoch, protocol::Inventory& inventory);
   [[nodiscard]] std::vector<protocol::Drain> Drains() const;
   void Emit(Term term, const protocol::EngineEvent& event);
   void LoadScheduler();
@@ -66,9 +78,9 @@ class EngineModel {
   void Decide();
   void Book(const scheduler::Booking& booking);
   void FinishRelease(Term term, Epoch epoch);
-  void Dial(Term term, Epoch epoch);
-  void Redial(Term term, Epoch epoch);
-  void Report(Term term, Epoch epoch, bool reconnected);
+  void Dial(Term term, Epoch epoch, int number);
+  void Redial(Term term, Epoch epoch, int number);
+  void Report(Term term, Epoch epoch, int number, bool reconnected);
 
   Universe& universe_;
   Referee& referee_;

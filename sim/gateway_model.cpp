@@ -7,6 +7,8 @@
 namespace muster::sim {
 namespace {
 
+constexpr Duration kLoadPeriod = 1s;
+
 bool Names(const GatewayModel::Table& table, Epoch epoch) {
   return std::ranges::any_of(table, [&](const auto& entry) { return entry.second.epoch == epoch; });
 }
@@ -23,6 +25,7 @@ void GatewayModel::Redial(Term term) {
   if (broken.connection) broken.connection->Close();
   broken.connection.reset();
   broken.sent_update = false;
+  broken.watched.clear();
   const Time when = std::max(universe_.now(), up_at_) + universe_.Between(1ms, 20ms);
   universe_.At(when, [this, term] {
     const auto client = clients_.find(term);
@@ -58,6 +61,7 @@ void GatewayModel::Apply(const protocol::RouteUpdate& update) {
     Linger(route.epoch);
   }
   referee_.OnRoutes(*this);
+  WatchLoads(update.term);
   UnlessCrashed(universe_.Between(0ms, 5ms), [this] {
     saved_ = current_;
     Confirm();
@@ -76,13 +80,46 @@ void GatewayModel::Linger(Epoch epoch) {
 
 void GatewayModel::Confirm() {
   const Term term = saved_.fence.highest();
+  Tell(term, core::GatewayConfirmed{name_,
+                                    {term, saved_.sequence, {draining_.begin(), draining_.end()}}});
+}
+
+void GatewayModel::Tell(Term term, const core::Input& input) {
   const auto client = clients_.find(term);
   if (client == clients_.end() || !client->second.connection || !client->second.sent_update) return;
   if (universe_.Happens(universe_.faults.lost_message)) return Redial(term);
-  const core::GatewayConfirmed confirmed{
-      name_, {term, saved_.sequence, {draining_.begin(), draining_.end()}}};
-  client->second.connection->Send(Connection::kToController, [listener = client->second.listener,
-                                                              confirmed] { listener(confirmed); });
+  client->second.connection->Send(Connection::kToController,
+                                  [listener = client->second.listener, input] { listener(input); });
+}
+
+void GatewayModel::SetLoad(const std::string& app, int requests) {
+  if (loads_.empty()) universe_.After(kLoadPeriod, [this] { ReportLoadsWhileAny(); });
+  const bool begins = std::exchange(loads_[app], requests) == 0 && requests > 0;
+  const auto serves = [&](const auto& entry) { return entry.second.app == app; };
+  if (begins && std::ranges::none_of(current_.table, serves)) ReportLoad(app, Duration::zero());
+}
+
+void GatewayModel::WatchLoads(Term term) {
+  if (!clients_.contains(term)) return;
+  const std::set<std::string> before = std::exchange(clients_.at(term).watched, {});
+  for (const protocol::AppRoute& route : current_.apps) {
+    if (!route.load_period) continue;
+    clients_.at(term).watched.insert(route.app);
+    if (!before.contains(route.app)) ReportLoad(route.app, Duration::zero());
+  }
+}
+
+void GatewayModel::ReportLoad(const std::string& app, Duration span) {
+  const Term term = current_.fence.highest();
+  if (!clients_.contains(term) || !clients_.at(term).watched.contains(app)) return;
+  const int load = loads_.contains(app) ? loads_.at(app) : 0;
+  Tell(term, core::GatewayLoad{name_, {app, static_cast<double>(load), span, load}});
+}
+
+void GatewayModel::ReportLoadsWhileAny() {
+  for (const auto& [app, load] : loads_) ReportLoad(app, kLoadPeriod);
+  std::erase_if(loads_, [](const auto& entry) { return entry.second == 0; });
+  if (!loads_.empty()) universe_.After(kLoadPeriod, [this] { ReportLoadsWhileAny(); });
 }
 
 void GatewayModel::Crash(Duration downtime, bool reboot) {

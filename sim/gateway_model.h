@@ -1,5 +1,5 @@
-// A gateway, as protocol/gateway.h describes it. It keeps no traffic but the requests that are
-// still running when a gang leaves its table.
+// A gateway, as protocol/gateway.h describes it. Of its traffic it keeps only a count, and the
+// requests that are still running when a gang leaves its table.
 #pragma once
 
 #include <functional>
@@ -26,6 +26,8 @@ class GatewayModel {
   void Leave(Term term) { clients_.erase(term); }
   void Send(Term term, const protocol::RouteUpdate& update);
 
+  void SetLoad(const std::string& app, int requests);
+
   // It comes back with the table that it last saved, or after a reboot with none.
   void Crash(Duration downtime, bool reboot);
 
@@ -50,12 +52,17 @@ class GatewayModel {
     std::function<void(core::Input)> listener;
     std::optional<Connection> connection;
     bool sent_update = false;
+    std::set<std::string> watched;  // The applications whose load it has been told.
   };
 
   void Redial(Term term);
   void Apply(const protocol::RouteUpdate& update);
   void Linger(Epoch epoch);
   void Confirm();
+  void Tell(Term term, const core::Input& input);
+  void WatchLoads(Term term);
+  void ReportLoad(const std::string& app, Duration span);
+  void ReportLoadsWhileAny();
   void UnlessCrashed(Duration delay, std::function<void()> action);
 
   Universe& universe_;
@@ -65,6 +72,7 @@ class GatewayModel {
   Routes current_;
   Routes saved_;
   std::multiset<Epoch> draining_;
+  std::map<std::string, int> loads_;  // Has an entry until no load has been reported.
   Time up_at_;
   int crashes_ = 0;
 };

@@ -19,12 +19,14 @@ std::string Tell(const protocol::ReservationWaiting& e) {
   return format("that {} waits for {}: {}", e.epoch, Word(e.relief), e.reason);
 }
 std::string Tell(const protocol::ReservationHeld& e) {
-  return format("that {} is held on {}", e.epoch, e.seats.front().node);
+  return format("that {} is held on {}", e.epoch, fmt::join(e.nodes, " "));
 }
-std::string Tell(const protocol::ReservationLost& e) { return format("that {} is lost", e.epoch); }
+std::string Tell(const protocol::ReservationLost& e) {
+  return format("that {}.{} is lost", e.epoch, e.member);
+}
 std::string Tell(const protocol::ReservationGone& e) { return format("that {} is gone", e.epoch); }
 std::string Tell(const protocol::RunnerReported& e) {
-  return format("that {} is {}{}{}", e.epoch, Word(e.report.phase),
+  return format("that {}.{} is {}{}{}", e.epoch, e.member, Word(e.report.phase),
                 e.report.rejected ? ", and refused its settings" : "",
                 e.reconnected ? " (new connection)" : "");
 }
@@ -41,6 +43,9 @@ std::string Tell(const core::GatewayConfirmed& e) {
   return format("{} confirm routes {}.{}, draining [{}]", e.gateway, e.routes.term,
                 e.routes.sequence, fmt::join(e.routes.draining, " "));
 }
+std::string Tell(const core::GatewayLoad& e) {
+  return format("{} report a load of {} on {}", e.gateway, e.report.mean, e.report.app);
+}
 std::string Tell(const core::Wake& /*unused*/) { return "its alarm"; }
 
 std::string Tell(const core::ClusterRecord& record) {
@@ -50,7 +55,8 @@ std::string Tell(const core::AppRecord& record) {
   std::string text = format("revision {}", record.intent.submission.revision);
   if (record.intent.import_epoch) text += format(", importing in {}", *record.intent.import_epoch);
   for (const auto& [row, deployment] : record.deployments) {
-    text += format(", target {}", deployment.target.launch.code.import_path);
+    text += format(", target {} of {}", core::ReplicasOf(deployment.target, deployment.sizing),
+                   deployment.target.launch.code.import_path);
     if (const auto& good = deployment.last_good)
       text += ", last good " + good->launch.code.import_path;
     if (deployment.halted) text += ", halted";
@@ -76,7 +82,7 @@ std::string Tell(const core::Reserve& command) {
 }
 std::string Tell(const core::SendOrders& command) {
   const protocol::Orders& orders = command.orders;
-  if (orders.stop_within) return format("orders {} to stop", command.epoch);
+  if (orders.stop_within) return format("orders {}.{} to stop", command.epoch, command.member);
   if (orders.job == protocol::Job::kImport) return format("orders {} to import", command.epoch);
   const protocol::Standing& standing = orders.settings.standing;
   return format("orders {} to be {} rank {} of {} (node rank {}, local rank {}) with config {}",

@@ -18,6 +18,15 @@ const spec::Deployment* WantedBy(const core::DeploymentRecord& record) {
   return record.halted ? &*record.last_good : &record.target;
 }
 
+int WantedReplicas(const core::DeploymentRecord& record) {
+  const spec::Deployment* wanted = WantedBy(record);
+  return wanted != nullptr ? core::ReplicasOf(*wanted, record.sizing) : 0;
+}
+
+bool ShareRanks(const core::SlotId& a, const core::SlotId& b) {
+  return a.app == b.app && a.ranks.SharedWith(b.ranks) > 0;
+}
+
 }  // namespace
 
 void Referee::OnEdit(const std::string& app, std::int64_t revision, bool exclusive) {
@@ -36,7 +45,7 @@ void Referee::OnCutOff(Epoch epoch) {
 
 void Referee::OnUndrain(const NodeName& node) {
   for (const auto& [epoch, reservation] : world_.engine.reservations()) {
-    if (reservation.seat.node == node && lives_.contains(epoch)) lives_.at(epoch).undrained = true;
+    if (reservation.IsOn(node) && lives_.contains(epoch)) lives_.at(epoch).undrained = true;
   }
 }
 
@@ -46,7 +55,8 @@ void Referee::OnFailure(Epoch epoch, bool was_ready) {
   life->second.broken = true;
   History& app = apps_[life->second.slot.app];
   ++app.failures;
-  if (!was_ready) ++app.failed_starts;
+  if (!was_ready && !std::exchange(life->second.failed_to_start, true)) ++app.failed_starts;
+  if (was_ready && life->second.slot.ranks.count > 1) world_.universe.Reach(Probe::kGangRestarted);
 }
 
 void Referee::OnLost(Epoch epoch) {
@@ -55,7 +65,7 @@ void Referee::OnLost(Epoch epoch) {
 
 void Referee::OnDrain(const NodeName& node, bool has_deadline) {
   for (const auto& [epoch, reservation] : world_.engine.reservations()) {
-    if (reservation.seat.node != node || !lives_.contains(epoch)) continue;
+    if (!reservation.IsOn(node) || !lives_.contains(epoch)) continue;
     lives_.at(epoch).drained = true;
     lives_.at(epoch).has_deadline |= has_deadline;
   }
@@ -96,9 +106,19 @@ void Referee::NoteApp(const core::AppRecord& record) {
            "{} was halted though none of its replicas failed", app);
     const bool had =
         std::exchange(history.has_last_good, deployment.last_good && !deployment.deleting);
-    Expect(deployment.last_good || deployment.deleting || !(had || deployment.completed),
+    const bool has_served = deployment.completed && WantedReplicas(deployment) > 0;
+    Expect(deployment.last_good || deployment.deleting || !(had || has_served),
            "P6: {} has forgotten its last good version", app);
+    NoteCount(app, deployment);
   }
+}
+
+void Referee::NoteCount(const std::string& app, const core::DeploymentRecord& deployment) {
+  const int after = WantedReplicas(deployment);
+  const int before = std::exchange(apps_.at(app).replicas, after);
+  if (after == before || !deployment.by_autoscaler) return;
+  if (before == 0) world_.universe.Reach(Probe::kWokenFromZero);
+  if (after == 0) world_.universe.Reach(Probe::kScaledToZero);
 }
 
 Referee::Life& Referee::NoteGang(const core::SlotId& slot, const core::GangRecord& gang,
@@ -118,6 +138,7 @@ Referee::Life& Referee::NoteGang(const core::SlotId& slot, const core::GangRecor
   const bool retuned = life.record.tuning.user_config != gang.tuning.user_config;
   life.record.tuning = gang.tuning;
   life.role = role;
+  life.served = life.served || role == Role::kServing;
   if (retuned && ++life.retunes == 1 && !life.broken) CheckBatch(life);
   return life;
 }
@@ -127,7 +148,8 @@ const core::DeploymentRecord& Referee::DeploymentOf(const core::SlotId& slot) co
 }
 
 void Referee::CheckBatch(const Life& retuned) const {
-  const spec::Policy& policy = WantedBy(DeploymentOf(retuned.slot))->policy;
+  const core::DeploymentRecord& deployment = DeploymentOf(retuned.slot);
+  const int gangs = WantedReplicas(deployment) / retuned.slot.ranks.count;
   int busy = 0;
   for (const auto& [epoch, reservation] : world_.engine.reservations()) {
     const auto other = lives_.find(epoch);
@@ -136,9 +158,12 @@ void Referee::CheckBatch(const Life& retuned) const {
     const auto& config = life.record.tuning.user_config;
     if (life.role != Role::kServing || life.broken || life.recordless) continue;
     if (life.retunes != 1 || config != retuned.record.tuning.user_config) continue;
-    busy += reservation.runner->report().applied->tuning.user_config != config ? 1 : 0;
+    const auto lags = [&](const EngineModel::Member& member) {
+      return member.runner->report().applied->tuning.user_config != config;
+    };
+    busy += std::ranges::any_of(reservation.members, lags) ? 1 : 0;
   }
-  Expect(busy <= std::max(1.0, policy.rolling_update_percentage * policy.num_replicas),
+  Expect(busy <= std::max(1.0, WantedBy(deployment)->policy.rolling_update_percentage * gangs),
          "{} gangs of {} are reconfigured at once", busy, retuned.slot.app);
 }
 
@@ -156,17 +181,28 @@ void Referee::CheckAbandonment(const Life& life, const core::SlotRecord& slot) {
   Expect(needless, "P2: gang {} is stopped though it is healthy and wanted", life.record.epoch);
 }
 
+// Whether the store has a later holder of any of its ranks.
+bool Referee::TakenOver(const Life& life) const {
+  return std::ranges::any_of(lives_, [&](const auto& entry) {
+    const auto& [epoch, other] = entry;
+    return epoch > life.record.epoch && other.served && ShareRanks(other.slot, life.slot);
+  });
+}
+
 void Referee::CheckRetirement(const Life& life, const core::SlotRecord& slot) {
   const core::DeploymentRecord& deployment = DeploymentOf(slot.id);
   const spec::Deployment* wanted = WantedBy(deployment);
-  const bool surplus = wanted == nullptr || slot.id.index >= wanted->policy.num_replicas;
+  const bool surplus = slot.id.ranks.first >= WantedReplicas(deployment);
   if (surplus || life.broken || life.saw_suspension) return;
   const Epoch epoch = life.record.epoch;
   const bool outdated = life.record.launch != wanted->launch ||
                         life.record.tuning.user_config != wanted->tuning.user_config;
   if (life.role == Role::kSuccessor) return outdated ? void() : CheckAbandonment(life, slot);
 
-  Expect((outdated && !deployment.halted) || life.drained || life.retunes > 0,
+  // Gangs of another size cannot stay beside the wanted ones, even after a halt.
+  const bool resized = slot.id.ranks.count != wanted->launch.GangSize();
+  if (!slot.serving && TakenOver(life)) return world_.universe.Reach(Probe::kGangResized);
+  Expect((outdated && !deployment.halted) || resized || life.drained || life.retunes > 0,
          "P2, P6: gang {} is stopped though it serves and nothing replaces it", epoch);
   if (slot.serving) {
     if (life.drained) world_.universe.Reach(Probe::kMovedByDrain);
@@ -190,7 +226,8 @@ void Referee::OnStatus(const protocol::ClusterStatus& status) {
       using enum protocol::ReplicaState;
       return replica.state != kStarting && replica.state != kStopping;
     });
-    Expect(serving == deployment.target.policy.num_replicas,
+    Expect(serving == deployment.target_replicas ||
+               deployment.trigger == protocol::Trigger::kAutoscaling,
            "P7: {} is RUNNING with {} of its replicas", name, serving);
   }
 }
@@ -212,44 +249,72 @@ void Referee::OnReserve(const protocol::ReservationRequest& request) {
 
 void Referee::OnBooked(Epoch epoch) {
   const auto& reservations = world_.engine.reservations();
-  const scheduler::Share& added = reservations.at(epoch).share;
-  std::int64_t cpus = 0;
-  int of_its_group = 0;
-  for (const auto& [other, reservation] : reservations) {
-    if (reservation.share.node != added.node) continue;
-    cpus += scheduler::AmountOf(reservation.share.resources, "CPU");
-    of_its_group += reservation.share.group == added.group ? 1 : 0;
+  const spec::Launch* launch = lives_.contains(epoch) ? &lives_.at(epoch).record.launch : nullptr;
+  const std::vector<scheduler::Share>& shares = reservations.at(epoch).shares;
+  Expect(std::cmp_equal(shares.size(), launch != nullptr ? launch->GangSize() : 1),
+         "P4: {} is booked in part", epoch);
+  for (const scheduler::Share& added : shares) {
+    std::int64_t cpus = 0;
+    int of_its_group = 0;
+    for (const auto& [other, reservation] : reservations) {
+      for (const scheduler::Share& share : reservation.shares) {
+        if (share.node != added.node) continue;
+        cpus += scheduler::AmountOf(share.resources, "CPU");
+        of_its_group += share.group == added.group ? 1 : 0;
+      }
+    }
+    Expect(cpus <= world_.engine.nodes().at(added.node).cpus * spec::kResourceUnit,
+           "node {} is booked beyond its CPUs", added.node);
+    const int cap = launch != nullptr ? launch->max_replicas_per_node : 0;
+    Expect(cap == 0 || of_its_group <= cap, "node {} exceeds max_replicas_per_node", added.node);
   }
-  Expect(cpus <= world_.engine.nodes().at(added.node).cpus * spec::kResourceUnit,
-         "node {} is booked beyond its CPUs", added.node);
-  const int cap = lives_.contains(epoch) ? lives_.at(epoch).record.launch.max_replicas_per_node : 0;
-  Expect(cap == 0 || of_its_group <= cap, "node {} exceeds max_replicas_per_node", added.node);
 }
 
-void Referee::OnOrders(Epoch epoch, const protocol::Orders& orders) {
+void Referee::OnOrders(Epoch epoch, int member, const protocol::Orders& orders) {
   if (imports_.contains(epoch)) return;
   Expect(lives_.contains(epoch), "P3: runner {} gets orders but was never recorded", epoch);
   Life& life = lives_.at(epoch);
-  Expect(orders.identity.app == life.slot.app && orders.identity.rank == life.slot.index,
+  const int rank = life.slot.ranks.first + member;
+  Expect(orders.identity.app == life.slot.app && orders.identity.rank == rank,
          "P3: runner {} is told rank {}, but its record says {}", epoch, orders.identity.rank,
-         life.slot.index);
+         rank);
+  Expect(orders.launch == life.record.launch, "P4: a member of {} runs another version", epoch);
   const protocol::Standing& standing = orders.settings.standing;
   Expect(orders.stop_within || (orders.identity.rank < standing.world_size &&
                                 standing.local_rank <= orders.identity.rank),
          "P3: runner {} is told ranks that contradict each other", epoch);
-  Expect(std::exchange(life.highest_term, orders.term) <= orders.term,
+  Expect(std::exchange(life.highest_terms[member], orders.term) <= orders.term,
          "runner {} obeys a stale controller", epoch);
 }
 
 void Referee::OnLaunch(Epoch epoch, const protocol::Orders& orders) {
-  if (!orders.settings.tuning.exclusive_ranks) return;
-  const Life& life = lives_.at(epoch);
+  if (imports_.contains(epoch)) return;
+  CheckBarrier(epoch, orders);
   // The user may have turned it off while these orders were on their way.
-  if (!life.record.tuning.exclusive_ranks) return;
+  if (orders.settings.tuning.exclusive_ranks && lives_.at(epoch).record.tuning.exclusive_ranks) {
+    CheckExclusion(epoch);
+  }
+}
+
+void Referee::CheckBarrier(Epoch epoch, const protocol::Orders& orders) const {
+  const auto& gang = orders.identity.gang;
+  Expect(gang.has_value() == orders.launch.gang.has_value(), "{} is misled about its gang", epoch);
+  if (!gang) return;
+  const std::vector<EngineModel::Member>& members = world_.engine.reservations().at(epoch).members;
+  Expect(std::ranges::all_of(members, &EngineModel::Member::ever_reached),
+         "P4: a member of {} runs user code before all of its runners are there", epoch);
+  const auto same_address = [](const protocol::Peer& peer, const EngineModel::Member& member) {
+    return peer.host == member.seat.host && peer.port == member.seat.port;
+  };
+  Expect(std::ranges::equal(gang->peers, members, same_address) && gang->rendezvous_port == epoch,
+         "P4: a member of {} is told the wrong peers", epoch);
+}
+
+void Referee::CheckExclusion(Epoch epoch) const {
   for (const auto& [other, reservation] : world_.engine.reservations()) {
-    if (other == epoch || !reservation.runner->ProcessRuns() || !lives_.contains(other)) continue;
-    Expect(lives_.at(other).slot != life.slot, "P3: {} and {} hold one exclusive rank at once",
-           epoch, other);
+    if (other == epoch || !reservation.AnyProcessRuns() || !lives_.contains(other)) continue;
+    Expect(!ShareRanks(lives_.at(other).slot, lives_.at(epoch).slot),
+           "P3: {} and {} hold one exclusive rank at once", epoch, other);
   }
 }
 
@@ -268,7 +333,18 @@ void Referee::OnSignal(Epoch epoch) {
   world_.universe.Reach(Probe::kGraceRanOut);
 }
 
+// A member that can be reached gets its time to stop, whatever has become of the others.
+void Referee::OnKill(Epoch epoch) {
+  OnSignal(epoch);
+  if (!lives_.contains(epoch)) return;
+  const Life& life = lives_.at(epoch);
+  Expect(life.recordless || life.cut_off || world_.universe.now() >= life.retired_at + 1s,
+         "P4: the reservation of {} goes before its last member", epoch);
+}
+
 void Referee::OnFreed(Epoch epoch) {
+  if (lives_.contains(epoch) && lives_.at(epoch).recordless)
+    world_.universe.Reach(Probe::kLeakFreed);
   for (const GatewayModel& gateway : world_.gateways) {
     Expect(!gateway.MayRouteTo(epoch), "the address of {} is freed while {} may route to it", epoch,
            gateway.name());
@@ -281,11 +357,19 @@ void Referee::OnRoutes(const GatewayModel& gateway) {
     const auto found = world_.engine.reservations().find(route.epoch);
     Expect(found != world_.engine.reservations().end(), "{} routes to {}, whose address is free",
            gateway.name(), route.epoch);
-    const RunnerModel& runner = *found->second.runner;
-    Expect(runner.report().was_ready, "P3: {} is routed before it is ready", route.epoch);
-    const protocol::Identity& identity = runner.orders()->identity;
-    Expect(identity.app == route.app && ranks.emplace(identity.app, identity.rank).second,
-           "P3: {} has two holders of {} rank {}", gateway.name(), identity.app, identity.rank);
+    for (const EngineModel::Member& member : found->second.members) {
+      const RunnerModel& runner = *member.runner;
+      Expect(runner.report().was_ready, "P4: {} is routed before all of it is ready", route.epoch);
+      const protocol::Identity& identity = runner.orders()->identity;
+      Expect(identity.app == route.app && ranks.emplace(identity.app, identity.rank).second,
+             "P3: {} has two holders of {} rank {}", gateway.name(), identity.app, identity.rank);
+      const bool routed =
+          std::ranges::count(route.endpoints, member.seat.port, &protocol::Endpoint::port) != 0;
+      const auto& gang = runner.orders()->launch.gang;
+      const bool follower =
+          gang && gang->route_to == spec::RouteTo::kLeader && identity.gang->rank > 0;
+      Expect(routed != follower, "P4: the wrong members of {} take requests", route.epoch);
+    }
   }
 }
 

@@ -36,9 +36,10 @@ class Referee {
   void OnStatus(const protocol::ClusterStatus& status);
   void OnReserve(const protocol::ReservationRequest& request);
   void OnBooked(Epoch epoch);
-  void OnOrders(Epoch epoch, const protocol::Orders& orders);
+  void OnOrders(Epoch epoch, int member, const protocol::Orders& orders);
   void OnLaunch(Epoch epoch, const protocol::Orders& orders);
   void OnSignal(Epoch epoch);
+  void OnKill(Epoch epoch);
   void OnFreed(Epoch epoch);
   void OnRoutes(const GatewayModel& gateway);
   void OnUnrouted(Epoch epoch);
@@ -56,7 +57,7 @@ class Referee {
     Role role = Role::kSuccessor;
     Time retired_at;
     std::vector<Epoch> replaces;
-    Term highest_term = 0;
+    std::map<int, Term> highest_terms;  // By member.
     // Reasons for which it may be stopped, or may leave the routes.
     bool broken = false;
     bool recordless = false;
@@ -66,13 +67,16 @@ class Referee {
     bool cut_off = false;
     bool saw_suspension = false;
     bool in_the_way = false;  // Its successor was told to wait for its room.
-    int retunes = 0;          // Changes of its user_config.
+    bool served = false;
+    bool failed_to_start = false;
+    int retunes = 0;  // Changes of its user_config.
   };
 
   struct History {
     std::int64_t revision = 0;
     bool has_last_good = false;
     bool may_have_gaps = false;  // A rank may be empty though nothing has failed.
+    int replicas = 0;            // As its record last wanted.
     int failures = 0;
     int failed_starts = 0;
     int failed_starts_announced = 0;
@@ -81,6 +85,10 @@ class Referee {
   void NoteApp(const core::AppRecord& record);
   Life& NoteGang(const core::SlotId& slot, const core::GangRecord& gang, Role role);
   [[nodiscard]] const core::DeploymentRecord& DeploymentOf(const core::SlotId& slot) const;
+  [[nodiscard]] bool TakenOver(const Life& life) const;
+  void CheckBarrier(Epoch epoch, const protocol::Orders& orders) const;
+  void CheckExclusion(Epoch epoch) const;
+  void NoteCount(const std::string& app, const core::DeploymentRecord& deployment);
   void CheckBatch(const Life& retuned) const;
   void CheckAbandonment(const Life& life, const core::SlotRecord& slot);
   void CheckRetirement(const Life& life, const core::SlotRecord& slot);

@@ -9,9 +9,13 @@ namespace muster::sim {
 
 using protocol::Phase;
 
-RunnerModel::RunnerModel(Universe& universe, Referee& referee, Epoch epoch,
+RunnerModel::RunnerModel(Universe& universe, Referee& referee, Epoch epoch, int member,
                          std::function<void()> on_change)
-    : universe_(universe), referee_(referee), epoch_(epoch), on_change_(std::move(on_change)) {}
+    : universe_(universe),
+      referee_(referee),
+      epoch_(epoch),
+      member_(member),
+      on_change_(std::move(on_change)) {}
 
 bool RunnerModel::ProcessRuns() const {
   return report_.phase != Phase::kIdle && report_.phase != Phase::kExited;
@@ -20,7 +24,7 @@ bool RunnerModel::ProcessRuns() const {
 void RunnerModel::Receive(const protocol::Orders& orders) {
   if (dead_) return;
   if (!fence_.Admit(orders.term)) return universe_.Reach(Probe::kStaleOrdersRefused);
-  referee_.OnOrders(epoch_, orders);
+  referee_.OnOrders(epoch_, member_, orders);
   if (orders.stop_within) return Stop(*orders.stop_within);
   if (report_.phase == Phase::kIdle) {
     referee_.OnLaunch(epoch_, orders);
@@ -128,7 +132,7 @@ void RunnerModel::Reap() {
 }
 
 void RunnerModel::Fail(Phase phase, std::string why) {
-  universe_.Trace("runner {} fails: {}", epoch_, why);
+  universe_.Trace("runner {}.{} fails: {}", epoch_, member_, why);
   referee_.OnFailure(epoch_, report_.was_ready);
   report_.failure = std::move(why);
   Enter(phase);

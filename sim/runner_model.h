@@ -15,7 +15,8 @@ class Referee;
 
 class RunnerModel : public std::enable_shared_from_this<RunnerModel> {
  public:
-  RunnerModel(Universe& universe, Referee& referee, Epoch epoch, std::function<void()> on_change);
+  RunnerModel(Universe& universe, Referee& referee, Epoch epoch, int member,
+              std::function<void()> on_change);
 
   void Receive(const protocol::Orders& orders);
 
@@ -46,6 +47,7 @@ class RunnerModel : public std::enable_shared_from_this<RunnerModel> {
   Universe& universe_;
   Referee& referee_;
   Epoch epoch_;
+  int member_;
   std::function<void()> on_change_;
   protocol::Fence fence_;
   std::optional<protocol::Orders> orders_;  // The first, with the latest settings.

@@ -14,8 +14,10 @@ class Scenario {
       : world_(seed, seed % 4 == 0 ? 2 : 1, trace), dice_(world_.universe) {}
 
   ProbeCounts Run() {
-    for (int nodes = dice_.Between(1, 4); nodes > 0; --nodes) AddNode();
     app_count_ = dice_.Happens(0.3) ? 2 : 1;
+    has_gangs_ = dice_.Happens(0.5);
+    autoscales_ = dice_.Happens(0.3);
+    for (int nodes = dice_.Between(1, has_gangs_ ? 7 : 4); nodes > 0; --nodes) AddNode();
     ArmFaults();
     const std::vector<Action> actions = ArmActions();
     Edit();
@@ -25,6 +27,7 @@ class Scenario {
     }
     dice_.RunFor(dice_.Between(0ms, 20s));
     Settle();
+    if (autoscales_) SettleUnderLoad();
     DeleteAll();
     return dice_.probes;
   }
@@ -42,6 +45,7 @@ class Scenario {
                     .lost_message = rate(0.04),
                     .slow_start = rate(0.2),
                     .failed_start = rate(0.15),
+                    .failed_listing = rate(0.3),
                     .deaf_process = rate(0.3)};
   }
 
@@ -51,9 +55,10 @@ class Scenario {
          {&Scenario::Delete, &Scenario::CrashController, &Scenario::StallController,
           &Scenario::CrashGateway, &Scenario::HarmReplica, &Scenario::Drain, &Scenario::Undrain,
           &Scenario::AddNode, &Scenario::RemoveNode, &Scenario::CutOffNode, &Scenario::LoseRecord,
-          &Scenario::Reboot, &Scenario::Suspend}) {
+          &Scenario::Reboot, &Scenario::Suspend, &Scenario::SetCapacity}) {
       if (dice_.Happens(0.4)) actions.push_back(action);
     }
+    if (autoscales_) actions.insert(actions.end(), 3, &Scenario::ChangeLoad);
     return actions;
   }
 
@@ -66,7 +71,10 @@ class Scenario {
       ++app.version;
       app.flaw = dice_.Happens(0.3) ? static_cast<Flaw>(dice_.Between(1, 6)) : Flaw::kNone;
     }
-    if (dice_.Happens(0.35)) app.replicas = dice_.Between(1, 6);
+    if (has_gangs_ && dice_.Happens(0.3)) app.gang = AnyGang();
+    if (app.gang) app.max_per_node = 0;
+    if (dice_.Happens(0.35)) app.gangs = dice_.Between(1, app.gang ? 3 : 6);
+    if (autoscales_ && dice_.Happens(0.3)) app.autoscaling = AnyBounds();
     if (dice_.Happens(0.1)) app.cpus = dice_.Between(1, 3);
     if (dice_.Happens(0.1)) app.max_ongoing_requests = dice_.Between(1, 9);
     if (dice_.Happens(0.05)) app.exclusive = !app.exclusive;
@@ -75,12 +83,40 @@ class Scenario {
   }
 
   AppModel NewApp(const std::string& name) {
+    const auto gang = has_gangs_ ? AnyGang() : std::nullopt;
     return {.name = name,
-            .replicas = dice_.Between(1, 4),
+            .gangs = dice_.Between(1, gang ? 3 : 4),
             .config = dice_.Happens(0.5) ? std::optional(1) : std::nullopt,
-            .max_per_node = dice_.Happens(0.2) ? dice_.Between(1, 2) : 0,
+            .max_per_node = !gang && dice_.Happens(0.2) ? dice_.Between(1, 2) : 0,
             .batch_share = dice_.Happens(0.3) ? 0.5 : 0.2,
-            .exclusive = dice_.Happens(0.2)};
+            .exclusive = dice_.Happens(0.2),
+            .gang = gang,
+            .autoscaling = autoscales_ ? AnyBounds() : std::nullopt};
+  }
+
+  std::optional<spec::GangConfig> AnyGang() {
+    if (dice_.Happens(0.15)) return std::nullopt;
+    return spec::GangConfig{
+        .size = dice_.Between(1, 4),
+        .strategy = static_cast<spec::Strategy>(dice_.Between(0, dice_.Happens(0.3) ? 3 : 1)),
+        .route_to = dice_.Happens(0.3) ? spec::RouteTo::kLeader : spec::RouteTo::kAll};
+  }
+
+  std::optional<Bounds> AnyBounds() {
+    if (dice_.Happens(0.15)) return std::nullopt;
+    return Bounds{.min = dice_.Between(0, 1), .max = dice_.Between(1, 3)};
+  }
+
+  void ChangeLoad() {
+    if (world_.apps.empty()) return;
+    const std::string app = dice_.OneOf(world_.apps).first;
+    world_.SetLoad(app, dice_.Happens(0.3) ? 0 : dice_.Between(1, 12));
+  }
+
+  void SetCapacity() { world_.SetCapacity(dice_.OneOf(kCapacities)); }
+
+  void EndLoad() {
+    for (const auto& [app, load] : std::map(world_.loads)) world_.SetLoad(app, 0);
   }
 
   void Deploy(AppModel app) {
@@ -111,10 +147,15 @@ class Scenario {
   void HarmReplica() {
     if (world_.engine.reservations().empty()) return;
     const auto& [epoch, reservation] = dice_.OneOf(world_.engine.reservations());
-    if (dice_.Happens(0.3)) return world_.engine.KillRunner(epoch, "its runner was killed");
-    if (reservation.runner->orders() &&
-        reservation.runner->orders()->job == protocol::Job::kServe) {
-      dice_.Happens(0.5) ? reservation.runner->CrashProcess() : reservation.runner->WedgeProcess();
+    const int last = static_cast<int>(reservation.members.size()) - 1;
+    const int first = dice_.Between(0, last);
+    if (dice_.Happens(0.3)) return world_.engine.KillRunner(epoch, first, "its runner was killed");
+    // A member's peers often die of its death.
+    for (int number = first; number <= last; ++number) {
+      RunnerModel& runner = *reservation.members[number].runner;
+      if (!runner.orders() || runner.orders()->job != protocol::Job::kServe) continue;
+      if (number > first && dice_.Happens(0.5)) continue;
+      dice_.Happens(0.5) ? runner.CrashProcess() : runner.WedgeProcess();
     }
   }
 
@@ -154,6 +195,7 @@ class Scenario {
   void Settle() {
     dice_.Trace("the faults stop");
     dice_.faults = {};
+    EndLoad();
     if (dice_.Happens(0.5)) {
       for (int nodes = 0; nodes < 6; ++nodes) AddNode();
     }
@@ -168,6 +210,21 @@ class Scenario {
       if (app.Sound()) world_.Deploy(app);
     }
     Expect(dice_.RunFor(2h), "the service does not go quiet");
+    ExpectSettled(world_);
+  }
+
+  // The counts must follow a constant load and then stay, and fall back once it ends.
+  void SettleUnderLoad() {
+    if (!std::ranges::all_of(world_.apps, [](const auto& app) { return app.second.Sound(); }))
+      return;
+    for (const auto& [name, app] : world_.apps) world_.SetLoad(name, dice_.Between(1, 12));
+    dice_.RunFor(90s);
+    const std::size_t events = world_.referee.events().size();
+    dice_.RunFor(20s);
+    Expect(world_.referee.events().size() == events, "a constant load does not settle the count");
+    ExpectSettled(world_);
+    EndLoad();
+    Expect(dice_.RunFor(2h), "the service does not go quiet once the load ends");
     ExpectSettled(world_);
   }
 
@@ -193,10 +250,15 @@ class Scenario {
   static constexpr std::array<std::optional<int>, 6> kConfigs = {std::nullopt, 1,          2, 3,
                                                                  kBadConfig,   kSlowConfig};
 
+  static constexpr std::array<std::optional<double>, 5> kCapacities = {std::nullopt, 0, 30, 50,
+                                                                       100};
+
   World world_;
   Universe& dice_;
   std::map<std::string, std::vector<AppModel>> history_;
   int app_count_ = 1;
+  bool has_gangs_ = false;
+  bool autoscales_ = false;
   int nodes_added_ = 0;
 };
 

@@ -6,21 +6,23 @@ namespace muster::sim {
 namespace {
 
 using protocol::AppState;
-using Holders = std::map<int, const EngineModel::Reservation*>;  // By rank.
+using Holders = std::map<int, const EngineModel::Member*>;  // By rank.
 
 // From the runners themselves. Once it is quiet, nothing else of the application runs.
 Holders HoldersOf(const World& world, const std::string& app) {
   Holders holders;
   for (const auto& [epoch, reservation] : world.engine.reservations()) {
-    const RunnerModel& runner = *reservation.runner;
-    Expect(!runner.dead() && runner.report().phase == protocol::Phase::kReady,
-           "P2: reservation {} has leaked", epoch);
-    const protocol::Identity& identity = runner.orders()->identity;
-    if (identity.app != app) continue;
-    Expect(holders.emplace(identity.rank, &reservation).second, "P3: {} rank {} has two holders",
-           app, identity.rank);
-    const EngineModel::Node& node = world.engine.nodes().at(reservation.seat.node);
-    Expect(!node.draining || !node.deadline, "{} outstays its node's deadline", epoch);
+    for (const EngineModel::Member& member : reservation.members) {
+      const RunnerModel& runner = *member.runner;
+      Expect(!runner.dead() && runner.report().phase == protocol::Phase::kReady,
+             "P2, P4: reservation {} has leaked, or lives on in part", epoch);
+      const protocol::Identity& identity = runner.orders()->identity;
+      if (identity.app != app) continue;
+      Expect(holders.emplace(identity.rank, &member).second, "P3: {} rank {} has two holders", app,
+             identity.rank);
+      const EngineModel::Node& node = world.engine.nodes().at(member.seat.node);
+      Expect(!node.draining || !node.deadline, "{} outstays its node's deadline", epoch);
+    }
     for (const GatewayModel& gateway : world.gateways) {
       Expect(gateway.MayRouteTo(epoch), "{} is ready, but {} sends it nothing", epoch,
              gateway.name());
@@ -30,29 +32,30 @@ Holders HoldersOf(const World& world, const std::string& app) {
 }
 
 void ExpectRanks(const Holders& holders, const std::string& app, int count) {
-  Expect(std::cmp_equal(holders.size(), count) && holders.rbegin()->first == count - 1,
-         "P3: {} has {} replicas, not ranks 0 to {}", app, holders.size(), count - 1);
+  Expect(
+      std::cmp_equal(holders.size(), count) && (count == 0 || holders.rbegin()->first == count - 1),
+      "P3: {} has {} replicas, not ranks 0 to {}", app, holders.size(), count - 1);
 }
 
-void ExpectExactly(const Holders& holders, const AppModel& app) {
-  ExpectRanks(holders, app.name, app.replicas);
+void ExpectExactly(const Holders& holders, const AppModel& app, int replicas) {
+  ExpectRanks(holders, app.name, replicas);
   std::map<NodeName, protocol::Standing> next;
-  for (const auto& [rank, reservation] : holders) {
-    const RunnerModel& runner = *reservation->runner;
+  for (const auto& [rank, member] : holders) {
+    const RunnerModel& runner = *member->runner;
     const protocol::Settings& applied = *runner.report().applied;
     Expect(app.Matches(runner.orders()->launch, applied.tuning) &&
                applied.tuning.max_ongoing_requests == app.max_ongoing_requests,
            "P5: {} rank {} is not what the config says", app.name, rank);
-    const protocol::Standing first{static_cast<int>(next.size()), 0, app.replicas};
-    protocol::Standing& expected = next.try_emplace(reservation->seat.node, first).first->second;
+    const protocol::Standing first{static_cast<int>(next.size()), 0, replicas};
+    protocol::Standing& expected = next.try_emplace(member->seat.node, first).first->second;
     Expect(applied.standing == expected, "P3: {} rank {} has a stale standing", app.name, rank);
     ++expected.local_rank;
   }
 }
 
 void ExpectOffDrainingNodes(const World& world, const Holders& holders) {
-  for (const auto& [rank, reservation] : holders) {
-    Expect(!world.engine.nodes().at(reservation->seat.node).draining,
+  for (const auto& [rank, member] : holders) {
+    Expect(!world.engine.nodes().at(member->seat.node).draining,
            "rank {} stays on a draining node, and nothing waits to take over", rank);
   }
 }
@@ -65,28 +68,56 @@ void ExpectRouted(const World& world, const std::string& app, bool failed, bool 
   }
 }
 
-// Whether all its replicas fit beside the other applications, wherever its old ones are now.
-bool Fits(const World& world, const std::string& app, const spec::Deployment& version) {
-  const std::int64_t needed = version.launch.resources.at("CPU");
-  const int cap = version.launch.max_replicas_per_node;
+// How many more of `version`'s replicas the node could seat, or -1 if an old one is in the way: a
+// successor makes only its own forerunners give way, so none may be smaller than it.
+std::int64_t SeatsOn(const World& world, const NodeName& name, const std::string& app,
+                     const spec::Launch& launch) {
+  const std::int64_t needed = launch.resources.at("CPU");
+  const int cap = launch.max_replicas_per_node;
+  std::int64_t free = world.engine.nodes().at(name).cpus * spec::kResourceUnit;
+  int own = 0;
+  for (const auto& [epoch, reservation] : world.engine.reservations()) {
+    const bool ours = reservation.members.front().runner->orders()->identity.app == app;
+    for (const scheduler::Share& share : reservation.shares) {
+      if (share.node != name) continue;
+      if (!ours) free -= share.resources.at("CPU");
+      if (ours && (share.resources.at("CPU") < needed || (cap > 0 && ++own > cap))) return -1;
+    }
+  }
+  if (world.engine.nodes().at(name).draining) return 0;
+  return cap > 0 ? std::min<std::int64_t>(free / needed, cap) : free / needed;
+}
+
+// Whether all its replicas surely fit beside the other applications, wherever its old ones are now.
+bool Fits(const World& world, const std::string& app, const spec::Launch& launch, int replicas) {
+  using enum spec::Strategy;
+  if (launch.gang &&
+      (launch.gang->strategy == kStrictPack || launch.gang->strategy == kStrictSpread)) {
+    return false;
+  }
   std::int64_t seats = 0;
   for (const auto& [name, node] : world.engine.nodes()) {
-    std::int64_t free = node.cpus * spec::kResourceUnit;
-    int own = 0;
-    for (const auto& [epoch, reservation] : world.engine.reservations()) {
-      if (reservation.seat.node != name) continue;
-      if (reservation.runner->orders()->identity.app == app) {
-        ++own;
-        // A successor makes only its own holder give way, so no holder may be smaller than it.
-        if (reservation.share.resources.at("CPU") < needed || (cap > 0 && own > cap)) return false;
-      } else {
-        free -= reservation.share.resources.at("CPU");
-      }
-    }
-    if (node.draining) continue;
-    seats += cap > 0 ? std::min<std::int64_t>(free / needed, cap) : free / needed;
+    const std::int64_t here = SeatsOn(world, name, app, launch);
+    if (here < 0) return false;
+    seats += here;
   }
-  return seats >= version.policy.num_replicas;
+  return seats >= replicas;
+}
+
+bool Waits(const protocol::AppStatus& status) {
+  return !status.deployments.empty() &&
+         std::ranges::any_of(status.deployments.front().replicas,
+                             [](const auto& replica) { return !replica.waiting.empty(); });
+}
+
+// Free room may be kept for such a gang.
+bool AnotherGangWaits(const World& world, const std::string& app) {
+  return std::ranges::any_of(world.apps, [&](const auto& other) {
+    if (other.first == app) return false;
+    const protocol::AppStatus status = world.StatusOf(other.first);
+    return Waits(status) && std::ranges::any_of(status.deployments.front().replicas,
+                                                &protocol::ReplicaStatus::gang_rank);
+  });
 }
 
 void ExpectSettledApp(World& world, const AppModel& app) {
@@ -105,18 +136,23 @@ void ExpectSettledApp(World& world, const AppModel& app) {
   const core::DeploymentRecord& deployment = row->second;
   if (deployment.halted && !deployment.last_good) return;
   const spec::Deployment& wanted = deployment.halted ? *deployment.last_good : deployment.target;
-  const auto& replicas = status.deployments.front().replicas;
-  if (std::ranges::any_of(replicas, [](const auto& replica) { return !replica.waiting.empty(); })) {
+  const int replicas = core::ReplicasOf(wanted, deployment.sizing);
+  const int load = world.loads[app.name];
+  Expect(failed || Waits(status) || replicas == app.ReplicasFor(load, world.target.capacity),
+         "{} wants {} replicas for a load of {}", app.name, replicas, load);
+  if (Waits(status)) {
     world.universe.Reach(Probe::kSettledShortOfRoom);
     Expect(!status.deployments.front().message.empty(), "P7: {} waits without a word", app.name);
-    Expect(deployment.halted || !Fits(world, app.name, wanted), "{} waits though it fits",
-           app.name);
+    Expect(deployment.halted || AnotherGangWaits(world, app.name) ||
+               !Fits(world, app.name, wanted.launch, replicas),
+           "{} waits though it fits", app.name);
     return;
   }
   ExpectOffDrainingNodes(world, holders);
-  if (failed) return ExpectRanks(holders, app.name, wanted.policy.num_replicas);  // P6.
+  if (failed) return ExpectRanks(holders, app.name, replicas);  // P6.
   Expect(status.state == AppState::kRunning, "{} is quiet but not RUNNING", app.name);
-  ExpectExactly(holders, app);
+  ExpectExactly(holders, app, replicas);
+  if (app.autoscaling && load > 0) world.universe.Reach(Probe::kFollowedLoad);
 }
 
 }  // namespace

@@ -32,7 +32,9 @@ BOOST_DEFINE_ENUM_CLASS(Probe,
     kSurvivorDropped, kStaleCommitRefused, kStaleOrdersRefused, kStaleRoutesRefused,
     kStoppedForRoom, kRolloutHalted, kRefilledFromLastGood, kReconfigureRefused, kStandingChanged,
     kMovedByDrain, kDrainDeadlinePassed, kExclusiveHandover, kGraceRanOut, kKilledByEngine,
-    kStartTimedOut, kSilentRunnerGivenUp, kSettledShortOfRoom, kCount)
+    kStartTimedOut, kSilentRunnerGivenUp, kSettledShortOfRoom, kGangRestarted, kGangResized,
+    kPartlyLostAdopted, kListingFailed, kLeakFreed, kWokenFromZero, kScaledToZero, kFollowedLoad,
+    kCount)
 // clang-format on
 
 using ProbeCounts = std::array<std::int64_t, static_cast<std::size_t>(Probe::kCount)>;
@@ -46,7 +48,8 @@ struct Faults {
   double lost_message = 0;  // Its connection breaks, and is made again.
   double slow_start = 0;
   double failed_start = 0;
-  double deaf_process = 0;  // It ignores SIGTERM.
+  double failed_listing = 0;  // The engine cannot tell a new controller what exists.
+  double deaf_process = 0;    // It ignores SIGTERM.
 };
 
 class Universe {

@@ -48,6 +48,24 @@ void World::Publish(const std::string& app) {
   controller->Tell(target);
 }
 
+void World::SetCapacity(std::optional<double> capacity) {
+  universe.Trace("the capacity is set to {}", capacity.value_or(100));
+  target.capacity = capacity;
+  ++target.revision;
+  controller->Tell(target);
+}
+
+void World::SetLoad(const std::string& app, int requests) {
+  universe.Trace("{} has {} ongoing requests", app, requests);
+  loads[app] = requests;
+  const int share = requests / static_cast<int>(gateways.size());
+  for (GatewayModel& gateway : gateways) {
+    const int given = &gateway == &gateways.back() ? requests : share;
+    gateway.SetLoad(app, given);
+    requests -= given;
+  }
+}
+
 void World::SetSuspended(bool suspended) {
   universe.Trace("the service is {}", suspended ? "suspended" : "resumed");
   target.suspended = suspended;
@@ -61,13 +79,11 @@ void World::Reboot() {
     if (const auto running = started.lock()) running->Crash();
   }
   for (GatewayModel& gateway : gateways) gateway.Crash(50ms, true);
-  for (const auto& [epoch, reservation] : engine.reservations()) {
-    engine.KillRunner(epoch, "the machine was rebooted");
-  }
+  engine.KillRunners(std::nullopt, "the machine was rebooted");
 }
 
 void World::LoseRecord(const core::SlotId& slot) {
-  universe.Trace("the record of {} slot {} is lost", slot.app, slot.index);
+  universe.Trace("the record of {} slot {} is lost", slot.app, slot.ranks.first);
   controller->Crash();
   referee.OnRecordLost(slot);
   store.records.erase(core::SlotKey(slot));

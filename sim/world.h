@@ -21,7 +21,11 @@ struct World {
   void Deploy(const AppModel& app);
   void Delete(const std::string& app);
 
+  void SetCapacity(std::optional<double> capacity);
   void SetSuspended(bool suspended);
+
+  // Keeps this many requests queued or running, shared among the gateways.
+  void SetLoad(const std::string& app, int requests);
 
   // Ends every process. Only the store and the ledger are left.
   void Reboot();
@@ -44,6 +48,7 @@ struct World {
   std::deque<GatewayModel> gateways;
   std::shared_ptr<ControllerModel> controller;  // The latest, dead or alive.
   std::map<std::string, AppModel> apps;
+  std::map<std::string, int> loads;
   protocol::Target target;
 
  private:

@@ -52,7 +52,15 @@ class Controller {
   }
 
   void Fail(std::string cause) {
-    if (cause != last_fault_) LogError("the controller is paused: {}", cause);
+    if (cause != last_fault_) {
+      const protocol::Event event{
+          .time = loop_.Now(),
+          .severity = Severity::kWarning,
+          .kind = "paused",
+          .message = "The controller is paused, and frees and stops nothing meanwhile: " + cause};
+      Log(event.severity, event.message);
+      events_.Append(protocol::Encode(event));
+    }
     last_fault_ = std::move(cause);
     broken_ = true;
     Report();

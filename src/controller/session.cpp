@@ -66,10 +66,15 @@ net::Link::Handlers Session::GatewayHandlers() {
       .on_connect = [this] { Handle(core::GatewayConnected{kGateway}); },
       .on_message =
           [this](std::string_view text) {
-            const auto message = protocol::Decode<protocol::FromGateway>(text);
-            if (const auto* routes = std::get_if<protocol::RoutesConfirmed>(&message)) {
-              Handle(core::GatewayConfirmed{kGateway, *routes});
-            }
+            std::visit(Overloaded{
+                           [this](const protocol::RoutesConfirmed& routes) {
+                             Handle(core::GatewayConfirmed{kGateway, routes});
+                           },
+                           [this](const protocol::LoadReport& load) {
+                             Handle(core::GatewayLoad{kGateway, load});
+                           },
+                       },
+                       protocol::Decode<protocol::FromGateway>(text));
           },
   };
 }

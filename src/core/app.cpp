@@ -5,7 +5,9 @@
 #include <fmt/format.h>
 
 #include "base/overloaded.h"
+#include "core/autoscaling.h"
 #include "core/failures.h"
+#include "core/identity.h"
 #include "core/reconcile.h"
 #include "core/rollout.h"
 #include "spec/resolve.h"
@@ -45,7 +47,11 @@ void Adopt(Turn& turn, App& app, const spec::Release& release) {
   for (const spec::Deployment& target : release.deployments) {
     const Row row = released.empty() ? Row(kIngress) : "/" + target.launch.deployment;
     released.insert(row);
-    app.deployments.try_emplace(row);
+    const auto [entry, added] = app.deployments.try_emplace(row);
+    if (DeploymentRecord& record = entry->second.record; added || record.deleting) {
+      record = {.target = target,
+                .sizing = {.capacity = app.intent.capacity, .capacity_rose = true}};
+    }
     Scope scope(turn, app, row);
     SetTarget(scope, target);
   }
@@ -127,12 +133,36 @@ void HandleImportLoss(Turn& turn, App& app, const std::string& reason) {
   Fail(turn, app, "The process that imports the application was lost again and again: " + reason);
 }
 
+// Returns whether the application's capacity or external scales have changed.
+bool NoteSizes(AppIntent& intent, const std::string& app, const protocol::Target& target) {
+  std::map<std::string, int> scales;
+  for (const protocol::Scale& scale : target.scales) {
+    if (scale.app == app) scales[scale.deployment] = scale.replicas;
+  }
+  if (intent.capacity == target.capacity && intent.scales == scales) return false;
+  intent.capacity = target.capacity;
+  intent.scales = std::move(scales);
+  return true;
+}
+
+void FollowSizes(Scope& scope) {
+  const AppIntent& intent = scope.app.intent;
+  const DeploymentRecord& record = scope.deployment.record;
+  Sizing sizing = WithCapacity(record.sizing, record.target, intent.capacity);
+  const bool released = sizing.capacity != record.sizing.capacity;
+  const auto scale = intent.scales.find(record.target.launch.deployment);
+  sizing.scale = scale == intent.scales.end() ? std::nullopt : std::optional(scale->second);
+  Resize(scope, sizing, released || !sizing.scale ? Resizer::kConfig : Resizer::kAutoscaler);
+}
+
 void ReviewApp(Turn& turn, App& app) {
   for (auto& [row, deployment] : app.deployments) {
     Scope scope(turn, app, row);
     SetSuspended(scope, turn.state.suspended);
+    FollowSizes(scope);
     scope.review_all = true;
     Reconcile(scope);
+    Autoscale(scope);
   }
   TidyApp(turn, app);
 }
@@ -142,6 +172,7 @@ void ReviewApp(Turn& turn, App& app) {
 void ApplyTarget(Turn& turn, const protocol::Target& target) {
   State& state = turn.state;
   state.revision = target.revision;
+  state.capacity = target.capacity;
   const bool toggled = std::exchange(state.suspended, target.suspended) != target.suspended;
   std::set<std::string> unlisted;
   for (const auto& [name, app] : state.apps) {
@@ -150,8 +181,11 @@ void ApplyTarget(Turn& turn, const protocol::Target& target) {
   for (const spec::Submission& submission : target.apps) {
     App& app = state.apps[submission.config.name];
     const bool known = unlisted.erase(submission.config.name) != 0;
-    if (known && app.intent.submission == submission) continue;
-    Submit(turn, app, submission);
+    const bool resized = NoteSizes(app.intent, submission.config.name, target);
+    const bool resubmitted = !known || app.intent.submission != submission;
+    if (resubmitted) Submit(turn, app, submission);
+    if (!resized && !resubmitted) continue;
+    turn.Store(app);
     ReviewApp(turn, app);
   }
   for (const std::string& name : unlisted) {

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/overloaded.h"
 #include "core/app.h"
+#include "core/autoscaling.h"
 #include "core/drain.h"
 #include "core/invariants.h"
 #include "core/reconcile.h"
@@ -24,8 +25,10 @@ template <typename Change>
 void UpdateSlot(Turn& turn, const SlotId& id, Change change) {
   App& app = turn.state.apps.at(id.app);
   Scope scope(turn, app, id.row);
-  change(scope.deployment.slots[id.index]);
-  scope.pending.insert(id.index);
+  Slot& slot = scope.deployment.slots.at(id.ranks);
+  change(slot);
+  scope.pending.insert(id.ranks);
+  scope.ReviewOverlapping(slot);
   Reconcile(scope);
   TidyApp(turn, app);
 }
@@ -62,8 +65,8 @@ void HandleGangEvent(Turn& turn, const SlotId& id, Epoch epoch, const EngineEven
             [&](const protocol::ReservationWaiting& waiting) {
               if (!gang.Held()) gang.waiting = waiting;
             },
-            [&](const protocol::ReservationHeld& held) { gang.Hold(held.seats, turn.now); },
-            [&](const protocol::ReservationLost& lost) { gang.lost = lost.reason; },
+            [&](const protocol::ReservationHeld& held) { gang.Hold(held, turn.now); },
+            [&](const protocol::ReservationLost& lost) { gang.Lose({lost.reason, lost.member}); },
             [&](const protocol::RunnerReported& reported) { NoteReport(gang, reported, turn.now); },
             [&](const protocol::ReservationGone&) { Forget(turn, id, slot, epoch); },
             [](const protocol::NodesDraining&) {},
@@ -112,7 +115,22 @@ void HandleConfirmation(Turn& turn, const GatewayConfirmed& confirmation) {
   for (const Epoch epoch : std::exchange(turn.state.routing.awaited, {})) Revisit(turn, epoch);
 }
 
+// Does nothing if the deployment is gone. `load` may be null.
+void ReviewLoad(Turn& turn, const DeploymentId& id, const GatewayLoad* load) {
+  const auto app = turn.state.apps.find(id.app);
+  if (app == turn.state.apps.end() || !app->second.deployments.contains(id.row)) return;
+  Scope scope(turn, app->second, id.row);
+  if (load != nullptr) NoteLoad(scope, *load);
+  Autoscale(scope);
+}
+
+void HandleLoad(Turn& turn, const GatewayLoad& load) {
+  ReviewLoad(turn, {load.report.app, Row(kIngress)}, &load);
+}
+
 void HandleAlarms(Turn& turn) {
+  while (const auto id = turn.state.scaling_alarms.TakeDue(turn.now))
+    ReviewLoad(turn, *id, nullptr);
   while (const auto epoch = turn.state.alarms.TakeDue(turn.now)) Revisit(turn, *epoch);
 }
 
@@ -138,6 +156,7 @@ Step Cluster::Handle(const Input& input, Time now) {
                  [&](const EngineEvent& event) { HandleEngineEvent(turn, event); },
                  [&](const GatewayConnected& connected) { turn.Sync(connected.gateway); },
                  [&](const GatewayConfirmed& confirmed) { HandleConfirmation(turn, confirmed); },
+                 [&](const GatewayLoad& load) { HandleLoad(turn, load); },
                  [&](const Wake&) { HandleAlarms(turn); },
              },
              input);

@@ -6,16 +6,17 @@ namespace muster::core {
 
 std::optional<Displacement> DisplacementOf(const State& state, const Gang& gang) {
   std::optional<Displacement> earliest;
-  for (const Member& member : gang.members) {
-    const auto found = state.drains.find(member.seat.node);
+  if (state.drains.empty()) return earliest;
+  for (const NodeName& node : gang.nodes) {
+    const auto found = state.drains.find(node);
     if (found == state.drains.end()) continue;
     const auto& [deadline, since] = found->second;
-    if (!earliest) earliest = {.node = member.seat.node};
+    if (!earliest) earliest = {.node = node};
     if (!deadline || *deadline >= earliest->deadline.value_or(Time::max())) continue;
     // A short deadline is shared between starting the successor and finishing requests.
     const Duration grace = std::min(gang.record.tuning.graceful_shutdown_timeout,
                                     std::max((*deadline - since) / 2, Duration::zero()));
-    earliest = {.node = member.seat.node, .leave_at = *deadline - grace, .deadline = deadline};
+    earliest = {.node = node, .leave_at = *deadline - grace, .deadline = deadline};
   }
   return earliest;
 }

@@ -13,7 +13,7 @@ struct Displacement {
   std::optional<Time> deadline;  // When it must be gone.
 };
 
-// Absent unless a member is on a draining node. With several, the earliest deadline counts.
+// Absent unless any of its room is on a draining node. With several, the earliest deadline counts.
 std::optional<Displacement> DisplacementOf(const State& state, const Gang& gang);
 
 // Returns whether anything changed.

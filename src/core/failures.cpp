@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "core/identity.h"
 #include "core/stopping.h"
 
 namespace muster::core {
@@ -30,10 +31,19 @@ Duration Doubling(Duration first, int times, Duration longest) {
   return times <= 0 ? Duration::zero() : std::min(first * (1 << std::min(times - 1, 16)), longest);
 }
 
-std::string Describe(const Scope& scope, int index, const Gang& gang, std::string_view what) {
-  return fmt::format("Replica {} (rank {}) of deployment '{}': {}",
-                     ReplicaIdOf(scope.turn.state.cluster, gang.epoch(), 0), RankOf(index, 0),
-                     gang.record.launch.deployment, what);
+std::string Describe(const Scope& scope, const Slot& slot, const Gang& gang, int member,
+                     std::string_view what) {
+  const ClusterId& cluster = scope.turn.state.cluster;
+  const spec::Launch& launch = gang.record.launch;
+  return fmt::format("Replica {} (rank {}{}) of deployment '{}': {}",
+                     ReplicaIdOf(cluster, gang.epoch(), member), slot.ranks.first + member,
+                     launch.gang ? ", in gang " + GangIdOf(cluster, gang.epoch()) : "",
+                     launch.deployment, what);
+}
+
+std::string DescribeRefusal(const Scope& scope, const Slot& slot, int member) {
+  const Gang& holder = *slot.serving;
+  return Describe(scope, slot, holder, member, holder.members[member].report->failure);
 }
 
 void Halt(Scope& scope, const Failure& cause, std::string_view summary) {
@@ -54,9 +64,9 @@ bool OnTrial(const Deployment& deployment, const Gang& gang) {
   return !record.deleting && !record.halted && !deployment.Proven() && gang.Runs(record.target);
 }
 
-void SpendBudget(Scope& scope, int index) {
+void SpendBudget(Scope& scope, Slot& slot) {
   Deployment& deployment = scope.deployment;
-  const Troubles troubles = deployment.slots[index].troubles;
+  const Troubles troubles = slot.troubles;
   const int strikes = troubles.failed_starts + troubles.crashes;
   const int limit = deployment.record.target.policy.max_constructor_retry_count;
   if (++deployment.failures < limit && strikes < kStrikesASlot) return;
@@ -65,53 +75,68 @@ void SpendBudget(Scope& scope, int index) {
        fmt::format("The deployment failed {} in a row.", Count(times, "time")));
 }
 
-// Notes why `gang` is finished, if it is. `served` says whether it holds the slot.
-bool NoteFailure(Scope& scope, int index, const Gang& gang, bool served) {
-  const protocol::Report* report = gang.Breakdown();
-  if (report == nullptr && !gang.lost) return false;
-
-  Troubles& troubles = scope.deployment.slots[index].troubles;
-  Failure failure{.fault = served ? Fault::kHealth : Fault::kLost};
-  if (report == nullptr) {
-    failure.message = "It was lost: " + *gang.lost + ".";
-  } else if (served || report->was_ready) {
-    failure = {Fault::kHealth, report->failure};
-  } else {
-    failure = {Fault::kStart, report->failure};
+// `served` says whether the gang holds the slot. Requires: it has a casualty, or is lost.
+Failure FailureOf(const Scope& scope, const Slot& slot, const Gang& gang, bool served) {
+  const std::optional<int> casualty = gang.Casualty();
+  const int member = casualty ? *casualty : gang.lost->member;
+  const NodeName node = gang.Held() ? gang.members[member].seat.node : "";
+  if (!casualty) {
+    return {served ? Fault::kHealth : Fault::kLost,
+            Describe(scope, slot, gang, member, "It was lost: " + gang.lost->reason + "."), node};
   }
-  failure.message = Describe(scope, index, gang, failure.message);
+  const protocol::Report& report = *gang.members[member].report;
+  std::string message = Describe(scope, slot, gang, member, report.failure);
+  if (served || report.was_ready) return {Fault::kHealth, std::move(message), node};
+  return {Fault::kStart, std::move(message)};
+}
 
+// Notes why `gang` is finished, if it is. Only its first casualty counts: the rest follow from it.
+bool NoteFailure(Scope& scope, Slot& slot, const Gang& gang, bool served) {
+  if (!gang.Casualty() && !gang.lost) return false;
+  Failure failure = FailureOf(scope, slot, gang, served);
+  Troubles& troubles = slot.troubles;
   if (served && scope.turn.now - gang.ready_at >= kStableLife) troubles.crashes = 0;
   const bool start = failure.fault == Fault::kStart;
   ++(start ? troubles.failed_starts : troubles.crashes);
   scope.Announce(Severity::kWarning, start ? "start_failed" : "replica_failed", failure.message);
   troubles.latest = std::move(failure);
-  if (report != nullptr && OnTrial(scope.deployment, gang)) SpendBudget(scope, index);
+  if (gang.Casualty() && OnTrial(scope.deployment, gang)) SpendBudget(scope, slot);
   return true;
 }
 
 // One refusal is enough: every further try would disturb another replica that works.
-void NoteRejection(Scope& scope, int index, Gang& holder) {
-  const protocol::Report* report = holder.Rejection();
+void NoteRejection(Scope& scope, Slot& slot) {
+  Gang& holder = *slot.serving;
+  const std::optional<int> refuser = holder.Refuser();
   // An old refusal must not fail a new try before it has begun.
-  if (std::exchange(holder.rejection_noted, report != nullptr)) return;
-  if (report == nullptr || holder.Tuned() || !OnTrial(scope.deployment, holder)) return;
-  Halt(scope, {Fault::kStart, Describe(scope, index, holder, report->failure)},
+  if (std::exchange(holder.rejection_noted, refuser.has_value())) return;
+  if (!refuser || holder.Tuned() || !OnTrial(scope.deployment, holder)) return;
+  Halt(scope, {Fault::kStart, DescribeRefusal(scope, slot, *refuser)},
        "The new configuration could not be applied.");
+}
+
+// Gives up the members that are not ready, which frees the gang without waiting for their word.
+void GiveUpSilentMembers(Gang& successor) {
+  const bool launched = successor.AllHeard();
+  for (int number = 0; const Member& member : successor.members) {
+    if (launched ? !member.In(protocol::Phase::kReady) : !member.report) {
+      successor.Lose({"its runner does not answer", number});
+    }
+    ++number;
+  }
 }
 
 }  // namespace
 
-void HandleFailures(Scope& scope, int index) {
-  Slot& slot = scope.deployment.slots[index];
+void HandleFailures(Scope& scope, Slot& slot) {
   if (slot.successor && scope.turn.now >= AnswerDue(*slot.successor).value_or(Time::max())) {
-    slot.successor->lost = "its runner does not answer";
+    GiveUpSilentMembers(*slot.successor);
   }
-  if (slot.successor && NoteFailure(scope, index, *slot.successor, false)) {
-    AbandonSuccessor(scope, index);
+  if (slot.successor && NoteFailure(scope, slot, *slot.successor, false)) {
+    AbandonSuccessor(scope, slot);
   }
-  if (slot.serving && NoteFailure(scope, index, *slot.serving, true)) RetireHolder(scope, index);
-  if (slot.serving) NoteRejection(scope, index, *slot.serving);
+  if (slot.serving && NoteFailure(scope, slot, *slot.serving, true)) RetireHolder(scope, slot);
+  if (slot.serving) NoteRejection(scope, slot);
 }
 
 void WatchSuccessor(Turn& turn, Gang& successor) {
@@ -123,19 +148,17 @@ void WatchSuccessor(Turn& turn, Gang& successor) {
                         turn.now + kLongestSilence + successor.record.tuning.startup_timeout);
 }
 
-void NoteReplacedForRefusing(Scope& scope, int index) {
-  Slot& slot = scope.deployment.slots[index];
-  const protocol::Report* report = slot.serving ? slot.serving->Rejection() : nullptr;
-  if (report == nullptr || slot.troubles.latest) return;
-  slot.troubles.latest = {Fault::kHealth, Describe(scope, index, *slot.serving, report->failure)};
+void NoteReplacedForRefusing(Scope& scope, Slot& slot) {
+  const std::optional<int> refuser = slot.serving ? slot.serving->Refuser() : std::nullopt;
+  if (!refuser || slot.troubles.latest) return;
+  slot.troubles.latest = {Fault::kHealth, DescribeRefusal(scope, slot, *refuser)};
   scope.Announce(Severity::kWarning, "reconfigure_failed", slot.troubles.latest->message);
 }
 
-void NoteMissedDeadline(Scope& scope, int index) {
-  Slot& slot = scope.deployment.slots[index];
-  if (index >= scope.deployment.WantedSlots()) return;
+void NoteMissedDeadline(Scope& scope, Slot& slot) {
+  if (!scope.deployment.Wants(slot)) return;
   slot.troubles.latest = {
-      Fault::kHealth, Describe(scope, index, *slot.serving,
+      Fault::kHealth, Describe(scope, slot, *slot.serving, 0,
                                "It had to leave its draining node before a successor was ready.")};
   scope.Announce(Severity::kWarning, "drain_deadline", slot.troubles.latest->message);
 }
@@ -147,11 +170,10 @@ Duration BackoffOf(const Troubles& troubles) {
 
 void ForgiveFailures(Scope& scope) {
   scope.deployment.failures = 0;
-  for (int index = 0; Slot& slot : scope.deployment.slots) {
+  for (auto& [ranks, slot] : scope.deployment.slots) {
     const Troubles forgiven{.latest = slot.troubles.latest};
-    if (std::exchange(slot.troubles, forgiven) != forgiven) scope.StoreSlot(index);
+    if (std::exchange(slot.troubles, forgiven) != forgiven) scope.StoreSlot(slot);
     if (slot.successor) slot.successor->launch_after = scope.turn.now;
-    ++index;
   }
   scope.review_all = true;
 }

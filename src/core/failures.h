@@ -9,14 +9,14 @@ namespace muster::core {
 inline constexpr int kStrikesASlot = 3;
 
 // Retires the slot's gangs that have failed, and halts the rollout once its budget is spent.
-void HandleFailures(Scope& scope, int index);
+void HandleFailures(Scope& scope, Slot& slot);
 
 // A runner enforces startup_timeout_s itself. This sets the alarm for one that has gone silent.
 void WatchSuccessor(Turn& turn, Gang& successor);
 
 // These say why the slot's holder is about to go. The first does nothing unless it has refused.
-void NoteReplacedForRefusing(Scope& scope, int index);
-void NoteMissedDeadline(Scope& scope, int index);
+void NoteReplacedForRefusing(Scope& scope, Slot& slot);
+void NoteMissedDeadline(Scope& scope, Slot& slot);
 
 // How long the slot's next successor waits before it is launched.
 Duration BackoffOf(const Troubles& troubles);

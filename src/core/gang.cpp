@@ -1,6 +1,7 @@
 #include "core/gang.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace muster::core {
 namespace {
@@ -9,11 +10,12 @@ using protocol::Phase;
 using protocol::Report;
 
 template <typename Predicate>
-const Report* FindReport(const Gang& gang, Predicate matches) {
-  for (const Member& member : gang.members) {
-    if (member.report && matches(*member.report)) return &*member.report;
+std::optional<int> FindMember(const Gang& gang, Predicate matches) {
+  for (int number = 0; const Member& member : gang.members) {
+    if (member.report && matches(*member.report)) return number;
+    ++number;
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 bool HasOtherConfig(const std::optional<protocol::Settings>& settings, const Gang& gang) {
@@ -22,28 +24,26 @@ bool HasOtherConfig(const std::optional<protocol::Settings>& settings, const Gan
 
 }  // namespace
 
-ReplicaId ReplicaIdOf(const ClusterId& cluster, Epoch epoch, int member) {
-  constexpr std::string_view kDigits = "0123456789abcdefghijklmnopqrstuvwxyz";
-  constexpr std::uint64_t kIds = 2'821'109'907'456;  // 36 to the 8th.
-  constexpr std::uint64_t kPrime = 4'194'301;
-  constexpr std::uint64_t kMaxMembers = 4096;
-  // Each round is one-to-one, so ids only look random.
-  std::uint64_t number = ((epoch * kMaxMembers) + member) % kIds;
-  for (const unsigned char letter : cluster) number = ((number * kPrime) + letter) % kIds;
-  ReplicaId id(8, '0');
-  for (auto digit = id.rbegin(); digit != id.rend(); ++digit, number /= kDigits.size()) {
-    *digit = kDigits[number % kDigits.size()];
-  }
-  return id;
+int TakersOf(const spec::Launch& launch) {
+  return launch.gang && launch.gang->route_to == spec::RouteTo::kLeader ? 1 : launch.GangSize();
 }
 
-void Gang::Hold(const std::vector<protocol::Seat>& seats, Time now) {
+void Gang::Hold(const protocol::ReservationHeld& held, Time now) {
   if (Held()) return;
   silent_since = now;
   requested = true;
   waiting.reset();
-  for (const protocol::Seat& seat : seats) members.push_back({.seat = seat});
+  for (const protocol::Seat& seat : held.seats) members.push_back({.seat = seat});
+  nodes = held.nodes;
+  rendezvous_port = held.rendezvous_port;
 }
+
+void Gang::Lose(const Loss& loss) {
+  if (!lost) lost = loss;
+  if (std::cmp_less(loss.member, members.size())) members[loss.member].lost = true;
+}
+
+bool Gang::Launched() const { return std::ranges::any_of(members, &Member::Launched); }
 
 bool Gang::AllHeard() const {
   return Held() &&
@@ -52,6 +52,11 @@ bool Gang::AllHeard() const {
 
 bool Gang::AllIn(Phase phase) const {
   return Held() && std::ranges::all_of(members, [&](const Member& m) { return m.In(phase); });
+}
+
+bool Gang::Ended() const {
+  return std::ranges::all_of(members,
+                             [](const Member& m) { return m.lost || m.In(Phase::kExited); });
 }
 
 bool Gang::Runs(const spec::Deployment& version) const {
@@ -68,31 +73,31 @@ bool Gang::Tuned() const {
     return !report.applied || report.applied->tuning != record.tuning ||
            (report.applying && report.applying->tuning != record.tuning);
   };
-  return AllHeard() && FindReport(*this, lags) == nullptr;
+  return AllHeard() && !FindMember(*this, lags);
 }
 
 bool Gang::Reconfiguring() const {
   const auto lags = [&](const Report& report) {
     return HasOtherConfig(report.applied, *this) || HasOtherConfig(report.applying, *this);
   };
-  return Rejection() == nullptr && FindReport(*this, lags) != nullptr;
+  return !Refuser() && FindMember(*this, lags);
 }
 
 bool Gang::ReconfiguringInVain() const {
   const auto in_vain = [&](const Report& report) {
     return !HasOtherConfig(report.applied, *this) && HasOtherConfig(report.applying, *this);
   };
-  return FindReport(*this, in_vain) != nullptr;
+  return FindMember(*this, in_vain).has_value();
 }
 
-const Report* Gang::Rejection() const {
-  return FindReport(*this, [&](const Report& report) {
+std::optional<int> Gang::Refuser() const {
+  return FindMember(*this, [&](const Report& report) {
     return report.rejected && report.rejected->tuning == record.tuning;
   });
 }
 
-const Report* Gang::Breakdown() const {
-  return FindReport(*this, [](const Report& report) { return report.phase > Phase::kReady; });
+std::optional<int> Gang::Casualty() const {
+  return FindMember(*this, [](const Report& report) { return report.phase > Phase::kReady; });
 }
 
 }  // namespace muster::core

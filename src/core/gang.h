@@ -11,20 +11,15 @@
 
 namespace muster::core {
 
-// Every gang is one replica for now. Rank is `slot * kGangSize + member`.
-inline constexpr int kGangSize = 1;
-
-constexpr int RankOf(int slot, int member) { return (slot * kGangSize) + member; }
-constexpr int SlotOf(int rank) { return rank / kGangSize; }
-
-// Never the same for two replicas of a cluster, since epochs never repeat.
-ReplicaId ReplicaIdOf(const ClusterId& cluster, Epoch epoch, int member);
+// How many of a gang's members, from the first on, take requests.
+int TakersOf(const spec::Launch& launch);
 
 struct Member {
   protocol::Seat seat;
   std::optional<protocol::Report> report;  // Absent until its runner is heard.
   std::optional<protocol::Settings> sent;  // In the latest orders.
   bool orders_owed = true;                 // Its runner may lack the latest orders.
+  bool lost = false;
 
   [[nodiscard]] bool In(protocol::Phase phase) const { return report && report->phase == phase; }
   [[nodiscard]] bool Launched() const { return sent || (report && !In(protocol::Phase::kIdle)); }
@@ -39,12 +34,19 @@ struct Exit {
   bool released = false;
 };
 
+struct Loss {
+  std::string reason;
+  int member = 0;
+};
+
 struct Gang {
   GangRecord record;
   bool requested = false;
   std::optional<protocol::ReservationWaiting> waiting;
   std::vector<Member> members;  // Empty until its reservation is held.
-  std::optional<std::string> lost;
+  std::vector<NodeName> nodes;  // Of all its bundles.
+  int rendezvous_port = 0;
+  std::optional<Loss> lost;  // The first.
   bool rejection_noted = false;
   Time reserve_after;
   Time launch_after;
@@ -53,13 +55,17 @@ struct Gang {
   Exit exit;
 
   // Notes where its runners are. A repeat changes nothing.
-  void Hold(const std::vector<protocol::Seat>& seats, Time now);
+  void Hold(const protocol::ReservationHeld& held, Time now);
+  void Lose(const Loss& loss);
 
   [[nodiscard]] Epoch epoch() const { return record.epoch; }
   [[nodiscard]] bool Held() const { return !members.empty(); }
-  [[nodiscard]] bool Launched() const { return Held() && members.front().Launched(); }
+  [[nodiscard]] bool Launched() const;
   [[nodiscard]] bool AllHeard() const;
   [[nodiscard]] bool AllIn(protocol::Phase phase) const;
+
+  // Whether no member has a process that could still be told to stop.
+  [[nodiscard]] bool Ended() const;
 
   // Whether this is `version`, or will be once it has taken in its settings.
   [[nodiscard]] bool Runs(const spec::Deployment& version) const;
@@ -77,11 +83,11 @@ struct Gang {
   // Whether a member is still busy with a user_config that has since been taken back.
   [[nodiscard]] bool ReconfiguringInVain() const;
 
-  // The report of a member whose reconfigure refused the present settings, or null.
-  [[nodiscard]] const protocol::Report* Rejection() const;
+  // A member whose reconfigure refused the present settings.
+  [[nodiscard]] std::optional<int> Refuser() const;
 
-  // The report of a member that is unhealthy or has ended, or null.
-  [[nodiscard]] const protocol::Report* Breakdown() const;
+  // A member that is unhealthy or has ended.
+  [[nodiscard]] std::optional<int> Casualty() const;
 };
 
 }  // namespace muster::core

@@ -23,75 +23,95 @@ bool UpToDate(const Deployment& deployment, const Gang& gang) {
 
 // A new controller must not hand out a second batch while the first has yet to be heard from.
 bool MayBeRetuning(const Deployment& deployment, const Gang& holder) {
-  if (holder.AllHeard()) return !holder.Tuned() && holder.Rejection() == nullptr;
+  if (holder.AllHeard()) return !holder.Tuned() && !holder.Refuser();
   return deployment.Wanted() != nullptr && holder.Runs(*deployment.Wanted());
+}
+
+bool AnyServerDisplaced(const State& state, const Deployment& deployment, const Slot& slot) {
+  return !state.drains.empty() &&
+         std::ranges::any_of(deployment.Servers(slot), [&](const Slot* server) {
+           return DisplacementOf(state, *server->serving).has_value();
+         });
 }
 
 // A move off a draining node takes no turn, and nor does a vacant slot that waits for room: either
 // may wait for ever, and would stall the rollout.
-bool TakesATurn(const State& state, const Slot& slot) {
+bool TakesATurn(const State& state, const Deployment& deployment, const Slot& slot) {
   if (!slot.successor) return false;
-  if (slot.serving) return !DisplacementOf(state, *slot.serving);
-  return !slot.successor->waiting || !slot.stopping.empty();
+  if (!deployment.Servers(slot).empty()) return !AnyServerDisplaced(state, deployment, slot);
+  return !slot.successor->waiting || !deployment.Forerunners(slot).empty();
 }
 
 }  // namespace
 
-Need NeedOf(const State& state, const Deployment& deployment, int index) {
-  if (index >= deployment.WantedSlots()) return Need::kNothing;
-  const std::optional<Gang>& holder = deployment.slots[index].serving;
-  if (!holder || DisplacementOf(state, *holder)) return Need::kSuccessorNow;
+bool Covered(const Deployment& deployment, const Slot& slot) {
+  if (slot.serving) return true;
+  int served = 0;
+  for (const Slot* server : deployment.Servers(slot))
+    served += slot.ranks.SharedWith(server->ranks);
+  return served == slot.ranks.count;
+}
+
+Need NeedOf(const State& state, const Deployment& deployment, const Slot& slot) {
+  if (!deployment.Wants(slot)) return Need::kNothing;
+  if (!Covered(deployment, slot) || AnyServerDisplaced(state, deployment, slot)) {
+    return Need::kSuccessorNow;
+  }
+  const std::optional<Gang>& holder = slot.serving;
+  if (!holder) return Need::kSuccessorInTurn;
 
   // It may never return, and it takes no requests meanwhile.
   if (holder->ReconfiguringInVain()) return Need::kSuccessorNow;
-  if (NeedsRetuning(deployment, index)) return Need::kNothing;
-  if (holder->Rejection() != nullptr) return Need::kSuccessorInTurn;
+  if (NeedsRetuning(deployment, slot)) return Need::kNothing;
+  if (holder->Refuser()) return Need::kSuccessorInTurn;
   const bool stays = holder->Runs(*deployment.Wanted()) || deployment.record.halted;
   return stays ? Need::kNothing : Need::kSuccessorInTurn;
 }
 
-bool NeedsRetuning(const Deployment& deployment, int index) {
-  const std::optional<Gang>& holder = deployment.slots[index].serving;
-  if (index >= deployment.WantedSlots() || !holder) return false;
+bool NeedsRetuning(const Deployment& deployment, const Slot& slot) {
+  const std::optional<Gang>& holder = slot.serving;
+  if (!deployment.Wants(slot) || !holder) return false;
   const spec::Deployment& wanted = *deployment.Wanted();
   return holder->record.tuning != wanted.tuning && holder->CanBecome(wanted);
 }
 
-Marks MarksOf(const State& state, const Deployment& deployment, int index) {
-  const Slot& slot = deployment.slots[index];
+Marks MarksOf(const State& state, const Deployment& deployment, const Slot& slot) {
   const Gang* holder = slot.serving ? &*slot.serving : nullptr;
-  const bool wanted = index < deployment.WantedSlots();
-  const Need need = NeedOf(state, deployment, index);
+  const bool wanted = deployment.Wants(slot);
+  const Need need = NeedOf(state, deployment, slot);
   const auto* waiting =
       slot.successor && slot.successor->waiting ? &*slot.successor->waiting : nullptr;
 
   Marks marks;
   if (holder != nullptr) {
-    marks[kOutdated] = wanted && !UpToDate(deployment, *holder);
+    marks[kSurplus] = slot.ranks.first >= deployment.WantedReplicas();
+    marks[kOutdated] = wanted ? !UpToDate(deployment, *holder) : !marks[kSurplus];
     marks[kRetuning] = MayBeRetuning(deployment, *holder);
-    marks[kSurplus] = !wanted;
-    marks[kEvictable] = waiting != nullptr && waiting->relief == Relief::kReplaced;
+
     marks[kUnacked] = !std::ranges::all_of(holder->members, Acknowledged);
   }
-  marks[kBehind] = wanted && (holder == nullptr || marks[kOutdated]);
+  marks[kVacant] = wanted && holder == nullptr;
+  marks[kBehind] = marks[kVacant] || (wanted && marks[kOutdated]);
   marks[kToReplace] = need == Need::kSuccessorInTurn && !slot.successor;
-  marks[kReplacing] = TakesATurn(state, slot);
-  marks[kToRetune] = NeedsRetuning(deployment, index);
+  marks[kReplacing] = TakesATurn(state, deployment, slot);
+  marks[kToRetune] = NeedsRetuning(deployment, slot);
   marks[kStarting] = slot.successor && waiting == nullptr;
   marks[kStopping] = !slot.stopping.empty();
   marks[kCramped] = waiting != nullptr && waiting->relief != Relief::kNewNodes;
+  marks[kEvictable] = waiting != nullptr && waiting->relief == Relief::kReplaced &&
+                      !deployment.Servers(slot).empty();
   return marks;
 }
 
-void Remark(const State& state, Deployment& deployment, int index) {
-  const Marks marks = MarksOf(state, deployment, index);
-  const Marks changed = marks ^ std::exchange(deployment.slots[index].marks, marks);
+void Remark(const State& state, Deployment& deployment, Slot& slot) {
+  const Marks marks = MarksOf(state, deployment, slot);
+  const Marks changed = marks ^ std::exchange(slot.marks, marks);
   for (int mark = 0; mark < kMarkCount; ++mark) {
     if (!changed[mark]) continue;
     if (marks[mark]) {
-      deployment.marked[mark].insert(index);
+      deployment.marked[mark].insert(slot.ranks);
     } else {
-      deployment.marked[mark].erase(index);
+      deployment.marked[mark].erase(slot.ranks);
     }
   }
 }

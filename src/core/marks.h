@@ -7,19 +7,22 @@ namespace muster::core {
 
 enum class Need {
   kNothing,
-  kSuccessorNow,     // It is vacant, or its holder has to go whatever the version.
+  kSuccessorNow,     // A rank of it is vacant, or a holder has to go whatever the version.
   kSuccessorInTurn,  // Its holder is another version, or has refused its settings.
 };
 
+// Whether every rank of the slot is served, by its own holder or by gangs of another size.
+bool Covered(const Deployment& deployment, const Slot& slot);
+
 // Takes no account of a successor that the slot may have already.
-Need NeedOf(const State& state, const Deployment& deployment, int index);
+Need NeedOf(const State& state, const Deployment& deployment, const Slot& slot);
 
 // Whether the slot's holder is not the wanted version, but can become it in place.
-bool NeedsRetuning(const Deployment& deployment, int index);
+bool NeedsRetuning(const Deployment& deployment, const Slot& slot);
 
-Marks MarksOf(const State& state, const Deployment& deployment, int index);
+Marks MarksOf(const State& state, const Deployment& deployment, const Slot& slot);
 
 // Brings the deployment's index up to date with one slot.
-void Remark(const State& state, Deployment& deployment, int index);
+void Remark(const State& state, Deployment& deployment, Slot& slot);
 
 }  // namespace muster::core

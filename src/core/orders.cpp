@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/identity.h"
 #include "core/slot.h"
 
 namespace muster::core {
@@ -15,14 +16,26 @@ protocol::Standing LastTold(const Member& member) {
                                                  : protocol::Standing{};
 }
 
-void Order(Scope& scope, int index, Gang& gang, bool may_launch) {
+// The gang whose nodes count as the slot's, or null. A holder's count until it is replaced, so
+// serving replicas agree with each other, and a successor that never serves disturbs none of them.
+const Gang* PlacedGang(const Deployment& deployment, const Slot& slot) {
+  if (!deployment.Wants(slot)) return nullptr;
+  if (slot.serving) return &*slot.serving;
+  if (slot.successor && slot.successor->Held()) return &*slot.successor;
+  // A slot between holders keeps its place, or each restart would renumber its neighbours twice.
+  const auto last = std::find_if(slot.stopping.rbegin(), slot.stopping.rend(),
+                                 [](const Gang& gang) { return gang.Held(); });
+  return last == slot.stopping.rend() ? nullptr : &*last;
+}
+
+void Order(Scope& scope, Slot& slot, Gang& gang, bool may_launch) {
   const State& state = scope.turn.state;
   for (int number = 0; std::cmp_less(number, gang.members.size()); ++number) {
     Member& member = gang.members[number];
     if (!member.report || member.In(Phase::kExited)) continue;
     if (!member.Launched() && !may_launch) continue;
     const protocol::Settings settings{gang.record.tuning,
-                                      StandingOf(scope.deployment, index, gang, number)};
+                                      StandingOf(scope.deployment, slot, gang, number)};
     if (!member.orders_owed && member.sent == settings) continue;
     member.orders_owed = false;
     member.sent = settings;
@@ -30,8 +43,9 @@ void Order(Scope& scope, int index, Gang& gang, bool may_launch) {
         .term = state.term,
         .identity = {.app = scope.app.name(),
                      .replica = ReplicaIdOf(state.cluster, gang.epoch(), number),
-                     .rank = RankOf(index, number),
-                     .epoch = gang.epoch()},
+                     .rank = slot.ranks.first + number,
+                     .epoch = gang.epoch(),
+                     .gang = GangIdentityOf(state.cluster, gang, number)},
         .launch = gang.record.launch,
         .settings = settings,
         .stop_within = gang.exit.stop_within,
@@ -42,55 +56,49 @@ void Order(Scope& scope, int index, Gang& gang, bool may_launch) {
 
 }  // namespace
 
-const Gang* PlacedGang(const Deployment& deployment, int index) {
-  if (index >= deployment.WantedSlots()) return nullptr;
-  const Slot& slot = deployment.slots[index];
-  if (slot.serving) return &*slot.serving;
-  if (slot.successor && slot.successor->Held()) return &*slot.successor;
-  // A slot between holders keeps its place, or each restart would renumber its neighbours twice.
-  const auto last = std::find_if(slot.stopping.rbegin(), slot.stopping.rend(),
-                                 [](const Gang& gang) { return gang.Held(); });
-  return last == slot.stopping.rend() ? nullptr : &*last;
+NodeName PlacedNode(const Deployment& deployment, int rank) {
+  const Slot* slot = deployment.WantedSlotOf(rank);
+  const Gang* gang = slot != nullptr ? PlacedGang(deployment, *slot) : nullptr;
+  return gang != nullptr ? gang->members[rank - slot->ranks.first].seat.node : "";
 }
 
-protocol::Standing StandingOf(const Deployment& deployment, int index, const Gang& gang,
+protocol::Standing StandingOf(const Deployment& deployment, const Slot& slot, const Gang& gang,
                               int member) {
   const Member& known = gang.members[member];
-  if (deployment.slots[index].IsStopping(gang) || index >= deployment.WantedSlots()) {
+  if (slot.IsStopping(gang) || !deployment.Wants(slot)) {
     return LastTold(known);
   }
   const auto position =
-      &gang == PlacedGang(deployment, index)
-          ? deployment.node_ranks.PositionOf(RankOf(index, member))
-          : deployment.node_ranks.PositionIfMoved(RankOf(index, member), known.seat.node);
+      &gang == PlacedGang(deployment, slot)
+          ? deployment.node_ranks.PositionOf(slot.ranks.first + member)
+          : deployment.node_ranks.PositionIfMoved(slot.ranks.first + member, known.seat.node);
   // A gang of another version goes on with the size that it was split for.
   const spec::Deployment& wanted = *deployment.Wanted();
-  const int world_size =
-      gang.record.launch == wanted.launch ? wanted.policy.num_replicas : LastTold(known).world_size;
+  const int world_size = gang.record.launch == wanted.launch ? deployment.WantedReplicas()
+                                                             : LastTold(known).world_size;
   return {position.node_rank, position.local_rank, world_size};
 }
 
-bool AwaitsExclusiveRanks(const State& state, const Slot& slot) {
+bool AwaitsExclusiveRanks(const State& state, const Deployment& deployment, const Slot& slot) {
   const Gang& successor = *slot.successor;
   // A stray's rank is unknown, so it may be this one.
   if (successor.record.tuning.exclusive_ranks && !state.strays.empty()) return true;
-  return std::ranges::any_of(slot.Gangs(), [&](const Gang* other) {
-    return other != &successor && Excludes(successor, *other) && !other->AllIn(Phase::kExited);
+  return std::ranges::any_of(deployment.Forerunners(slot), [&](const Gang* other) {
+    return Excludes(successor, *other) && !other->AllIn(Phase::kExited);
   });
 }
 
-void SendOrdersTo(Scope& scope, int index) {
-  Slot& slot = scope.deployment.slots[index];
-  if (slot.serving) Order(scope, index, *slot.serving, false);
+void SendOrdersTo(Scope& scope, Slot& slot) {
+  if (slot.serving) Order(scope, slot, *slot.serving, false);
   if (slot.successor) {
     const bool may_launch = slot.successor->AllHeard() &&
                             scope.turn.now >= slot.successor->launch_after &&
-                            !AwaitsExclusiveRanks(scope.turn.state, slot);
-    Order(scope, index, *slot.successor, may_launch);
+                            !AwaitsExclusiveRanks(scope.turn.state, scope.deployment, slot);
+    Order(scope, slot, *slot.successor, may_launch);
   }
   for (Gang& gang : slot.stopping) {
     // Orders to stop launch nothing, so an idle runner may have them too.
-    if (gang.exit.stop_within && !gang.exit.released) Order(scope, index, gang, true);
+    if (gang.exit.stop_within && !gang.exit.released) Order(scope, slot, gang, true);
   }
 }
 

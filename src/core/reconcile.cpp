@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "core/autoscaling.h"
 #include "core/invariants.h"
 #include "core/marks.h"
 #include "core/orders.h"
@@ -14,42 +15,40 @@ namespace muster::core {
 namespace {
 
 void MakeAllPending(Scope& scope) {
-  std::vector<Slot>& slots = scope.deployment.slots;
-  slots.resize(std::max<std::size_t>(slots.size(), scope.deployment.WantedSlots()));
-  for (int index = 0; std::cmp_less(index, slots.size()); ++index) scope.pending.insert(index);
+  Deployment& deployment = scope.deployment;
+  for (int first = 0, wanted = deployment.WantedReplicas(); first < wanted;) {
+    const Ranks ranks{deployment.Wanted()->launch.GangSize(), first};
+    deployment.slots[ranks].ranks = ranks;
+    first = ranks.end();
+  }
+  for (const auto& [ranks, slot] : deployment.slots) scope.pending.insert(ranks);
 }
 
 // Returns the slots that were advanced.
-std::set<int> Decide(Scope& scope) {
-  std::set<int> advanced;
-  do {
+std::set<Ranks> Decide(Scope& scope) {
+  std::set<Ranks> advanced;
+  while (true) {
     if (std::exchange(scope.review_all, false)) MakeAllPending(scope);
-    for (const int index : std::exchange(scope.pending, {})) {
-      AdvanceSlot(scope, index);
-      Remark(scope.turn.state, scope.deployment, index);
-      advanced.insert(index);
+    while (!scope.pending.empty() && !scope.review_all) {
+      Slot& slot = scope.deployment.slots.at(scope.pending.extract(scope.pending.begin()).value());
+      AdvanceSlot(scope, slot);
+      Remark(scope.turn.state, scope.deployment, slot);
+      advanced.insert(slot.ranks);
     }
     if (!scope.review_all) AdvanceRollout(scope);
-  } while (scope.review_all || !scope.pending.empty());
-  return advanced;
+    if (!scope.review_all && scope.pending.empty()) return advanced;
+  }
 }
 
 // Adds the slots whose standing changes because these moved.
-void Renumber(Deployment& deployment, std::set<int>& slots) {
-  for (const int index : slots) {
-    const Gang* placed = PlacedGang(deployment, index);
-    for (int member = 0; member < kGangSize; ++member) {
-      deployment.node_ranks.Place(RankOf(index, member),
-                                  placed != nullptr ? placed->members[member].seat.node : "");
+void Renumber(Deployment& deployment, std::set<Ranks>& slots) {
+  for (const Ranks& ranks : slots) {
+    for (int rank = ranks.first; rank < ranks.end(); ++rank) {
+      deployment.node_ranks.Place(rank, PlacedNode(deployment, rank));
     }
   }
-  for (const int rank : deployment.node_ranks.Renumber()) slots.insert(SlotOf(rank));
-}
-
-void DropEmptySurplus(Deployment& deployment) {
-  std::vector<Slot>& slots = deployment.slots;
-  while (std::cmp_greater(slots.size(), deployment.WantedSlots()) && slots.back().Empty()) {
-    slots.pop_back();
+  for (const int rank : deployment.node_ranks.Renumber()) {
+    slots.insert(deployment.WantedSlotOf(rank)->ranks);
   }
 }
 
@@ -57,17 +56,20 @@ void DropEmptySurplus(Deployment& deployment) {
 
 void Reconcile(Scope& scope) {
   const State& state = scope.turn.state;
-  std::set<int> slots = Decide(scope);
-  Renumber(scope.deployment, slots);
-  for (const int index : slots) {
-    SendOrdersTo(scope, index);
-    RouteSlot(scope, index);
-    Remark(state, scope.deployment, index);
-    const std::string_view broken = BrokenSlotRule(state, scope.deployment, scope.IdOf(index));
+  Deployment& deployment = scope.deployment;
+  std::set<Ranks> slots = Decide(scope);
+  Renumber(deployment, slots);
+  RouteSlots(scope, slots);
+  for (const Ranks& ranks : slots) {
+    Slot& slot = deployment.slots.at(ranks);
+    SendOrdersTo(scope, slot);
+    Remark(state, deployment, slot);
+    const std::string_view broken = BrokenSlotRule(state, deployment, scope.IdOf(slot));
     Require(broken.empty(), broken);
+    if (slot.Empty() && !deployment.Wants(slot)) deployment.slots.erase(ranks);
   }
   NoteCompletion(scope);
-  DropEmptySurplus(scope.deployment);
+  ForgetUnreportedLoad(scope);
 }
 
 }  // namespace muster::core

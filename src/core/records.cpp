@@ -16,10 +16,14 @@ std::string ClusterKey() { return "cluster"; }
 
 std::string AppKey(const std::string& app) { return "app/" + app; }
 
-std::string SlotKey(const SlotId& slot) {
+std::string DeploymentKey(const DeploymentId& deployment) {
   // The length keeps keys apart even when names hold slashes.
-  return "slot/" + std::to_string(slot.app.size()) + "/" + slot.app + "/" + slot.row + "/" +
-         std::to_string(slot.index);
+  return std::to_string(deployment.app.size()) + "/" + deployment.app + "/" + deployment.row;
+}
+
+std::string SlotKey(const SlotId& slot) {
+  return "slot/" + DeploymentKey({slot.app, slot.row}) + "/" + std::to_string(slot.ranks.first) +
+         "+" + std::to_string(slot.ranks.count);
 }
 
 std::string EncodeRecord(const Record& record) {

@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "base/ids.h"
+#include "core/ranks.h"
+#include "core/sizing.h"
 #include "spec/model.h"
 
 namespace muster::core {
@@ -32,10 +34,11 @@ MUSTER_VALUES(Fault, kStart, kHealth, kLost)
 struct Failure {
   Fault fault = Fault::kStart;
   std::string message;
+  NodeName node;  // Where a process died, if that is what happened.
 
   bool operator==(const Failure&) const = default;
 };
-MUSTER_FIELDS(Failure, fault, message)
+MUSTER_FIELDS(Failure, fault, message, node)
 
 enum class Change { kUpdate, kUpscale, kDownscale };
 MUSTER_VALUES(Change, kUpdate, kUpscale, kDownscale)
@@ -45,10 +48,13 @@ struct DeploymentRecord {
   std::optional<spec::Deployment> last_good;  // The latest target that proved itself.
   std::optional<Failure> halted;              // Why the target was given up.
   Change change = Change::kUpdate;            // How the target differs from the one before.
-  bool completed = false;                     // The target has been reached at least once.
+  bool by_autoscaler = false;  // The change is not a release, so the application stays RUNNING.
+  bool completed = false;      // The target has been reached at least once.
   bool deleting = false;
+  Sizing sizing;
 };
-MUSTER_FIELDS(DeploymentRecord, target, last_good, halted, change, completed, deleting)
+MUSTER_FIELDS(DeploymentRecord, target, last_good, halted, change, by_autoscaler, completed,
+              deleting, sizing)
 
 // What importing an application's code found.
 struct Imported {
@@ -65,9 +71,11 @@ struct AppIntent {
   std::optional<std::string> docs_path;
   std::optional<std::string> proven_prefix;  // The prefix of the last release that proved itself.
   bool deleting = false;
+  std::optional<double> capacity;
+  std::map<std::string, int> scales;  // By deployment.
 };
 MUSTER_FIELDS(AppIntent, submission, import_epoch, imported, failure, docs_path, proven_prefix,
-              deleting)
+              deleting, capacity, scales)
 
 // Names a deployment within its application. The ingress has one name whatever the code calls it,
 // so that renaming it is an ordinary rolling update.
@@ -81,14 +89,21 @@ struct AppRecord {
 };
 MUSTER_FIELDS(AppRecord, intent, deployments)
 
+struct DeploymentId {
+  std::string app;
+  Row row;
+
+  auto operator<=>(const DeploymentId&) const = default;
+};
+
 struct SlotId {
   std::string app;
   Row row;
-  int index = 0;
+  Ranks ranks;
 
   auto operator<=>(const SlotId&) const = default;
 };
-MUSTER_FIELDS(SlotId, app, row, index)
+MUSTER_FIELDS(SlotId, app, row, ranks)
 
 // The epoch names the gang's reservation and its replicas; the slot gives their ranks.
 struct GangRecord {
@@ -123,6 +138,7 @@ using Record = std::variant<ClusterRecord, AppRecord, SlotRecord>;
 
 std::string ClusterKey();
 std::string AppKey(const std::string& app);
+std::string DeploymentKey(const DeploymentId& deployment);  // Names no record.
 std::string SlotKey(const SlotId& slot);
 
 std::string EncodeRecord(const Record& record);

@@ -15,8 +15,8 @@ namespace {
 
 // What the engine has. Entries are taken as records claim them, so strays are what is left.
 struct Unclaimed {
-  std::map<Epoch, std::vector<protocol::Seat>> held;
-  std::map<Epoch, std::string> lost;
+  std::map<Epoch, protocol::ReservationHeld> held;
+  std::map<Epoch, std::vector<Loss>> lost;
 };
 
 struct Tally {
@@ -31,14 +31,17 @@ Gang LoadGang(Turn& turn, const SlotId& slot, GangRecord record, Unclaimed& uncl
     throw Error(fmt::format("the records are damaged: two gangs have epoch {}", gang.epoch()));
   }
   turn.state.last_epoch = std::max(turn.state.last_epoch, gang.epoch());
-  if (auto lost = unclaimed.lost.extract(gang.epoch())) gang.lost = lost.mapped();
   if (auto held = unclaimed.held.extract(gang.epoch())) gang.Hold(held.mapped(), turn.now);
+  if (auto lost = unclaimed.lost.extract(gang.epoch())) {
+    for (const Loss& loss : lost.mapped()) gang.Lose(loss);
+  }
   return gang;
 }
 
 // Gangs that vanished while no one watched are replaced at no cost to the slot's budget.
 Slot LoadSlot(Turn& turn, SlotRecord record, Unclaimed& unclaimed, Tally& tally) {
-  Slot slot{.troubles = std::move(record.troubles)};
+  const Ranks ranks = record.id.ranks;
+  Slot slot{.ranks = ranks, .troubles = std::move(record.troubles)};
   const auto load = [&](GangRecord& gang) {
     return LoadGang(turn, record.id, std::move(gang), unclaimed);
   };
@@ -49,21 +52,22 @@ Slot LoadSlot(Turn& turn, SlotRecord record, Unclaimed& unclaimed, Tally& tally)
   const auto write_off = [&](std::optional<Gang>& gang) {
     stop(*std::exchange(gang, std::nullopt));
     turn.Store(record.id);
-    ++tally.gone;
+    tally.gone += ranks.count;
   };
   for (GangRecord& gang : record.stopping) stop(load(gang));
   if (record.serving) slot.serving = load(*record.serving);
   if (record.successor) slot.successor = load(*record.successor);
 
-  if (slot.serving && !slot.serving->Held()) {
+  if (slot.serving && (!slot.serving->Held() || slot.serving->lost)) {
+    const int member = slot.serving->lost ? slot.serving->lost->member : 0;
     slot.troubles.latest = {Fault::kHealth, fmt::format("The replica of rank {} was gone when this "
                                                         "controller started.",
-                                                        RankOf(record.id.index, 0))};
+                                                        ranks.first + member)};
     write_off(slot.serving);
   }
   if (slot.successor && slot.successor->lost) write_off(slot.successor);
-  tally.serving += slot.serving ? kGangSize : 0;
-  tally.starting += slot.successor && slot.successor->Held() ? kGangSize : 0;
+  tally.serving += slot.serving ? ranks.count : 0;
+  tally.starting += slot.successor && slot.successor->Held() ? ranks.count : 0;
   return slot;
 }
 
@@ -77,12 +81,12 @@ void LoadApp(State& state, AppRecord record) {
 
 // Null if the application or deployment was deleted ahead of this slot's record.
 Slot* PlaceFor(State& state, const SlotId& id) {
-  if (id.index < 0) throw Error("the records are damaged: a slot has a negative number");
+  if (id.ranks.count < 1 || id.ranks.first < 0 || id.ranks.first % id.ranks.count != 0) {
+    throw Error("the records are damaged: a slot has impossible ranks");
+  }
   const auto app = state.apps.find(id.app);
   if (app == state.apps.end() || !app->second.deployments.contains(id.row)) return nullptr;
-  std::vector<Slot>& slots = app->second.deployments.at(id.row).slots;
-  slots.resize(std::max<std::size_t>(slots.size(), id.index + 1));
-  return &slots[id.index];
+  return &app->second.deployments.at(id.row).slots[id.ranks];
 }
 
 Tally LoadRecords(Turn& turn, std::vector<Record> records, Unclaimed& unclaimed) {
@@ -108,9 +112,10 @@ Tally LoadRecords(Turn& turn, std::vector<Record> records, Unclaimed& unclaimed)
 void ResumeImport(Turn& turn, App& app, Unclaimed& unclaimed) {
   const Epoch epoch = *app.intent.import_epoch;
   turn.state.imports.emplace(epoch, app.name());
+  const bool held = unclaimed.held.erase(epoch) != 0;
   if (auto lost = unclaimed.lost.extract(epoch)) {
-    HandleImportEvent(turn, app, protocol::ReservationLost{epoch, lost.mapped()});
-  } else if (unclaimed.held.erase(epoch) == 0) {
+    HandleImportEvent(turn, app, protocol::ReservationLost{epoch, lost.mapped().front().reason});
+  } else if (!held) {
     RequestImportRoom(turn, app);
   }
 }
@@ -131,8 +136,10 @@ void AnnounceRecovery(Turn& turn, const Tally& tally, std::size_t strays) {
 void Recover(Turn& turn, std::vector<Record> records, const protocol::Inventory& inventory) {
   State& state = turn.state;
   Unclaimed unclaimed;
-  for (const auto& held : inventory.held) unclaimed.held.emplace(held.epoch, held.seats);
-  for (const auto& lost : inventory.lost) unclaimed.lost.emplace(lost.epoch, lost.reason);
+  for (const auto& held : inventory.held) unclaimed.held.emplace(held.epoch, held);
+  for (const auto& lost : inventory.lost) {
+    unclaimed.lost[lost.epoch].push_back({lost.reason, lost.member});
+  }
   // The cluster's record is stored before anything is created. Without it, survivors are not
   // strays: the records have been lost.
   const auto is_cluster = [](const Record& r) { return std::holds_alternative<ClusterRecord>(r); };
@@ -147,8 +154,10 @@ void Recover(Turn& turn, std::vector<Record> records, const protocol::Inventory&
   for (auto& [name, app] : state.apps) {
     if (app.intent.import_epoch) ResumeImport(turn, app, unclaimed);
   }
-  for (const auto& [epoch, seats] : unclaimed.held) AddStray(turn, epoch);
-  for (const auto& [epoch, reason] : unclaimed.lost) AddStray(turn, epoch);
+  for (const auto& [epoch, held] : unclaimed.held) AddStray(turn, epoch);
+  for (const auto& [epoch, losses] : unclaimed.lost) {
+    if (!unclaimed.held.contains(epoch)) AddStray(turn, epoch);
+  }
   if (state.term > 1) AnnounceRecovery(turn, tally, unclaimed.held.size());
   ReviewAllApps(turn);
 }

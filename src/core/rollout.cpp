@@ -19,17 +19,19 @@ int BatchSize(const Deployment& deployment) {
   return std::max(1, static_cast<int>(share * deployment.WantedSlots()));
 }
 
+using Action = void (*)(Scope&, Slot&);
+
 // Applies `action` to the first `limit` of `slots`.
 template <typename Slots>
-void ActOn(Scope& scope, const Slots& slots, int limit, void (*action)(Scope&, int)) {
-  for (const int index : slots) {
+void ActOn(Scope& scope, const Slots& slots, int limit, Action action) {
+  for (const Ranks& ranks : slots) {
     if (limit-- <= 0) return;
-    action(scope, index);
-    scope.pending.insert(index);
+    action(scope, scope.deployment.slots.at(ranks));
+    scope.pending.insert(ranks);
   }
 }
 
-void ActOnLowest(Scope& scope, Mark mark, int limit, void (*action)(Scope&, int)) {
+void ActOnLowest(Scope& scope, Mark mark, int limit, Action action) {
   ActOn(scope, scope.deployment.marked[mark], limit, action);
 }
 
@@ -51,11 +53,12 @@ void MakeRoom(Scope& scope) {
   if (deployment.Any(kSurplus)) return RetireSurplus(scope, deployment.CountOf(kCramped));
   if (!deployment.Any(kEvictable)) return;
   const int count = std::min(BatchSize(deployment), deployment.CountOf(kEvictable));
-  scope.Announce(Severity::kInfo, "making_room",
-                 fmt::format("Deployment '{}' has no spare room, so it stops {} first.",
-                             deployment.record.target.launch.deployment,
-                             Count(static_cast<std::size_t>(count) * kGangSize, "old replica")));
-  ActOnLowest(scope, kEvictable, count, RetireHolder);
+  const int ranks = count * deployment.Wanted()->launch.GangSize();
+  scope.Announce(
+      Severity::kInfo, "making_room",
+      fmt::format("Deployment '{}' has no spare room, so it stops the holders of {} first.",
+                  deployment.record.target.launch.deployment, Count(ranks, "rank")));
+  ActOnLowest(scope, kEvictable, count, RetireServers);
 }
 
 // A first target is proven by one ready gang, since there is nothing to go back to. A later one
@@ -68,39 +71,60 @@ bool ProvesItself(const Scope& scope) {
   return !deployment.Any(kOutdated) && AtRest(scope);
 }
 
-// Whether the two differ at most in their counts.
+// Whether the two differ at most in what decides their counts.
 bool OnlyScales(spec::Deployment before, const spec::Deployment& after) {
   before.policy.num_replicas = after.policy.num_replicas;
+  before.policy.autoscaling = after.policy.autoscaling;
   return before == after;
 }
 
-Change ChangeTo(const DeploymentRecord& record, const spec::Deployment& target) {
-  const bool updating = record.change == Change::kUpdate && !record.completed;
-  if (updating || !OnlyScales(record.target, target)) return Change::kUpdate;
-  return target.policy.num_replicas > record.target.policy.num_replicas ? Change::kUpscale
-                                                                        : Change::kDownscale;
+void BeginUpdate(DeploymentRecord& record) {
+  record.change = Change::kUpdate;
+  record.by_autoscaler = false;
+  record.completed = false;
+}
+
+// The count has been `before`. A release that is under way stays one, whoever resizes it.
+void BeginScaling(DeploymentRecord& record, int before, Resizer resizer) {
+  const int after = ReplicasOf(record.target, record.sizing);
+  if (after == before || (record.change == Change::kUpdate && !record.completed)) return;
+  record.change = after > before ? Change::kUpscale : Change::kDownscale;
+  record.by_autoscaler =
+      resizer == Resizer::kAutoscaler && (record.completed || record.by_autoscaler);
+  record.completed = false;
 }
 
 }  // namespace
 
 void SetTarget(Scope& scope, const spec::Deployment& target) {
   DeploymentRecord& record = scope.deployment.record;
-  if (record.deleting) record = {};
+  const int before = ReplicasOf(record.target, record.sizing);
+  if (record.halted || !OnlyScales(record.target, target)) BeginUpdate(record);
   if (record.target != target) {
-    record.change = ChangeTo(record, target);
-    record.completed = false;
-    record.target = target;
+    const bool reverted = record.halted && record.last_good;
+    record.sizing =
+        CarriedOver(record.sizing, reverted ? *record.last_good : record.target, target);
   }
+  record.target = target;
+  BeginScaling(record, before, Resizer::kConfig);
   record.halted.reset();
   if (scope.deployment.Proven()) record.last_good = target;
   scope.StoreDeployment();
   ForgiveFailures(scope);
 }
 
+void Resize(Scope& scope, const Sizing& sizing, Resizer resizer) {
+  DeploymentRecord& record = scope.deployment.record;
+  if (record.sizing == sizing) return;
+  const int before = ReplicasOf(record.target, std::exchange(record.sizing, sizing));
+  BeginScaling(record, before, resizer);
+  scope.StoreDeployment();
+  scope.review_all = true;
+}
+
 void SetSuspended(Scope& scope, bool suspended) {
   if (std::exchange(scope.deployment.suspended, suspended) == suspended) return;
-  scope.deployment.record.change = Change::kUpdate;
-  scope.deployment.record.completed = false;
+  BeginUpdate(scope.deployment.record);
   scope.StoreDeployment();
 }
 
@@ -130,7 +154,7 @@ void NoteCompletion(Scope& scope) {
   scope.turn.StoreAfterSlots(scope.app);
   scope.Announce(Severity::kInfo, "completed",
                  fmt::format("Deployment '{}' runs {}.", record.target.launch.deployment,
-                             Count(record.target.policy.num_replicas, "replica")));
+                             Count(deployment.WantedReplicas(), "replica")));
 }
 
 }  // namespace muster::core

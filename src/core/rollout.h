@@ -9,6 +9,11 @@ namespace muster::core {
 // Makes a new target the deployment's, or gives a failed one another try.
 void SetTarget(Scope& scope, const spec::Deployment& target);
 
+// An external scaler counts as an autoscaler.
+enum class Resizer { kConfig, kAutoscaler };
+
+void Resize(Scope& scope, const Sizing& sizing, Resizer resizer);
+
 // A suspended deployment wants no replica, and has to reach its target anew afterwards.
 void SetSuspended(Scope& scope, bool suspended);
 

@@ -4,6 +4,9 @@
 
 #include <fmt/core.h>
 
+#include "core/autoscaling.h"
+#include "core/identity.h"
+
 namespace muster::core {
 namespace {
 
@@ -15,6 +18,7 @@ AppRoute RouteOf(const App& app, const std::string& prefix) {
   if (const spec::Deployment* wanted = ingress != nullptr ? ingress->Wanted() : nullptr) {
     route.max_queued_requests = wanted->policy.max_queued_requests;
     route.idempotent = wanted->policy.idempotent;
+    if (const auto* config = AutoscalingOf(*ingress)) route.load_period = LoadPeriodOf(*config);
   } else if (!app.intent.import_epoch) {
     route.unavailable =
         fmt::format("Application '{}' is unavailable because it failed to deploy.", app.name());
@@ -23,16 +27,17 @@ AppRoute RouteOf(const App& app, const std::string& prefix) {
 }
 
 // A gang that is taking in a new user_config may be loading a model, so others take its requests.
-protocol::SlotRoute RouteOf(const Scope& scope, int index) {
-  protocol::SlotRoute route{.app = scope.app.name(), .slot = index};
-  const std::optional<Gang>& gang = scope.deployment.slots[index].serving;
+protocol::SlotRoute RouteOf(const Scope& scope, const Slot& slot) {
+  protocol::SlotRoute route{.app = scope.app.name(), .slot = slot.ranks.first};
+  const std::optional<Gang>& gang = slot.serving;
   if (!gang || gang->Reconfiguring()) return route;
   route.epoch = gang->epoch();
-  for (int number = 0; const Member& member : gang->members) {
+  for (int number = 0; number < TakersOf(gang->record.launch); ++number) {
+    const Member& member = gang->members[number];
     const bool applied = member.report && member.report->applied;
     const spec::Tuning& tuning = applied ? member.report->applied->tuning : gang->record.tuning;
     route.endpoints.push_back({
-        .replica = ReplicaIdOf(scope.turn.state.cluster, gang->epoch(), number++),
+        .replica = ReplicaIdOf(scope.turn.state.cluster, gang->epoch(), number),
         .host = member.seat.host,
         .port = member.seat.port,
         .max_ongoing_requests = tuning.max_ongoing_requests,
@@ -65,20 +70,26 @@ protocol::RouteUpdate CompleteRoutes(const State& state) {
                                .apps = state.routing.apps};
   for (const auto& [name, app] : state.apps) {
     if (app.Ingress() == nullptr) continue;
-    for (const Slot& slot : app.Ingress()->slots) {
+    for (const auto& [ranks, slot] : app.Ingress()->slots) {
       if (!slot.route.endpoints.empty()) update.slots.push_back(slot.route);
     }
   }
   return update;
 }
 
-void RouteSlot(const Scope& scope, int index) {
+void RouteSlots(const Scope& scope, const std::set<Ranks>& slots) {
   if (scope.row != kIngress) return;
-  protocol::SlotRoute& told = scope.deployment.slots[index].route;
-  protocol::SlotRoute route = RouteOf(scope, index);
-  if (route.endpoints == told.endpoints) return;
-  told = route;
-  scope.turn.Route(std::move(route));
+  std::vector<protocol::SlotRoute> changes;
+  for (const Ranks& ranks : slots) {
+    Slot& slot = scope.deployment.slots.at(ranks);
+    protocol::SlotRoute route = RouteOf(scope, slot);
+    if (route.endpoints == slot.route.endpoints) continue;
+    slot.route = route;
+    changes.push_back(std::move(route));
+  }
+  // Slots of two sizes may begin at one rank, and then the one that is emptied has to come first.
+  std::ranges::partition(changes, [](const auto& route) { return route.endpoints.empty(); });
+  for (protocol::SlotRoute& route : changes) scope.turn.Route(std::move(route));
 }
 
 void NoteConfirmation(State& state, const GatewayConfirmed& confirmation) {

@@ -10,8 +10,8 @@ namespace muster::core {
 std::vector<protocol::AppRoute> AppRoutes(const State& state);
 protocol::RouteUpdate CompleteRoutes(const State& state);
 
-// Tells the gateways who serves the slot, if that has changed.
-void RouteSlot(const Scope& scope, int index);
+// Tells the gateways who serves these slots, where that has changed.
+void RouteSlots(const Scope& scope, const std::set<Ranks>& slots);
 
 void NoteConfirmation(State& state, const GatewayConfirmed& confirmation);
 

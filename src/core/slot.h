@@ -6,13 +6,13 @@
 namespace muster::core {
 
 // Takes the slot as far as it can go now. Safe to repeat.
-void AdvanceSlot(Scope& scope, int index);
+void AdvanceSlot(Scope& scope, Slot& slot);
 
 // Requires: the slot has no successor, and a version is wanted.
-void StartSuccessor(Scope& scope, int index);
+void StartSuccessor(Scope& scope, Slot& slot);
 
 // Gives the slot's holder the wanted tuning.
-void Retune(Scope& scope, int index);
+void Retune(Scope& scope, Slot& slot);
 
 // Whether `successor` may not run while `other` does.
 bool Excludes(const Gang& successor, const Gang& other);

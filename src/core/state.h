@@ -11,6 +11,7 @@
 
 #include "core/alarms.h"
 #include "core/gang.h"
+#include "core/load_history.h"
 #include "core/node_ranks.h"
 #include "core/step.h"
 
@@ -19,17 +20,18 @@ namespace muster::core {
 // Facts about a slot that decisions about the whole deployment rest on. They are indexed as slots
 // change, so that no decision has to scan. core/marks.cpp defines them.
 enum Mark : std::uint8_t {
+  kVacant,     // Wanted, and not served.
   kBehind,     // Wanted, and not served by a gang that is up to date.
-  kOutdated,   // Wanted, and served by a gang that is not up to date.
+  kOutdated,   // Served by a gang that is not up to date, and whose ranks are wanted.
   kToReplace,  // Awaits its turn for a successor.
   kReplacing,  // Has its turn.
   kToRetune,   // Awaits its turn for new settings.
   kRetuning,   // Has its turn.
-  kSurplus,    // Not wanted, and still served.
+  kSurplus,    // Served, though none of its ranks is wanted.
   kStarting,   // Has a successor that is not waiting for room.
   kStopping,   // Has gangs on their way out.
   kCramped,    // Has a successor that waits for room which the present nodes could give.
-  kEvictable,  // Cramped, and its own holder's room would do.
+  kEvictable,  // Cramped, and the room of its ranks' holders would do.
   kUnacked,    // Served by a gang that has not taken in its latest settings.
   kMarkCount,
 };
@@ -37,6 +39,7 @@ enum Mark : std::uint8_t {
 using Marks = std::bitset<kMarkCount>;
 
 struct Slot {
+  Ranks ranks;
   std::optional<Gang> serving;
   std::optional<Gang> successor;
   std::vector<Gang> stopping;
@@ -61,18 +64,44 @@ struct Slot {
   Gang& GangOf(Epoch epoch);
 };
 
+// Since when the load has called for more replicas, or for fewer.
+struct Trend {
+  bool rising = false;
+  Time since;
+};
+
+struct Autoscaler {
+  std::map<GatewayName, LoadHistory> loads;
+  std::optional<Trend> trend;
+};
+
 struct Deployment {
   DeploymentRecord record;
-  std::vector<Slot> slots;
-  std::array<std::set<int>, kMarkCount> marked;
+  std::map<Ranks, Slot> slots;
+  std::array<std::set<Ranks>, kMarkCount> marked;
   NodeRanks node_ranks;
+  Autoscaler autoscaler;
   bool suspended = false;
   int failures = 0;  // Of the target, in any slot, since one of its gangs last became ready.
 
   // What slots should be filled with: the target, or after a halt the last good version. Null if
   // there is none, or the deployment is suspended or being deleted.
   [[nodiscard]] const spec::Deployment* Wanted() const;
+  [[nodiscard]] int WantedReplicas() const;
   [[nodiscard]] int WantedSlots() const;
+  [[nodiscard]] bool Wants(const Slot& slot) const;
+
+  // Null unless the rank is wanted.
+  [[nodiscard]] const Slot* WantedSlotOf(int rank) const;
+
+  // The slots of other sizes that share a rank with it. There are none unless `gang_size` changes.
+  [[nodiscard]] std::vector<const Slot*> Overlapping(const Slot& slot) const;
+
+  // The slots in which any of its ranks is served: itself, or those that overlap it.
+  [[nodiscard]] std::vector<const Slot*> Servers(const Slot& slot) const;
+
+  // Every gang that has any of its ranks, but for its own successor.
+  [[nodiscard]] std::vector<const Gang*> Forerunners(const Slot& slot) const;
 
   // Whether the target's version has served before, so that its failures are retried for ever.
   [[nodiscard]] bool Proven() const;
@@ -115,6 +144,7 @@ struct State {
   ClusterId cluster;
   Term term = 0;
   std::int64_t revision = 0;
+  std::optional<double> capacity;
   bool suspended = false;
   ClusterRecord record;
   Epoch last_epoch = 0;
@@ -125,6 +155,7 @@ struct State {
   std::map<NodeName, Draining> drains;
   Routing routing;
   Alarms<Epoch> alarms;
+  Alarms<DeploymentId> scaling_alarms;
 };
 
 }  // namespace muster::core

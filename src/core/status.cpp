@@ -5,8 +5,11 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "core/autoscaling.h"
 #include "core/drain.h"
 #include "core/failures.h"
+#include "core/identity.h"
+#include "core/marks.h"
 #include "core/orders.h"
 
 namespace muster::core {
@@ -29,33 +32,39 @@ ReplicaState StateOf(const State& state, const Slot& slot, const Gang& gang) {
   return updating ? ReplicaState::kUpdating : ReplicaState::kRunning;
 }
 
-std::string WaitOf(const State& state, const Slot& slot, const Gang& gang, Time now) {
+std::string WaitOf(const State& state, const Deployment& deployment, const Slot& slot,
+                   const Gang& gang, int number, Time now) {
   const bool notable = now - gang.silent_since >= kNotableSilence;
-  if (gang.Held() && !gang.AllHeard()) return notable ? "its runner has not answered" : "";
+  const Member* member = gang.Held() ? &gang.members[number] : nullptr;
+  if (member != nullptr && !member->report) return notable ? "its runner has not answered" : "";
   if (slot.IsServing(gang)) return "";
   if (slot.IsStopping(gang)) return gang.exit.stop_within ? "" : "its requests have to end";
   if (gang.waiting) return gang.waiting->reason;
-  if (gang.Launched()) return notable ? gang.members.front().report->unready : "";
+  if (member != nullptr && member->In(protocol::Phase::kReady)) return "its gang is not all ready";
+  if (member != nullptr && member->Launched()) return notable ? member->report->unready : "";
+  if (gang.Held() && !gang.AllHeard()) return notable ? "its gang's runners have to answer" : "";
   if (now < gang.launch_after) return "it backs off after a failure";
-  return AwaitsExclusiveRanks(state, slot) ? "the earlier holder of its rank has to end" : "";
+  const bool excluded = AwaitsExclusiveRanks(state, deployment, slot);
+  return excluded ? "the earlier holder of its rank has to end" : "";
 }
 
-void AddReplicas(const State& state, const Deployment& deployment, int index, const Gang& gang,
-                 Time now, DeploymentStatus& status) {
-  const Slot& slot = deployment.slots[index];
-  for (int number = 0; number < kGangSize; ++number) {
+void AddReplicas(const State& state, const Deployment& deployment, const Slot& slot,
+                 const Gang& gang, Time now, DeploymentStatus& status) {
+  for (int number = 0; number < slot.ranks.count; ++number) {
     protocol::ReplicaStatus replica{
         .id = ReplicaIdOf(state.cluster, gang.epoch(), number),
         .state = StateOf(state, slot, gang),
-        .rank = RankOf(index, number),
+        .rank = slot.ranks.first + number,
         .epoch = gang.epoch(),
         .created_at = gang.record.created_at,
         .outdated = !gang.Runs(deployment.record.target),
-        .waiting = WaitOf(state, slot, gang, now),
+        .waiting = WaitOf(state, deployment, slot, gang, number, now),
+        .gang_id = gang.record.launch.gang ? GangIdOf(state.cluster, gang.epoch()) : "",
+        .gang_rank = number,
     };
     if (gang.Held()) {
       const Member& member = gang.members[number];
-      const protocol::Standing standing = StandingOf(deployment, index, gang, number);
+      const protocol::Standing standing = StandingOf(deployment, slot, gang, number);
       replica.node_rank = standing.node_rank;
       replica.local_rank = standing.local_rank;
       replica.node = member.seat.node;
@@ -81,31 +90,40 @@ Survey SurveyOf(const State& state, const Deployment& deployment) {
   Survey survey;
   const int budget =
       std::min(kStrikesASlot, deployment.record.target.policy.max_constructor_retry_count);
-  for (const Slot& slot : deployment.slots) {
+  for (const auto& [ranks, slot] : deployment.slots) {
     if (!slot.successor) continue;
+    const bool covered = Covered(deployment, slot);
     if (const auto& failure = slot.troubles.latest) {
       const bool start = failure->fault == Fault::kStart;
       const bool spent =
           start ? slot.troubles.failed_starts >= budget : slot.troubles.crashes >= kStrikesASlot;
-      if (spent && (!slot.serving || !deployment.record.completed)) survey.persistent = &*failure;
-      if (!slot.serving) survey.vacancy = &*failure;
+      if (spent && (!covered || !deployment.record.completed)) survey.persistent = &*failure;
+      if (!covered) survey.vacancy = &*failure;
       survey.passing = &*failure;
     }
     if (!slot.successor->waiting) continue;
     ++survey.waiting[slot.successor->waiting->reason];
-    if (!slot.serving && slot.stopping.empty() && state.strays.empty()) survey.stranded = true;
-    if (const auto displaced = slot.serving ? DisplacementOf(state, *slot.serving) : std::nullopt) {
-      survey.pinned.insert(displaced->node);
+    if (deployment.Forerunners(slot).empty() && state.strays.empty()) survey.stranded = true;
+    for (const Slot* server : deployment.Servers(slot)) {
+      const auto displaced = DisplacementOf(state, *server->serving);
+      if (displaced) survey.pinned.insert(displaced->node);
     }
   }
   return survey;
 }
 
-std::string MessageOf(const Survey& survey) {
+// "3 replicas", or "2 gangs of 4".
+std::string CountGangs(std::size_t gangs, const spec::Launch& launch) {
+  if (!launch.gang) return Count(gangs, "replica");
+  return fmt::format("{} of {}", Count(gangs, "gang"), launch.GangSize());
+}
+
+std::string MessageOf(const Deployment& deployment, const Survey& survey) {
   std::vector<std::string> lines;
   lines.reserve(survey.waiting.size() + 2);
   for (const auto& [reason, gangs] : survey.waiting) {
-    lines.push_back(fmt::format("No room for {}: {}", Count(gangs * kGangSize, "replica"), reason));
+    lines.push_back(
+        fmt::format("No room for {}: {}", CountGangs(gangs, deployment.Wanted()->launch), reason));
   }
   if (!survey.pinned.empty()) {
     lines.push_back(fmt::format("Replicas keep serving on draining nodes until there is room: {}",
@@ -138,7 +156,9 @@ std::pair<DeploymentState, Trigger> Verdict(const DeploymentRecord& record, cons
     return {kUnhealthy, TriggerOf(*survey.vacancy)};
   }
   const bool up = record.change == Change::kUpscale;
-  if (!record.completed) return {up ? kUpscaling : kDownscaling, Trigger::kConfigUpdateStarted};
+  const Trigger cause =
+      record.by_autoscaler ? Trigger::kAutoscaling : Trigger::kConfigUpdateStarted;
+  if (!record.completed) return {up ? kUpscaling : kDownscaling, cause};
   if (survey.stranded) return {kUnhealthy, Trigger::kHealthCheckFailed};
   if (record.change == Change::kUpdate) return {kHealthy, Trigger::kConfigUpdateCompleted};
   return {kHealthy, up ? Trigger::kUpscaleCompleted : Trigger::kDownscaleCompleted};
@@ -147,19 +167,23 @@ std::pair<DeploymentState, Trigger> Verdict(const DeploymentRecord& record, cons
 DeploymentStatus StatusOf(const State& state, const Deployment& deployment, Time now) {
   const DeploymentRecord& record = deployment.record;
   const Survey survey = SurveyOf(state, deployment);
-  DeploymentStatus status{.target = record.target};
+  DeploymentStatus status{
+      .target = record.target,
+      .target_replicas = record.deleting ? 0 : ReplicasOf(record.target, record.sizing),
+      .load = LoadOf(deployment, now)};
   std::tie(status.state, status.trigger) = Verdict(record, survey);
-  status.message = record.halted && !record.deleting ? record.halted->message : MessageOf(survey);
-  for (int index = 0; const Slot& slot : deployment.slots) {
-    std::vector<const Gang*> gangs = slot.Gangs();
-    std::ranges::sort(gangs, {}, &Gang::epoch);
-    for (const Gang* gang : gangs) AddReplicas(state, deployment, index, *gang, now, status);
-    ++index;
+  status.message =
+      record.halted && !record.deleting ? record.halted->message : MessageOf(deployment, survey);
+  for (const auto& [ranks, slot] : deployment.slots) {
+    for (const Gang* gang : slot.Gangs()) AddReplicas(state, deployment, slot, *gang, now, status);
   }
+  std::ranges::sort(status.replicas, {}, [](const auto& r) { return std::pair(r.rank, r.epoch); });
   return status;
 }
 
-AppState AppStateFor(DeploymentState state) {
+AppState AppStateFor(const DeploymentStatus& deployment) {
+  const DeploymentState state = deployment.state;
+  if (deployment.trigger == Trigger::kAutoscaling) return AppState::kRunning;
   if (state == DeploymentState::kDeployFailed) return AppState::kDeployFailed;
   if (state == DeploymentState::kUnhealthy) return AppState::kUnhealthy;
   return state == DeploymentState::kHealthy ? AppState::kRunning : AppState::kDeploying;
@@ -176,10 +200,26 @@ std::pair<AppState, std::string> Verdict(const App& app,
   }
   for (const AppState state : {kDeployFailed, kUnhealthy, kDeploying}) {
     for (const DeploymentStatus& deployment : deployments) {
-      if (AppStateFor(deployment.state) == state) return {state, deployment.message};
+      if (AppStateFor(deployment) == state) return {state, deployment.message};
     }
   }
   return {kRunning, ""};
+}
+
+// A release that has failed would still have failed with all the room in the world.
+bool WaitsOnlyForRoom(const App& app) {
+  if (!app.intent.failure.empty()) return false;
+  bool waits = false;
+  for (const auto& [row, deployment] : app.deployments) {
+    if (deployment.record.halted) return false;
+    for (const Ranks& ranks : deployment.marked[kVacant]) {
+      const Slot& slot = deployment.slots.at(ranks);
+      if (Covered(deployment, slot)) continue;
+      if (!slot.successor->waiting) return false;
+      waits = true;
+    }
+  }
+  return waits;
 }
 
 void AddCodeInUse(const App& app, std::set<std::string>& digests) {
@@ -188,7 +228,7 @@ void AddCodeInUse(const App& app, std::set<std::string>& digests) {
   for (const auto& [row, deployment] : app.deployments) {
     add(deployment.record.target.launch.code);
     if (deployment.record.last_good) add(deployment.record.last_good->launch.code);
-    for (const Slot& slot : deployment.slots) {
+    for (const auto& [ranks, slot] : deployment.slots) {
       for (const Gang* gang : slot.Gangs()) add(gang->record.launch.code);
     }
   }
@@ -197,7 +237,10 @@ void AddCodeInUse(const App& app, std::set<std::string>& digests) {
 }  // namespace
 
 protocol::ClusterStatus StatusOf(const State& state, Time now) {
-  protocol::ClusterStatus status{state.cluster, state.term, state.revision};
+  protocol::ClusterStatus status{.cluster = state.cluster,
+                                 .term = state.term,
+                                 .revision = state.revision,
+                                 .capacity = state.capacity};
   std::set<std::string> digests;
   for (const auto& [name, app] : state.apps) {
     protocol::AppStatus& entry = status.apps.emplace_back();
@@ -208,6 +251,7 @@ protocol::ClusterStatus StatusOf(const State& state, Time now) {
       entry.deployments.push_back(StatusOf(state, deployment, now));
     }
     std::tie(entry.state, entry.message) = Verdict(app, entry.deployments);
+    entry.waits_for_room = WaitsOnlyForRoom(app);
     AddCodeInUse(app, digests);
   }
   digests.erase("");

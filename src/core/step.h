@@ -25,11 +25,16 @@ struct GatewayConfirmed {
   protocol::RoutesConfirmed routes;
 };
 
+struct GatewayLoad {
+  GatewayName gateway;
+  protocol::LoadReport report;
+};
+
 // The time that a step asked to be woken at has come.
 struct Wake {};
 
-using Input =
-    std::variant<protocol::Target, protocol::EngineEvent, GatewayConnected, GatewayConfirmed, Wake>;
+using Input = std::variant<protocol::Target, protocol::EngineEvent, GatewayConnected,
+                           GatewayConfirmed, GatewayLoad, Wake>;
 
 struct Reserve {
   protocol::ReservationRequest request;

@@ -44,20 +44,20 @@ void AdvanceExit(Turn& turn, Gang& gang) {
   if (!exit.stop_within && (Drained(routing, gang.epoch(), exit) || turn.now >= exit.deadline)) {
     Signal(turn, gang);
   }
-  const bool ended = !gang.Held() || gang.lost || gang.AllIn(protocol::Phase::kExited);
+
   const bool overdue = exit.stop_within && turn.now >= exit.deadline;
   // Its address stays booked while any gateway's table may name it.
-  if ((ended || overdue) && Unrouted(routing, exit)) return Free(turn, gang.epoch(), exit);
+  if ((gang.Ended() || overdue) && Unrouted(routing, exit)) return Free(turn, gang.epoch(), exit);
   Await(turn, gang.epoch(), exit);
 }
 
-void MoveToStopping(Scope& scope, int index, std::optional<Gang>& gang, const Exit& exit) {
+void MoveToStopping(Scope& scope, Slot& slot, std::optional<Gang>& gang, const Exit& exit) {
   gang->exit = exit;
   gang->waiting.reset();
   scope.turn.state.alarms.Clear(gang->epoch());
-  scope.deployment.slots[index].stopping.push_back(std::move(*gang));
+  slot.stopping.push_back(std::move(*gang));
   gang.reset();
-  scope.StoreSlot(index);
+  scope.StoreSlot(slot);
 }
 
 }  // namespace
@@ -66,19 +66,25 @@ Exit ExitFromRoutes(Turn& turn, Duration grace) {
   return {.unrouted_at = turn.NextRoutes(), .deadline = turn.now + grace};
 }
 
-void RetireHolder(Scope& scope, int index) {
-  std::optional<Gang>& holder = scope.deployment.slots[index].serving;
+void RetireHolder(Scope& scope, Slot& slot) {
+  std::optional<Gang>& holder = slot.serving;
   const Duration grace = holder->record.tuning.graceful_shutdown_timeout;
-  MoveToStopping(scope, index, holder, ExitFromRoutes(scope.turn, grace));
+  MoveToStopping(scope, slot, holder, ExitFromRoutes(scope.turn, grace));
+  scope.pending.insert(slot.ranks);
 }
 
-void AbandonSuccessor(Scope& scope, int index) {
-  MoveToStopping(scope, index, scope.deployment.slots[index].successor,
-                 {.deadline = scope.turn.now});
+void RetireServers(Scope& scope, Slot& slot) {
+  for (const Slot* server : scope.deployment.Servers(slot)) {
+    RetireHolder(scope, scope.deployment.slots.at(server->ranks));
+  }
 }
 
-void AdvanceStopping(Scope& scope, int index) {
-  for (Gang& gang : scope.deployment.slots[index].stopping) AdvanceExit(scope.turn, gang);
+void AbandonSuccessor(Scope& scope, Slot& slot) {
+  MoveToStopping(scope, slot, slot.successor, {.deadline = scope.turn.now});
+}
+
+void AdvanceStopping(Scope& scope, Slot& slot) {
+  for (Gang& gang : slot.stopping) AdvanceExit(scope.turn, gang);
 }
 
 void AddStray(Turn& turn, Epoch epoch) {

@@ -9,11 +9,14 @@ namespace muster::core {
 Exit ExitFromRoutes(Turn& turn, Duration grace);
 
 // These move the gang to the slot's stopping ones.
-void RetireHolder(Scope& scope, int index);
-void AbandonSuccessor(Scope& scope, int index);
+void RetireHolder(Scope& scope, Slot& slot);
+void AbandonSuccessor(Scope& scope, Slot& slot);
+
+// Retires the holders of the slot's ranks, whatever their size.
+void RetireServers(Scope& scope, Slot& slot);
 
 // Takes each of the slot's stopping gangs as far as it can go now.
-void AdvanceStopping(Scope& scope, int index);
+void AdvanceStopping(Scope& scope, Slot& slot);
 
 // Takes on a reservation that no record uses. It gets no orders, so it never learns a rank.
 void AddStray(Turn& turn, Epoch epoch);

@@ -24,8 +24,13 @@ const Slot* FindSlot(const State& state, const SlotId& id) {
   if (app == state.apps.end()) return nullptr;
   const auto deployment = app->second.deployments.find(id.row);
   if (deployment == app->second.deployments.end()) return nullptr;
-  const std::vector<Slot>& slots = deployment->second.slots;
-  return std::cmp_less(id.index, slots.size()) ? &slots[id.index] : nullptr;
+  const auto slot = deployment->second.slots.find(id.ranks);
+  return slot == deployment->second.slots.end() ? nullptr : &slot->second;
+}
+
+bool IsServed(const State& state, const SlotId& id) {
+  const Slot* slot = FindSlot(state, id);
+  return slot != nullptr && slot->serving;
 }
 
 std::optional<Record> RecordOf(const State& state, const SlotId& id) {
@@ -59,7 +64,9 @@ std::int64_t Turn::NextRoutes() {
 
 Step Turn::Finish() && {
   PublishRoutes();
-  return {.writes = Writes(), .commands = std::move(commands_), .wake_at = state.alarms.Next()};
+  return {.writes = Writes(),
+          .commands = std::move(commands_),
+          .wake_at = Earlier(state.alarms.Next(), state.scaling_alarms.Next())};
 }
 
 void Turn::PublishRoutes() {
@@ -83,14 +90,18 @@ void Turn::PublishRoutes() {
 }
 
 // Epochs are reserved before any record uses them, and an application comes before its slots.
+// A gang that takes over is stored ahead of the retirement of those that it overlaps.
 std::vector<Write> Turn::Writes() const {
   std::vector<Write> writes;
   writes.reserve(1 + changed_apps_.size() + changed_slots_.size());
   if (cluster_changed_) writes.push_back({ClusterKey(), state.record});
   for (const std::string& app : changed_apps_)
     writes.push_back({AppKey(app), RecordOf(state, app)});
-  for (const SlotId& slot : changed_slots_)
-    writes.push_back({SlotKey(slot), RecordOf(state, slot)});
+  for (const bool served : {true, false}) {
+    for (const SlotId& id : changed_slots_) {
+      if (IsServed(state, id) == served) writes.push_back({SlotKey(id), RecordOf(state, id)});
+    }
+  }
   for (const std::string& app : advanced_apps_) {
     if (!changed_apps_.contains(app)) writes.push_back({AppKey(app), RecordOf(state, app)});
   }

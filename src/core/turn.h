@@ -58,8 +58,17 @@ struct Scope {
   Scope(Turn& turn, App& app, const Row& row)
       : turn(turn), app(app), row(row), deployment(app.deployments.at(row)) {}
 
-  [[nodiscard]] SlotId IdOf(int slot) const { return {app.name(), row, slot}; }
-  void StoreSlot(int slot) const { turn.Store(IdOf(slot)); }
+  [[nodiscard]] DeploymentId id() const { return {app.name(), row}; }
+  [[nodiscard]] SlotId IdOf(const Slot& slot) const { return {app.name(), row, slot.ranks}; }
+
+  // What happens in a slot concerns those that overlap it too.
+  void ReviewOverlapping(const Slot& slot) {
+    for (const Slot* other : deployment.Overlapping(slot)) pending.insert(other->ranks);
+  }
+  void StoreSlot(const Slot& slot) {
+    turn.Store(IdOf(slot));
+    ReviewOverlapping(slot);
+  }
   void StoreDeployment() const { turn.Store(app); }
   void Announce(Severity severity, std::string kind, std::string message) const {
     turn.Announce(severity, std::move(kind), app.name(), std::move(message));
@@ -69,7 +78,7 @@ struct Scope {
   App& app;
   const Row row;
   Deployment& deployment;
-  std::set<int> pending;    // Slots that something has happened to.
+  std::set<Ranks> pending;  // Slots that something has happened to.
   bool review_all = false;  // Something has happened that concerns every slot.
 };
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "core/cluster.h"
+#include "core/identity.h"
 
 namespace muster::core {
 namespace {
@@ -48,11 +49,11 @@ void ExpectWhole(const spec::Launch& launch, const spec::Tuning& tuning) {
 
 TEST(Records, ReadsASlotOfFormatOne) {
   const auto slot = std::get<SlotRecord>(DecodeRecord(Join(
-      {R"-({"format":1,"type":"slot","id":{"app":"a","index":3,"row":"(ingress)"},)-",
+      {R"-({"format":1,"type":"slot","id":{"app":"a","ranks":{"count":2,"first":6},"row":"(ingress)"},)-",
        R"("serving":{"created_at":1000,"epoch":17,"launch":)", kLaunch, R"(,"tuning":)", kTuning,
        R"(},"stopping":[{"epoch":4}],"successor":{"epoch":18},"troubles":{"crashes":1,)",
        R"("failed_starts":2,"latest":{"fault":"health","message":"why"}}})"})));
-  EXPECT_EQ(slot.id, (SlotId{"a", Row(kIngress), 3}));
+  EXPECT_EQ(slot.id, (SlotId{"a", Row(kIngress), {2, 6}}));
   EXPECT_EQ(slot.serving->epoch, 17);
   EXPECT_EQ(slot.serving->created_at, Time(Duration(1000)));
   ExpectWhole(slot.serving->launch, slot.serving->tuning);
@@ -71,7 +72,7 @@ TEST(Records, ReadsAnApplicationOfFormatOne) {
        R"("submission":{"config":{"name":"a"},"revision":6}}})"})));
   const DeploymentRecord& deployment = app.deployments.at(Row(kIngress));
   ExpectWhole(deployment.target.launch, deployment.target.tuning);
-  EXPECT_EQ(deployment.target.policy, (spec::Policy{9, 8, true, 7, 0.5, Duration(6)}));
+  EXPECT_EQ(deployment.target.policy, (spec::Policy{9, {}, 8, true, 7, 0.5, {}, Duration(6)}));
   EXPECT_EQ(deployment.halted, (Failure{Fault::kStart, "why"}));
   EXPECT_EQ(deployment.change, Change::kUpscale);
   EXPECT_TRUE(deployment.last_good && deployment.completed && deployment.deleting);
@@ -97,7 +98,8 @@ TEST(Records, RefusesANewerFormatAndDamage) {
 }
 
 TEST(Records, SlotKeysDifferWhateverTheNames) {
-  EXPECT_NE(SlotKey({"a/b", "c", 0}), SlotKey({"a", "b/c", 0}));
+  EXPECT_NE(SlotKey({"a/b", "c", {}}), SlotKey({"a", "b/c", {}}));
+  EXPECT_NE(SlotKey({"a", "b", {1, 0}}), SlotKey({"a", "b", {2, 0}}));
 }
 
 TEST(Records, SurvivorsAreLeftAloneWhenTheClustersRecordIsLost) {

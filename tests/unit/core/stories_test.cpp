@@ -71,42 +71,42 @@ class Story : public testing::Test {
 };
 
 TEST_F(Story, OneSpareSeatCarriesAWholeUpdateWithNoGap) {
-  Given({5}, {.replicas = 4, .batch_share = 0.5});
-  world.Deploy({.version = 2, .replicas = 4, .batch_share = 0.5});
+  Given({5}, {.gangs = 4, .batch_share = 0.5});
+  world.Deploy({.version = 2, .gangs = 4, .batch_share = 0.5});
   Settle();
   EXPECT_EQ(fewest_routed, 4);
   EXPECT_THAT(states, ElementsAre("HEALTHY", "UPDATING", "HEALTHY"));
 }
 
 TEST_F(Story, WithNoSpareRoomOnlyOneBatchIsDownAtATime) {
-  Given({6}, {.replicas = 6, .batch_share = 0.34});
-  world.Deploy({.version = 2, .replicas = 6, .batch_share = 0.34});
+  Given({6}, {.gangs = 6, .batch_share = 0.34});
+  world.Deploy({.version = 2, .gangs = 6, .batch_share = 0.34});
   Settle();
   EXPECT_EQ(fewest_routed, 4);
   EXPECT_EQ(Serving(), "0@a 1@a 2@a 3@a 4@a 5@a");
 }
 
 TEST_F(Story, ExclusiveRanksChangeHandsOneBatchAtATime) {
-  Given({8}, {.replicas = 4, .exclusive = true});
-  world.Deploy({.version = 2, .replicas = 4, .exclusive = true});
+  Given({8}, {.gangs = 4, .exclusive = true});
+  world.Deploy({.version = 2, .gangs = 4, .exclusive = true});
   Settle();
   EXPECT_EQ(fewest_routed, 3);
 }
 
 TEST_F(Story, ReplicasThatWaitDoNotTakeTheRoomOfThoseBeingReplaced) {
-  Given({2}, {.replicas = 10});
-  world.Deploy({.version = 2, .flaw = Flaw::kStartFails, .replicas = 10});
+  Given({2}, {.gangs = 10});
+  world.Deploy({.version = 2, .flaw = Flaw::kStartFails, .gangs = 10});
   Settle();
   EXPECT_EQ(Serving(), "0@a* 1@a*");
-  world.Deploy({.version = 3, .replicas = 10});
+  world.Deploy({.version = 3, .gangs = 10});
   Settle();
   EXPECT_EQ(Serving(), "0@a 1@a");
   EXPECT_THAT(Message(), HasSubstr("No room for 8 replicas"));
 }
 
 TEST_F(Story, AnUpdateThatFailsAtOneRankHaltsThere) {
-  Given({3}, {.replicas = 3});
-  world.Deploy({.version = 2, .flaw = Flaw::kRankOneFails, .replicas = 3});
+  Given({3}, {.gangs = 3});
+  world.Deploy({.version = 2, .flaw = Flaw::kRankOneFails, .gangs = 3});
   Settle();
   EXPECT_EQ(Serving(), "0@a 1@a* 2@a*");
   EXPECT_EQ(Announced("start_failed"), 3);
@@ -114,30 +114,30 @@ TEST_F(Story, AnUpdateThatFailsAtOneRankHaltsThere) {
 }
 
 TEST_F(Story, ABadReleaseThatAlsoScalesDownTakesNothingDown) {
-  Given({4}, {.replicas = 3});
-  world.Deploy({.version = 2, .flaw = Flaw::kStartFails, .replicas = 1});
+  Given({4}, {.gangs = 3});
+  world.Deploy({.version = 2, .flaw = Flaw::kStartFails, .gangs = 1});
   Settle();
   EXPECT_EQ(fewest_routed, 3);
 }
 
 TEST_F(Story, SurplusSlotsGiveUpTheirRoomBeforeWantedOnesDo) {
-  Given({3}, {.replicas = 3});
-  world.Deploy({.version = 2, .replicas = 1});
+  Given({3}, {.gangs = 3});
+  world.Deploy({.version = 2, .gangs = 1});
   Settle();
   EXPECT_EQ(Announced("making_room"), 0);
   EXPECT_EQ(Serving(), "0@a");
 }
 
 TEST_F(Story, ScalingIsNotAnUpdate) {
-  Given({4}, {.replicas = 1});
-  world.Deploy({.replicas = 3});
+  Given({4}, {.gangs = 1});
+  world.Deploy({.gangs = 3});
   Settle();
   EXPECT_THAT(states, testing::Contains("UPSCALING"));
   EXPECT_THAT(states, testing::Not(testing::Contains("UPDATING")));
 }
 
 TEST_F(Story, ADrainAndAControllerCrashNeverShowInTheStatus) {
-  Given({1, 1, 1, 1}, {.replicas = 3});
+  Given({1, 1, 1, 1}, {.gangs = 3});
   world.engine.Drain("b", std::nullopt);
   world.universe.RunFor(50ms);
   world.controller->Crash();
@@ -156,9 +156,9 @@ TEST_F(Story, ADeadlineShorterThanTheGraceTimeStillLetsTheSuccessorServeFirst) {
 }
 
 TEST_F(Story, AMoveWithNoRoomDoesNotStallAnUpdate) {
-  Given({1, 1}, {.replicas = 2});
+  Given({1, 1}, {.gangs = 2});
   world.engine.Drain("a", std::nullopt);
-  world.Deploy({.version = 2, .replicas = 2});
+  world.Deploy({.version = 2, .gangs = 2});
   Settle();
   EXPECT_EQ(Serving(), "0@a* 1@b");
 }
@@ -166,7 +166,7 @@ TEST_F(Story, AMoveWithNoRoomDoesNotStallAnUpdate) {
 TEST_F(Story, AVersionThatHasServedIsRetriedForEverAtAGentlePace) {
   Given({1}, {});
   world.universe.faults.failed_start = 1;
-  world.engine.reservations().begin()->second.runner->CrashProcess();
+  world.engine.reservations().begin()->second.members.front().runner->CrashProcess();
   world.universe.RunFor(10min);
   EXPECT_EQ(world.StatusOf("app").state, AppState::kUnhealthy);
   EXPECT_THAT(Announced("start_failed"), testing::AllOf(testing::Gt(15), testing::Lt(30)));
@@ -176,17 +176,17 @@ TEST_F(Story, AVersionThatHasServedIsRetriedForEverAtAGentlePace) {
 }
 
 TEST_F(Story, ACrashOrAFailedReleaseRenumbersNoNeighbour) {
-  Given({4, 4, 4}, {.replicas = 3});
-  std::next(world.engine.reservations().begin())->second.runner->CrashProcess();
+  Given({4, 4, 4}, {.gangs = 3});
+  std::next(world.engine.reservations().begin())->second.members.front().runner->CrashProcess();
   Settle();
-  world.Deploy({.version = 2, .flaw = Flaw::kStartFails, .replicas = 3});
+  world.Deploy({.version = 2, .flaw = Flaw::kStartFails, .gangs = 3});
   Settle();
   EXPECT_EQ(Serving(), "0@a* 1@b* 2@c*");
   EXPECT_EQ(Reached(Probe::kStandingChanged), 0);
 }
 
 TEST_F(Story, NeighboursAreRenumberedOnlyOnceTheSuccessorServes) {
-  Given({2, 2}, {.replicas = 2});
+  Given({2, 2}, {.gangs = 2});
   world.universe.faults.failed_start = 1;
   world.engine.Drain("a", std::nullopt);
   world.universe.RunFor(20s);
@@ -197,8 +197,8 @@ TEST_F(Story, NeighboursAreRenumberedOnlyOnceTheSuccessorServes) {
 }
 
 TEST_F(Story, ANewControllerHandsOutNoSecondBatchOfSettings) {
-  Given({2}, {.replicas = 2, .config = 1});
-  world.Deploy({.replicas = 2, .config = kSlowConfig});
+  Given({2}, {.gangs = 2, .config = 1});
+  world.Deploy({.gangs = 2, .config = kSlowConfig});
   world.universe.RunFor(5s);
   world.controller->Crash();
   Settle();
@@ -226,8 +226,8 @@ TEST_F(Story, SettingsReachAReplicaThatCannotLeaveItsDrainingNode) {
 }
 
 TEST_F(Story, ReplicasThatRefuseANewSizeAreReplacedInTurnAndItIsSaid) {
-  Given({8}, {.flaw = Flaw::kRefusesNewRanks, .replicas = 2});
-  world.Deploy({.flaw = Flaw::kRefusesNewRanks, .replicas = 3});
+  Given({8}, {.flaw = Flaw::kRefusesNewRanks, .gangs = 2});
+  world.Deploy({.flaw = Flaw::kRefusesNewRanks, .gangs = 3});
   Settle();
   EXPECT_EQ(Announced("reconfigure_failed"), 2);
   EXPECT_EQ(fewest_routed, 2);
@@ -270,7 +270,7 @@ TEST(Crashes, NeverLeaveATargetStoredAsReachedAheadOfItsSlots) {
              app->deployments.begin()->second.completed;
     };
     while (!completed()) ASSERT_TRUE(world.universe.RunNext());
-    const std::string key = core::SlotKey({"app", core::Row(core::kIngress), 0});
+    const std::string key = core::SlotKey({"app", core::Row(core::kIngress), {}});
     ASSERT_TRUE(world.store.Find<core::SlotRecord>(key)->serving.has_value()) << seed;
   }
 }

@@ -1,0 +1,171 @@
+#include "core/autoscaling.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "core/reconcile.h"
+#include "core/rollout.h"
+
+namespace muster::core {
+namespace {
+
+// Far above any `max_replicas`, and safe to multiply by a gang size.
+constexpr double kMostGangs = 1e6;
+
+// Counts are in gangs. A load that hovers about what they can take must not make them cycle, so
+// growing takes a little more than that.
+struct Demand {
+  double needed = 0;
+  double margin = 0;
+  int current = 0;
+  int serving = 0;
+  bool busy = false;  // A request is queued or running right now.
+};
+
+// Forgives the rounding of averages.
+int RoundUp(double gangs) {
+  return static_cast<int>(std::ceil(std::min(gangs, kMostGangs) - 1e-9));
+}
+
+// Whether the gateways know the deployment. Nothing reaches one that they do not.
+bool Routed(const Scope& scope) {
+  const AppIntent& intent = scope.app.intent;
+  return scope.row == kIngress && (intent.submission.config.route_prefix || intent.proven_prefix);
+}
+
+Demand DemandOf(const Scope& scope, const spec::Autoscaling& config) {
+  const Deployment& deployment = scope.deployment;
+  const double target = config.target_ongoing_requests;
+  const double a_gang = target * TakersOf(deployment.Wanted()->launch);
+  const auto busy = [](const auto& entry) { return entry.second.ongoing() > 0; };
+  return {.needed = *LoadOf(deployment, scope.turn.now) / a_gang,
+          .margin = std::min(0.25, target / 10) / a_gang,
+          .current = deployment.WantedSlots(),
+          .serving = deployment.WantedSlots() - deployment.CountOf(kVacant),
+          .busy = std::ranges::any_of(deployment.autoscaler.loads, busy)};
+}
+
+int DesiredGangs(const Demand& demand, const spec::Autoscaling& config) {
+  const auto [needed, margin, current, serving, busy] = demand;
+  if (current == 0) return busy ? std::max(1, RoundUp(config.upscaling_factor)) : 0;
+  if (needed > current + margin) {
+    // A queue in front of replicas that are all still loading says nothing of how many it needs.
+    if (serving <= 0) return current;
+    return std::max(current, RoundUp(serving + (config.upscaling_factor * (needed - serving))));
+  }
+  // The last gang goes in a step of its own.
+  const int fewest = std::max(RoundUp(needed), current > 1 || busy || needed > 0 ? 1 : 0);
+  if (fewest >= current) return current;
+  const int smoothed =
+      RoundUp(std::max(0.0, current + (config.downscaling_factor * (needed - current))));
+  return std::clamp(smoothed, fewest, current - 1);
+}
+
+Duration DelayOf(int from, int to, const spec::Autoscaling& config) {
+  if (from == 0) return Duration::zero();
+  if (to > from) return config.upscale_delay;
+  return to > 0 ? config.downscale_delay
+                : config.downscale_to_zero_delay.value_or(config.downscale_delay);
+}
+
+// From when a low load can be believed: a new controller must first hear every gateway out. Absent
+// while one has said nothing.
+std::optional<Time> InformedAt(const Scope& scope, const spec::Autoscaling& config) {
+  Time informed_at;
+  if (!Routed(scope)) return informed_at;
+  const auto& loads = scope.deployment.autoscaler.loads;
+  if (loads.size() < scope.turn.state.routing.gateways.size()) return std::nullopt;
+  for (const auto& [gateway, history] : loads) {
+    // Its first report of a whole period takes a moment to arrive.
+    informed_at = std::max(informed_at, history.since() + (2 * LoadPeriodOf(config)));
+  }
+  return informed_at;
+}
+
+void Apply(Scope& scope, const Sizing& sizing, int from, int to) {
+  const Deployment& deployment = scope.deployment;
+  const std::string cause =
+      from == 0 ? "a request waits"
+                : fmt::format("{:.1f} requests are ongoing", *LoadOf(deployment, scope.turn.now));
+  scope.Announce(
+      Severity::kInfo, "autoscaled",
+      fmt::format("Deployment '{}' goes from {} to {}, since {}.",
+                  deployment.Wanted()->launch.deployment, from, Count(to, "replica"), cause));
+  Resize(scope, sizing, Resizer::kAutoscaler);
+  scope.deployment.autoscaler.trend.reset();
+  Reconcile(scope);
+}
+
+// Returns whether it changed the count.
+bool FollowLoad(Scope& scope, const spec::Autoscaling& config) {
+  Deployment& deployment = scope.deployment;
+  const spec::Deployment& version = *deployment.Wanted();
+  Sizing sizing = deployment.record.sizing;
+  sizing.autoscaled = DesiredGangs(DemandOf(scope, config), config) * version.launch.GangSize();
+  const int from = deployment.WantedReplicas();
+  const int to = ReplicasOf(version, sizing);
+  sizing.autoscaled = to;
+
+  std::optional<Trend>& trend = deployment.autoscaler.trend;
+  const std::optional<Time> earliest = to > from ? Time() : InformedAt(scope, config);
+  if (to == from || !earliest) {
+    trend.reset();
+    return false;
+  }
+  if (!trend || trend->rising != (to > from))
+    trend = {.rising = to > from, .since = scope.turn.now};
+  const Time due = std::max(trend->since + DelayOf(from, to, config), *earliest);
+  if (scope.turn.now < due) {
+    scope.turn.state.scaling_alarms.Set(scope.id(), due);
+    return false;
+  }
+  Apply(scope, sizing, from, to);
+  return true;
+}
+
+}  // namespace
+
+const spec::Autoscaling* AutoscalingOf(const Deployment& deployment) {
+  const spec::Deployment* wanted = deployment.Wanted();
+  return wanted != nullptr && wanted->policy.autoscaling ? &*wanted->policy.autoscaling : nullptr;
+}
+
+std::optional<double> LoadOf(const Deployment& deployment, Time now) {
+  const spec::Autoscaling* config = AutoscalingOf(deployment);
+  if (config == nullptr) return std::nullopt;
+  double load = 0;
+  for (const auto& [gateway, history] : deployment.autoscaler.loads) {
+    load += history.Load(*config, now);
+  }
+  return load;
+}
+
+void NoteLoad(Scope& scope, const GatewayLoad& load) {
+  const spec::Autoscaling* config = AutoscalingOf(scope.deployment);
+  if (config == nullptr || !Routed(scope)) return;
+  const Time now = scope.turn.now;
+  auto& history = scope.deployment.autoscaler.loads.try_emplace(load.gateway, now).first->second;
+  history.Add(load.report, *config, now);
+}
+
+void Autoscale(Scope& scope) {
+  const spec::Autoscaling* config = AutoscalingOf(scope.deployment);
+  if (config == nullptr) return;
+  const Time now = scope.turn.now;
+  const auto fading = [&](const auto& entry) { return entry.second.Fading(*config, now); };
+  if (FollowLoad(scope, *config) ||
+      std::ranges::any_of(scope.deployment.autoscaler.loads, fading)) {
+    scope.turn.state.scaling_alarms.Set(scope.id(), now + LoadPeriodOf(*config));
+  }
+}
+
+void ForgetUnreportedLoad(Scope& scope) {
+  Autoscaler& autoscaler = scope.deployment.autoscaler;
+  if (AutoscalingOf(scope.deployment) == nullptr) autoscaler = {};
+  if (!Routed(scope)) autoscaler.loads.clear();
+}
+
+}  // namespace muster::core
