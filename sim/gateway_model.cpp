@@ -1,6 +1,7 @@
 #include "sim/gateway_model.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/referee.h"
 
