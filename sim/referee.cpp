@@ -82,6 +82,9 @@ void Referee::OnWaiting(const protocol::ReservationWaiting& waiting) {
 }
 
 void Referee::OnStored(const core::Write& write, Time decided_at) {
+  for (auto& [app, history] : apps_) {
+    if (!write.record && write.key == core::AppKey(app)) history.has_last_good = false;
+  }
   if (!write.record) return;
   if (const auto* app = std::get_if<core::AppRecord>(&*write.record)) NoteApp(*app);
   const auto* slot = std::get_if<core::SlotRecord>(&*write.record);

@@ -155,12 +155,12 @@ void NoteReplacedForRefusing(Scope& scope, Slot& slot) {
   scope.Announce(Severity::kWarning, "reconfigure_failed", slot.troubles.latest->message);
 }
 
-void NoteMissedDeadline(Scope& scope, Slot& slot) {
+void NoteEarlyLeave(Scope& scope, Slot& slot, std::string kind, std::string_view why) {
   if (!scope.deployment.Wants(slot)) return;
-  slot.troubles.latest = {
-      Fault::kHealth, Describe(scope, slot, *slot.serving, 0,
-                               "It had to leave its draining node before a successor was ready.")};
-  scope.Announce(Severity::kWarning, "drain_deadline", slot.troubles.latest->message);
+  const std::string what =
+      fmt::format("It left its draining node before a successor was ready, {}.", why);
+  slot.troubles.latest = {Fault::kDrain, Describe(scope, slot, *slot.serving, 0, what)};
+  scope.Announce(Severity::kWarning, std::move(kind), slot.troubles.latest->message);
 }
 
 Duration BackoffOf(const Troubles& troubles) {

@@ -16,7 +16,7 @@ void WatchSuccessor(Turn& turn, Gang& successor);
 
 // These say why the slot's holder is about to go. The first does nothing unless it has refused.
 void NoteReplacedForRefusing(Scope& scope, Slot& slot);
-void NoteMissedDeadline(Scope& scope, Slot& slot);
+void NoteEarlyLeave(Scope& scope, Slot& slot, std::string kind, std::string_view why);
 
 // How long the slot's next successor waits before it is launched.
 Duration BackoffOf(const Troubles& troubles);

@@ -28,8 +28,9 @@ enum class Fault {
   kStart,   // It never became ready, or reconfigure raised.
   kHealth,  // It was ready, then died or failed its checks.
   kLost,    // Its runner or node went away before it was ready, which is not its fault.
+  kDrain,   // It had to leave a draining node ahead of its successor.
 };
-MUSTER_VALUES(Fault, kStart, kHealth, kLost)
+MUSTER_VALUES(Fault, kStart, kHealth, kLost, kDrain)
 
 struct Failure {
   Fault fault = Fault::kStart;

@@ -58,7 +58,7 @@ void MakeRoom(Scope& scope) {
       Severity::kInfo, "making_room",
       fmt::format("Deployment '{}' has no spare room, so it stops the holders of {} first.",
                   deployment.record.target.launch.deployment, Count(ranks, "rank")));
-  ActOnLowest(scope, kEvictable, count, RetireServers);
+  ActOnLowest(scope, kEvictable, count, Evict);
 }
 
 // A first target is proven by one ready gang, since there is nothing to go back to. A later one

@@ -109,7 +109,7 @@ void AdvanceSlot(Scope& scope, Slot& slot) {
   }
   if (slot.successor) ReviewSuccessor(scope, slot);
   if (slot.serving && MustLeaveNode(scope.turn, *slot.serving)) {
-    NoteMissedDeadline(scope, slot);
+    NoteEarlyLeave(scope, slot, "drain_deadline", "to meet the deadline");
     RetireHolder(scope, slot);
   }
 
@@ -137,6 +137,15 @@ void StartSuccessor(Scope& scope, Slot& slot) {
                         .launch_after = launch_after};
   turn.state.gangs.emplace(slot.successor->epoch(), scope.IdOf(slot));
   scope.StoreSlot(slot);
+}
+
+void Evict(Scope& scope, Slot& slot) {
+  if (slot.serving && DisplacementOf(scope.turn.state, *slot.serving)) {
+    NoteEarlyLeave(scope, slot, "drain_gap", "since that needs the room of its other members");
+  }
+  for (const Slot* server : scope.deployment.Servers(slot)) {
+    RetireHolder(scope, scope.deployment.slots.at(server->ranks));
+  }
 }
 
 void Retune(Scope& scope, Slot& slot) { SetTuning(scope, slot, *slot.serving); }

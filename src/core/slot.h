@@ -11,6 +11,9 @@ void AdvanceSlot(Scope& scope, Slot& slot);
 // Requires: the slot has no successor, and a version is wanted.
 void StartSuccessor(Scope& scope, Slot& slot);
 
+// Retires the holders of the slot's ranks, whatever their size, so that its successor gets room.
+void Evict(Scope& scope, Slot& slot);
+
 // Gives the slot's holder the wanted tuning.
 void Retune(Scope& scope, Slot& slot);
 

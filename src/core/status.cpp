@@ -137,9 +137,13 @@ std::string MessageOf(const Deployment& deployment, const Survey& survey) {
   return fmt::to_string(fmt::join(lines, "\n"));
 }
 
+// As opposed to one that was only starting.
+bool CostAHolder(const Failure& failure) {
+  return failure.fault == Fault::kHealth || failure.fault == Fault::kDrain;
+}
+
 Trigger TriggerOf(const Failure& failure) {
-  return failure.fault == Fault::kHealth ? Trigger::kHealthCheckFailed
-                                         : Trigger::kReplicaStartupFailed;
+  return CostAHolder(failure) ? Trigger::kHealthCheckFailed : Trigger::kReplicaStartupFailed;
 }
 
 std::pair<DeploymentState, Trigger> Verdict(const DeploymentRecord& record, const Survey& survey) {
@@ -152,7 +156,7 @@ std::pair<DeploymentState, Trigger> Verdict(const DeploymentRecord& record, cons
   }
   if (survey.persistent != nullptr) return {kUnhealthy, TriggerOf(*survey.persistent)};
   // While scaling, a first failed start is only a retry.
-  if (survey.vacancy != nullptr && (record.completed || survey.vacancy->fault == Fault::kHealth)) {
+  if (survey.vacancy != nullptr && (record.completed || CostAHolder(*survey.vacancy))) {
     return {kUnhealthy, TriggerOf(*survey.vacancy)};
   }
   const bool up = record.change == Change::kUpscale;
@@ -206,7 +210,8 @@ std::pair<AppState, std::string> Verdict(const App& app,
   return {kRunning, ""};
 }
 
-// A release that has failed would still have failed with all the room in the world.
+// A move off a draining node counts as such a wait. A release that has failed does not: it would
+// have failed with all the room in the world.
 bool WaitsOnlyForRoom(const App& app) {
   if (!app.intent.failure.empty()) return false;
   bool waits = false;
@@ -215,7 +220,8 @@ bool WaitsOnlyForRoom(const App& app) {
     for (const Ranks& ranks : deployment.marked[kVacant]) {
       const Slot& slot = deployment.slots.at(ranks);
       if (Covered(deployment, slot)) continue;
-      if (!slot.successor->waiting) return false;
+      const bool moving = slot.troubles.latest && slot.troubles.latest->fault == Fault::kDrain;
+      if (!slot.successor->waiting && !moving) return false;
       waits = true;
     }
   }

@@ -73,12 +73,6 @@ void RetireHolder(Scope& scope, Slot& slot) {
   scope.pending.insert(slot.ranks);
 }
 
-void RetireServers(Scope& scope, Slot& slot) {
-  for (const Slot* server : scope.deployment.Servers(slot)) {
-    RetireHolder(scope, scope.deployment.slots.at(server->ranks));
-  }
-}
-
 void AbandonSuccessor(Scope& scope, Slot& slot) {
   MoveToStopping(scope, slot, slot.successor, {.deadline = scope.turn.now});
 }

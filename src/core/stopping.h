@@ -12,9 +12,6 @@ Exit ExitFromRoutes(Turn& turn, Duration grace);
 void RetireHolder(Scope& scope, Slot& slot);
 void AbandonSuccessor(Scope& scope, Slot& slot);
 
-// Retires the holders of the slot's ranks, whatever their size.
-void RetireServers(Scope& scope, Slot& slot);
-
 // Takes each of the slot's stopping gangs as far as it can go now.
 void AdvanceStopping(Scope& scope, Slot& slot);
 

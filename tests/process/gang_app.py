@@ -87,7 +87,7 @@ def gangs(muster, state="RUNNING"):
 
 def booked_cpus(muster):
     nodes = muster.api("GET", "/api/muster/v1/nodes").json()["nodes"]
-    return sum(node["booked"].get("CPU", 0) for node in nodes)
+    return sum(node["used"].get("CPU", 0) for node in nodes)
 
 
 def release(muster, *files):

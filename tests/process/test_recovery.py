@@ -97,7 +97,7 @@ def test_a_survivor_with_no_rank_on_record_is_dropped_and_replaced(muster):
             controller_down(muster),
             contextlib.closing(sqlite3.connect(muster.state_dir / "state.db")) as store,
         ):
-            assert store.execute("DELETE FROM records WHERE key LIKE 'slot/%/1'").rowcount == 1
+            assert store.execute("DELETE FROM records WHERE key LIKE 'slot/%/1+1'").rowcount == 1
             store.commit()
         assert muster.app()["status"] == "RUNNING"
         muster.wait_until(lambda: pids(muster).get(1, before[1]) != before[1], "a replacement")
