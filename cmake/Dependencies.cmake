@@ -1,4 +1,5 @@
 # Every library is linked statically or is header-only, so the programs need only the C library.
+# The exceptions, which only archives need, are loaded on first use.
 
 set(Boost_USE_STATIC_LIBS ON)
 set(OPENSSL_USE_STATIC_LIBS ON)
@@ -24,6 +25,12 @@ endfunction()
 
 muster_static_library(static_sqlite sqlite3 sqlite3.h)
 muster_static_library(static_libyaml yaml yaml.h)
+
+find_path(CURL_INCLUDE curl/curl.h REQUIRED)
+find_path(LIBARCHIVE_INCLUDE archive_entry.h REQUIRED)
+add_library(loaded_libraries INTERFACE IMPORTED)
+target_include_directories(loaded_libraries INTERFACE ${CURL_INCLUDE} ${LIBARCHIVE_INCLUDE})
+target_link_libraries(loaded_libraries INTERFACE ${CMAKE_DL_LIBS})
 
 # spdlog's own CMake package would link the shared fmt.
 find_path(SPDLOG_INCLUDE spdlog/spdlog.h REQUIRED)

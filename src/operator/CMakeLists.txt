@@ -6,5 +6,6 @@ muster_module(operator
           router.cpp run.cpp scale_route.cpp
           service_state.cpp source_tree.cpp startup.cpp supervisor.cpp teardown.cpp url.cpp
           user_files.cpp
+          archive_download.cpp archive_reader.cpp archive_unpack.cpp shared_library.cpp
   USES base engine net protocol spec store
-  LINKS Boost::url OpenSSL::Crypto Threads::Threads)
+  LINKS Boost::url OpenSSL::Crypto Threads::Threads loaded_libraries)

@@ -12,7 +12,8 @@
 
 #include "base/digest.h"
 #include "base/fd.h"
-#include "operator/source_tree.h"
+#include "operator/archive.h"
+#include "spec/address.h"
 
 namespace muster::service {
 namespace {
@@ -116,7 +117,24 @@ CodeStore::CodeStore(const protocol::Layout& layout)
 
 std::string CodeStore::AddFolder(const fs::path& folder, const std::vector<std::string>& excludes,
                                  const std::stop_token& stop) const {
-  const std::vector<SourceEntry> entries = ListSource(folder, excludes, state_dir_);
+  return AddSnapshot(folder, ListSource(folder, excludes, state_dir_, Links::kAnywhere), stop);
+}
+
+std::string CodeStore::AddArchive(const std::string& address,
+                                  const std::vector<std::string>& excludes,
+                                  const std::stop_token& stop) const {
+  const Scratch download(root_);
+  const bool is_remote = spec::IsRemote(address);
+  if (is_remote) Download(address, download.path(), {}, stop);
+  const Scratch unpacked(root_);
+  MakeFolder(unpacked.path());
+  const fs::path folder =
+      Unpack(is_remote ? download.path() : fs::path(address), unpacked.path(), {}, stop);
+  return AddSnapshot(folder, ListSource(folder, excludes, state_dir_, Links::kInside), stop);
+}
+
+std::string CodeStore::AddSnapshot(const fs::path& folder, const std::vector<SourceEntry>& entries,
+                                   const std::stop_token& stop) const {
   std::string digest = Reading(folder, std::nullopt, stop).DigestOfAll(entries);
   if (!fs::exists(root_ / digest)) {
     const Scratch draft(root_);

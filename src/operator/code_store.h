@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/files.h"
+#include "operator/source_tree.h"
 #include "protocol/layout.h"
 
 namespace muster::service {
@@ -26,12 +27,24 @@ class CodeStore {
                                       const std::vector<std::string>& excludes,
                                       const std::stop_token& stop) const;
 
+  // `address` is an `https` one, which is fetched each time, or a path. The digest is that of a
+  // folder with the same files. Throws BadSource if the fault is the archive's or its server's.
+  [[nodiscard]] std::string AddArchive(const std::string& address,
+                                       const std::vector<std::string>& excludes,
+                                       const std::stop_token& stop) const;
+
   [[nodiscard]] std::string AddPickle(std::string_view pickle) const;
 
   // Removes all other code, as far as it can. Never throws.
   void KeepOnly(const std::set<std::string>& digests) const;
 
+  [[nodiscard]] fs::path PathOf(const std::string& digest) const { return root_ / digest; }
+
  private:
+  [[nodiscard]] std::string AddSnapshot(const fs::path& folder,
+                                        const std::vector<SourceEntry>& entries,
+                                        const std::stop_token& stop) const;
+
   fs::path state_dir_;
   fs::path root_;
 };

@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "operator/refusal.h"
+#include "spec/address.h"
 
 namespace muster::service {
 namespace {
@@ -31,24 +32,30 @@ bool IsMissing(const std::string& python, const std::string& folder, const std::
 }
 
 // Variables such as PYTHONPATH move the search, and only the import step expands them.
-bool CanTell(const Intake& app) {
+bool CanTell(const Intake& app, const spec::ClusterConfig& cluster) {
   const auto steers_python = [](const auto& entry) { return entry.first.starts_with("PYTHON"); };
   return fs::path(app.code.python).is_absolute() && app.problem.empty() &&
-         std::ranges::none_of(app.code.env_vars, steers_python);
+         std::ranges::none_of(app.code.env_vars, steers_python) &&
+         std::ranges::none_of(cluster.env_vars, steers_python);
 }
 
 }  // namespace
 
-void RefuseMissingModules(const std::vector<Intake>& apps) {
+void RefuseMissingModules(const std::vector<Intake>& apps, const spec::ClusterConfig& cluster,
+                          const CodeStore& code_store) {
   std::vector<std::string> faults;
   for (const Intake& app : apps) {
     const spec::AppConfig& config = app.config;
     const std::string module = config.import_path.substr(0, config.import_path.find_first_of(".:"));
-    const std::string& folder = config.working_dir.empty() ? app.code.app_dir : config.working_dir;
-    if (module.empty() || !CanTell(app) || !IsMissing(app.code.python, folder, module)) continue;
+    if (module.empty() || !CanTell(app, cluster)) continue;
+    std::string folder = config.working_dir.empty() ? app.code.app_dir : config.working_dir;
+    if (!config.archive.empty()) folder = code_store.PathOf(app.code.working_dir);
+    if (!IsMissing(app.code.python, folder, module)) continue;
+    const std::string place =
+        config.archive.empty() ? folder : spec::WithoutSecrets(config.archive);
     faults.push_back(
         spec::At(config.origin, fmt::format("there is no module '{}' in {}, or installed for {}",
-                                            module, folder, app.code.python)));
+                                            module, place, app.code.python)));
   }
   if (!faults.empty())
     throw Refusal(Refusal::Kind::kInvalid, fmt::to_string(fmt::join(faults, "\n")));

@@ -6,14 +6,18 @@
 #include <fmt/core.h>
 
 #include "operator/excludes.h"
+#include "spec/findings.h"
 
 namespace muster::service {
 namespace {
 
 class Walk {
  public:
-  Walk(fs::path root, const std::vector<std::string>& excludes, fs::path state_dir)
-      : root_(std::move(root)), excludes_(excludes), state_dir_(std::move(state_dir)) {}
+  Walk(fs::path root, const std::vector<std::string>& excludes, fs::path state_dir, Links links)
+      : root_(std::move(root)),
+        excludes_(excludes),
+        state_dir_(std::move(state_dir)),
+        links_(links) {}
 
   std::vector<SourceEntry> Run() && {
     ancestors_.insert(fs::canonical(root_));
@@ -36,9 +40,22 @@ class Walk {
     std::error_code error;
     const fs::file_status status = fs::status(root_ / path, error);
     if (IsExcluded(excludes_, path, fs::is_directory(status))) return;
+    if (links_ == Links::kInside && fs::is_symlink(root_ / path)) RequireInside(path);
     if (error == std::errc::permission_denied) throw fs::filesystem_error("", root_ / path, error);
     if (fs::is_directory(status)) VisitFolder(path);
     if (fs::is_regular_file(status)) VisitFile(path, status.permissions());
+  }
+
+  void RequireInside(const fs::path& link) const {
+    const fs::path full = root_ / link;
+    std::error_code error;
+    const fs::path target =
+        fs::weakly_canonical(full.parent_path() / fs::read_symlink(full), error);
+    if (!error && *target.lexically_relative(fs::canonical(root_)).begin() != "..") return;
+    throw BadSource(
+        fmt::format("its link {} leads outside it, or in a circle. Remove the link, or list it "
+                    "under runtime_env.excludes",
+                    spec::Quote(link.native())));
   }
 
   void VisitFolder(const fs::path& path) {
@@ -75,6 +92,7 @@ class Walk {
   fs::path root_;
   const std::vector<std::string>& excludes_;
   fs::path state_dir_;
+  Links links_;
   std::set<fs::path> ancestors_;
   std::vector<SourceEntry> entries_;
   std::uintmax_t bytes_ = 0;
@@ -84,11 +102,11 @@ class Walk {
 
 std::vector<SourceEntry> ListSource(const fs::path& folder,
                                     const std::vector<std::string>& excludes,
-                                    const fs::path& state_dir) {
+                                    const fs::path& state_dir, Links links) {
   try {
     if (!fs::exists(folder)) throw BadSource("it does not exist");
     if (!fs::is_directory(folder)) throw BadSource("it is not a folder");
-    return Walk(folder, excludes, state_dir).Run();
+    return Walk(folder, excludes, state_dir, links).Run();
   } catch (const fs::filesystem_error& error) {
     throw BadSource(
         fmt::format("cannot read {}: {}", error.path1().string(), error.code().message()));

@@ -26,11 +26,14 @@ struct SourceEntry {
   Kind kind = Kind::kFile;
 };
 
+// Whether a link may lead out of the folder.
+enum class Links : bool { kAnywhere, kInside };
+
 // In a fixed order, each folder before its content. Follows links, so that a snapshot depends on
 // nothing outside it. Leaves out .git, __pycache__, virtual environments, `state_dir`, what
 // `excludes` matches, and whatever is neither a file nor a folder. Throws BadSource.
 std::vector<SourceEntry> ListSource(const fs::path& folder,
                                     const std::vector<std::string>& excludes,
-                                    const fs::path& state_dir);
+                                    const fs::path& state_dir, Links links);
 
 }  // namespace muster::service

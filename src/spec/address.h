@@ -7,6 +7,8 @@
 
 namespace muster::spec {
 
+inline bool IsRemote(std::string_view address) { return address.starts_with("https://"); }
+
 // The path that a `file://` address on this machine names.
 std::optional<std::string> PathOfFileAddress(std::string_view address);
 
