@@ -14,13 +14,6 @@ namespace {
 constexpr std::size_t kMaxReservedBundles = 4096;
 constexpr std::size_t kMaxFallbacks = 32;
 
-Rule AnyStrategy(Strategy& target) {
-  return OneOf(target, {{"PACK", Strategy::kPack},
-                        {"SPREAD", Strategy::kSpread},
-                        {"STRICT_PACK", Strategy::kStrictPack},
-                        {"STRICT_SPREAD", Strategy::kStrictSpread}});
-}
-
 void ReadCustomResources(const Field& field, Resources& resources) {
   field.ForEachEntry([&](const Field& entry) {
     const std::string& name = entry.value().key;
@@ -40,36 +33,6 @@ void ReadFallbacks(const Field& field, std::vector<Selector>& fallbacks) {
   if (fallbacks.size() > kMaxFallbacks) {
     field.Error(fmt::format("has more than {} entries", kMaxFallbacks));
   }
-}
-
-void ReadActorOptions(const Field& field, Launch& launch) {
-  field.ReadKeys({
-      {"num_cpus", Amount(launch.resources, "CPU")},
-      {"num_gpus", Amount(launch.resources, "GPU")},
-      {"memory", Amount(launch.resources, "memory")},
-      {"resources", With(ReadCustomResources, launch.resources)},
-      {"runtime_env", With(ReadDeploymentEnvironment, launch.env_vars)},
-      {"object_store_memory", NoEffect("Muster has no object store")},
-      {"accelerator_type", With(ReadLabelValue, launch.placement.accelerator_type)},
-      {"label_selector", With(ReadSelector, launch.placement.label_selector)},
-      {"fallback_strategy", With(ReadFallbacks, launch.placement.fallbacks)},
-      Misplaced("env_vars", "under 'runtime_env'"),
-  });
-}
-
-void ReadBundles(const Field& field, std::vector<Resources>& bundles) {
-  field.ForEachItem("a bundle", [&](const Field& item) {
-    Resources& bundle = bundles.emplace_back();
-    if (item.Passes(With(ReadResources, bundle)) && bundle.empty()) {
-      item.Error("must hold more than 0 of some resource");
-    }
-  });
-  if (field.value().kind == Kind::kList && bundles.empty()) field.Expected("at least one bundle");
-}
-
-void ReadBundleSelectors(const Field& field, std::vector<Selector>& selectors) {
-  field.ForEachItem("a bundle's selector",
-                    [&](const Field& item) { ReadSelector(item, selectors.emplace_back()); });
 }
 
 void ReadFailurePolicy(const Field& field) {
@@ -113,16 +76,6 @@ void ReportMissingBundles(const Field& options, const Launch& launch) {
   if (!launch.placement.bundle_selectors.empty()) report("placement_group_bundle_label_selector");
 }
 
-void SettleBundleSelectors(const Field& field, Placement& placement) {
-  auto& selectors = placement.bundle_selectors;
-  if (selectors.size() == 1) {
-    selectors = std::vector(placement.bundles.size(), selectors.front());
-  } else if (!selectors.empty() && selectors.size() != placement.bundles.size()) {
-    field.Error(fmt::format("has {} selectors; give one for all bundles, or one for each of the {}",
-                            selectors.size(), placement.bundles.size()));
-  }
-}
-
 void CheckReplicaFits(const Field& bundles, const Launch& launch) {
   const Resources& first = launch.placement.bundles.front();
   for (const auto& [name, needed] : launch.resources) {
@@ -136,6 +89,53 @@ void CheckReplicaFits(const Field& bundles, const Launch& launch) {
 }
 
 }  // namespace
+
+Rule AnyStrategy(Strategy& target) {
+  return OneOf(target, {{"PACK", Strategy::kPack},
+                        {"SPREAD", Strategy::kSpread},
+                        {"STRICT_PACK", Strategy::kStrictPack},
+                        {"STRICT_SPREAD", Strategy::kStrictSpread}});
+}
+
+std::vector<Key> ActorOptionKeys(Launch& launch) {
+  return {
+      {"num_cpus", Amount(launch.resources, "CPU")},
+      {"num_gpus", Amount(launch.resources, "GPU")},
+      {"memory", Amount(launch.resources, "memory")},
+      {"resources", With(ReadCustomResources, launch.resources)},
+      {"runtime_env", With(ReadDeploymentEnvironment, launch.env_vars)},
+      {"object_store_memory", NoEffect("Muster has no object store")},
+      {"accelerator_type", With(ReadLabelValue, launch.placement.accelerator_type)},
+      {"label_selector", With(ReadSelector, launch.placement.label_selector)},
+      {"fallback_strategy", With(ReadFallbacks, launch.placement.fallbacks)},
+      Misplaced("env_vars", "under 'runtime_env'"),
+  };
+}
+
+void ReadBundles(const Field& field, std::vector<Resources>& bundles) {
+  field.ForEachItem("a bundle", [&](const Field& item) {
+    Resources& bundle = bundles.emplace_back();
+    if (item.Passes(With(ReadResources, bundle)) && bundle.empty()) {
+      item.Error("must hold more than 0 of some resource");
+    }
+  });
+  if (field.value().kind == Kind::kList && bundles.empty()) field.Expected("at least one bundle");
+}
+
+void ReadBundleSelectors(const Field& field, std::vector<Selector>& selectors) {
+  field.ForEachItem("a bundle's selector",
+                    [&](const Field& item) { ReadSelector(item, selectors.emplace_back()); });
+}
+
+void SettleBundleSelectors(const Field& field, Placement& placement) {
+  auto& selectors = placement.bundle_selectors;
+  if (selectors.size() == 1) {
+    selectors = std::vector(placement.bundles.size(), selectors.front());
+  } else if (!selectors.empty() && selectors.size() != placement.bundles.size()) {
+    field.Error(fmt::format("has {} selectors; give one for all bundles, or one for each of the {}",
+                            selectors.size(), placement.bundles.size()));
+  }
+}
 
 void ReadResources(const Field& field, Resources& resources) {
   field.ForEachEntry([&](const Field& entry) {
@@ -151,7 +151,7 @@ void ReadResources(const Field& field, Resources& resources) {
 std::vector<Key> PlacementKeys(Launch& launch) {
   Placement& placement = launch.placement;
   return {
-      {"ray_actor_options", With(ReadActorOptions, launch)},
+      {"ray_actor_options", Section(ActorOptionKeys(launch))},
       {"max_replicas_per_node", Integer(launch.max_replicas_per_node, 1, 100), Use::kClearable},
       {"gang_scheduling_config", With(ReadGang, launch.gang), Use::kClearable},
       {"placement_group_bundles", With(ReadBundles, placement.bundles), Use::kClearable},

@@ -49,6 +49,13 @@ std::optional<Field> FixedCount(const Field& options);
 // For options that were written in one place.
 void RefuseCountBesideAutoscaling(const Field& options);
 
+// The parts of those that tasks, actors and placement groups have too.
+std::vector<Key> ActorOptionKeys(Launch& launch);
+Rule AnyStrategy(Strategy& target);
+void ReadBundles(const Field& field, std::vector<Resources>& bundles);
+void ReadBundleSelectors(const Field& field, std::vector<Selector>& selectors);
+void SettleBundleSelectors(const Field& field, Placement& placement);
+
 // Amounts by name, as a node or a bundle lists them.
 void ReadResources(const Field& field, Resources& resources);
 
