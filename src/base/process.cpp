@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/c_strings.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/process_stat.h"
@@ -33,14 +34,6 @@ std::string DescribeSignal(int signal) {
   const char* name = ::sigabbrev_np(signal);
   return "was killed by " +
          (name != nullptr ? "SIG" + std::string(name) : "signal " + std::to_string(signal));
-}
-
-std::vector<char*> NullTerminated(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& string : strings) pointers.push_back(string.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 // Gives the child exactly `fds`, as 0, 1, 2 and so on.

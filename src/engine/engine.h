@@ -26,8 +26,8 @@ class Engine {
   virtual protocol::Inventory Recover() = 0;
 
   // Answered by ReservationWaiting, or in the end ReservationHeld. A repeat updates a waiting
-  // request and is ignored for any other. Waiting requests are tried in the order they came, and
-  // one that does not fit holds up no other.
+  // request and is ignored for any other. Waiting requests are tried in the order they came. One
+  // that does not fit holds up no other, except that a gang keeps the room that it is gathering.
   virtual void Reserve(protocol::ReservationRequest request) = 0;
 
   // Dropped if the runner cannot be reached now: its next report then says `reconnected`.

@@ -136,7 +136,9 @@ struct LogLabel {
   Job job = Job::kServe;
   Identity identity;
   std::string deployment;
+  ClusterId cluster;
+  Time started_at;
 };
-MUSTER_FIELDS(LogLabel, job, identity, deployment)
+MUSTER_FIELDS(LogLabel, job, identity, deployment, cluster, started_at)
 
 }  // namespace muster::protocol

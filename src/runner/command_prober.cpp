@@ -100,7 +100,36 @@ class CommandProber final : public Workload {
   std::optional<ConnectProbe> connect_;
 };
 
+class TrustedCommand final : public Workload {
+ public:
+  TrustedCommand(net::Loop& loop, Observer observer)
+      : observer_(std::move(observer)), answer_(loop) {
+    answer_.After(Duration::zero(), [this] { observer_(event::Ready{}); });
+  }
+
+  void Configure(const action::Configure& /*configure*/) override {
+    Require(false, "a command is never configured");
+  }
+
+  void CheckHealth() override {
+    answer_.After(Duration::zero(), [this] { observer_(event::Health{}); });
+  }
+
+  void Finish(net::Callback done) override {
+    answer_.Cancel();
+    done();
+  }
+
+ private:
+  Observer observer_;
+  net::Timer answer_;
+};
+
 }  // namespace
+
+std::unique_ptr<Workload> TrustCommand(net::Loop& loop, Workload::Observer observer) {
+  return std::make_unique<TrustedCommand>(loop, std::move(observer));
+}
 
 std::unique_ptr<Workload> ProbeCommand(net::Loop& loop, net::Address address,
                                        const protocol::Orders& orders,

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "net/sockets.h"
 
 namespace muster::runner {
 namespace {
@@ -96,6 +97,23 @@ Environment PythonDefaults(const spec::Resources& resources) {
           {"PYTHONUNBUFFERED", "1"}};
 }
 
+// Names them all even for an empty gang. LOCAL_RANK is 0 since a replica sees only its own GPUs.
+Environment GangVariables(const protocol::GangIdentity& gang) {
+  std::string peers;
+  for (const protocol::Peer& peer : gang.peers) {
+    peers += (peers.empty() ? "" : ",") + net::ToString({peer.host, peer.port});
+  }
+  return {
+      {"MUSTER_GANG_ID", gang.id},
+      {"MUSTER_GANG_PEERS", peers},
+      {"RANK", std::to_string(gang.rank)},
+      {"LOCAL_RANK", "0"},
+      {"WORLD_SIZE", std::to_string(gang.peers.size())},
+      {"MASTER_ADDR", gang.peers.empty() ? "" : gang.peers.front().host},
+      {"MASTER_PORT", std::to_string(gang.rendezvous_port)},
+  };
+}
+
 Environment MusterVariables(const protocol::RunnerBootstrap& bootstrap,
                             const protocol::Orders& orders) {
   const protocol::Standing& standing = orders.settings.standing;
@@ -111,7 +129,8 @@ Environment MusterVariables(const protocol::RunnerBootstrap& bootstrap,
       {"MUSTER_WORLD_SIZE", std::to_string(standing.world_size)},
       {"MUSTER_EPOCH", std::to_string(orders.identity.epoch)},
   };
-  if (orders.launch.resources.contains("GPU")) variables[kVisibleGpus] = bootstrap.visible_gpus;
+  if (!bootstrap.visible_gpus.empty()) variables[kVisibleGpus] = bootstrap.visible_gpus;
+  if (orders.identity.gang) variables.merge(GangVariables(*orders.identity.gang));
   return variables;
 }
 
@@ -122,6 +141,7 @@ Environment BuildEnvironment(Environment inherited, const protocol::RunnerBootst
   using enum Layers::Values;
   const spec::Launch& launch = orders.launch;
   inherited.erase("MUSTER_TOKEN");
+  for (const auto& [name, value] : GangVariables({})) inherited.erase(name);
   inherited[kVisibleGpus] = bootstrap.visible_gpus;
 
   Layers layers;

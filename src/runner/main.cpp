@@ -11,8 +11,9 @@
 
 namespace {
 
-// The engine's claim on our port, which must not pass to the user process.
+// The engine's claims on our port and on a gang's, which must not pass to the user process.
 constexpr int kPortClaimFd = 3;
+constexpr int kRendezvousClaimFd = 4;
 
 }  // namespace
 
@@ -21,6 +22,7 @@ int main() {
   if (::fcntl(kPortClaimFd, F_SETFD, FD_CLOEXEC) != 0) {
     ::dup3(STDIN_FILENO, kPortClaimFd, O_CLOEXEC);
   }
+  ::fcntl(kRendezvousClaimFd, F_SETFD, FD_CLOEXEC);
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
 

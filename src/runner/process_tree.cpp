@@ -12,6 +12,7 @@
 
 #include <fmt/core.h>
 
+#include "base/c_strings.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/process_sweep.h"
@@ -36,14 +37,6 @@ fs::path FindProgram(const Program& program) {
     }
   }
   throw Error(fmt::format("there is no program '{}' on the PATH ({})", name, search));
-}
-
-std::vector<char*> Pointers(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& string : strings) pointers.push_back(string.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 // By the system call, since the C library refuses to reset the two signals that it reserves, and
@@ -78,7 +71,7 @@ void Become(const Program& program, const fs::path& file, int folder, int parent
   for (const auto& [name, value] : program.environment) {
     variables.emplace_back(name).append("=").append(value);
   }
-  ::execve(file.c_str(), Pointers(arguments).data(), Pointers(variables).data());
+  ::execve(file.c_str(), NullTerminated(arguments).data(), NullTerminated(variables).data());
 }
 
 }  // namespace

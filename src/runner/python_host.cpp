@@ -19,6 +19,17 @@ json SettingsMessage(const protocol::Settings& settings) {
           {"world_size", settings.standing.world_size}};
 }
 
+json GangMessage(const std::optional<protocol::GangIdentity>& gang) {
+  if (!gang) return nullptr;
+  json replicas = json::array();
+  for (const protocol::Peer& peer : gang->peers) replicas.push_back(peer.replica);
+  return {{"id", gang->id},
+          {"rank", gang->rank},
+          {"size", gang->peers.size()},
+          {"replicas", replicas},
+          {"reservation", gang->reservation}};
+}
+
 json FirstMessage(const protocol::Layout& layout, const protocol::Orders& orders) {
   const spec::Code& code = orders.launch.code;
   const json code_message = {
@@ -32,6 +43,7 @@ json FirstMessage(const protocol::Layout& layout, const protocol::Orders& orders
           {"deployment", orders.launch.deployment},
           {"replica", orders.identity.replica},
           {"rank", orders.identity.rank},
+          {"gang", GangMessage(orders.identity.gang)},
           {"settings", SettingsMessage(orders.settings)}};
 }
 

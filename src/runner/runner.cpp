@@ -81,7 +81,8 @@ void Runner::Perform(const Action& action) {
 
 void Runner::Launch(const protocol::Orders& orders) {
   output_.emplace(loop_, layout_.ReplicaLogs(),
-                  protocol::LogLabel{orders.job, orders.identity, orders.launch.deployment});
+                  protocol::LogLabel{orders.job, orders.identity, orders.launch.deployment,
+                                     bootstrap_.cluster, loop_.Now()});
   const Fd output = output_->TakeWriteEnd();
   Program program = ProgramFor(bootstrap_, layout_, orders);
   program.output = output.get();
@@ -95,7 +96,10 @@ void Runner::Launch(const protocol::Orders& orders) {
     workload_ = TalkToPythonHost(loop_, std::move(ours), layout_, orders, observer);
   } else {
     tree_.Start(program);
-    workload_ = ProbeCommand(loop_, {bootstrap_.host, bootstrap_.port}, orders, observer);
+    const bool follower = orders.identity.gang && !orders.identity.gang->takes_requests;
+    workload_ = follower
+                    ? TrustCommand(loop_, observer)
+                    : ProbeCommand(loop_, {bootstrap_.host, bootstrap_.port}, orders, observer);
   }
 }
 

@@ -35,4 +35,7 @@ std::unique_ptr<Workload> TalkToPythonHost(net::Loop& loop, Fd socket,
 std::unique_ptr<Workload> ProbeCommand(net::Loop& loop, net::Address address,
                                        const protocol::Orders& orders, Workload::Observer observer);
 
+// For a command with no port, which is ready and healthy for as long as it runs.
+std::unique_ptr<Workload> TrustCommand(net::Loop& loop, Workload::Observer observer);
+
 }  // namespace muster::runner

@@ -17,7 +17,7 @@ namespace muster::engine {
 
 struct Grant {
   Epoch epoch = 0;
-  std::vector<Fd> port_claims;  // One a seat; fewer if the ports ran out.
+  std::vector<Fd> port_claims;  // For the booking's Ports(); fewer if they ran out.
 };
 
 struct Settlement {
@@ -28,16 +28,17 @@ struct Settlement {
 class Bookkeeper {
  public:
   // Opens the term. `on_reload` follows each call that found changes made by others.
-  Bookkeeper(const protocol::Layout& layout, ClusterId cluster, Term term,
+  Bookkeeper(protocol::Layout layout, ClusterId cluster, Term term,
              std::function<void()> on_reload);
 
   // Checks the term, and takes in what others have changed. Cheap if that is nothing.
   void Refresh();
 
-  void Reserve(const protocol::ReservationRequest& request) { scheduler_.Reserve(request); }
-  void Withdraw(Epoch waiting) { scheduler_.Release(waiting); }
+  void Reserve(const protocol::ReservationRequest& request);
+  void Withdraw(Epoch waiting);
 
-  // Frees these bookings and books whatever fits now, in one transaction.
+  // Frees these bookings and books whatever fits now, in one transaction. Tells the other
+  // clusters if that changed anything.
   Settlement Settle(const std::set<Epoch>& freed);
 
   void RecordRunners(const std::map<Epoch, std::vector<ProcessId>>& runners);
@@ -52,16 +53,19 @@ class Bookkeeper {
   void Free(Epoch epoch);
   Grant Book(const scheduler::Booking& placed);
 
+  protocol::Layout layout_;
   ClusterId cluster_;
   Term term_;
   std::function<void()> on_reload_;
   Ledger ledger_;
   scheduler::Scheduler scheduler_;
   PortPicker port_picker_;
+  std::set<Epoch> want_rendezvous_;  // Of the waiting requests.
 
   NodeRecords nodes_;
   std::map<Epoch, BookingRecord> bookings_;  // This cluster's.
   std::set<int> booked_ports_;               // Every cluster's.
+  std::map<ClusterId, Term> neighbours_;
 };
 
 }  // namespace muster::engine

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <set>
 #include <sstream>
 
 #include "base/files.h"
@@ -41,6 +42,19 @@ void TightenBy(const fs::path& group, CgroupLimits& limits) {
   }
 }
 
+// The first word that is capitals and then a number, as in "Model: NVIDIA A100-SXM4-40GB".
+std::string TypeIn(const fs::path& information) {
+  std::string model;
+  std::getline(std::ifstream(information), model);
+  std::ranges::replace(model, '-', ' ');
+  std::istringstream words(model);
+  for (std::string word; words >> word;) {
+    const auto letters = word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    if (letters > 0 && letters != word.npos && IsNumber(word.substr(letters, 1))) return word;
+  }
+  return "";
+}
+
 std::int64_t UsableCpus() {
   cpu_set_t cpus;
   return ::sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus)
@@ -73,6 +87,15 @@ int CountNvidiaGpus(const fs::path& root) {
   return count;
 }
 
+std::string ReadNvidiaType(const fs::path& root) {
+  std::set<std::string> types;
+  std::error_code ignored;
+  for (const auto& gpu : fs::directory_iterator(root / "proc/driver/nvidia/gpus", ignored)) {
+    types.insert(TypeIn(gpu.path() / "information"));
+  }
+  return types.size() == 1 ? *types.begin() : "";
+}
+
 std::optional<std::vector<std::string>> VisibleGpuNames() {
   const char* variable = std::getenv("CUDA_VISIBLE_DEVICES");
   if (variable == nullptr) return std::nullopt;
@@ -97,7 +120,11 @@ spec::Node DetectNode() {
   spec::Node node{.name = "local",
                   .resources = {{"CPU", *limits.cpus * spec::kResourceUnit},
                                 {"memory", *limits.memory_bytes * spec::kResourceUnit}}};
-  if (gpus > 0) node.resources["GPU"] = gpus * spec::kResourceUnit;
+  if (gpus == 0) return node;
+  node.resources["GPU"] = gpus * spec::kResourceUnit;
+  if (const std::string type = ReadNvidiaType("/"); !type.empty()) {
+    node.labels.emplace(spec::kAcceleratorLabel, type);
+  }
   return node;
 }
 

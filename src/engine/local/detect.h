@@ -19,6 +19,9 @@ CgroupLimits ReadCgroupLimits(const std::filesystem::path& root);
 // Counts device files, of which a container has only its own. The driver's tools can take seconds.
 int CountNvidiaGpus(const std::filesystem::path& root);
 
+// "A100" or "T4", from the driver's name for the model. Empty unless all GPUs are of one such type.
+std::string ReadNvidiaType(const std::filesystem::path& root);
+
 // What CUDA_VISIBLE_DEVICES names, if it is set. As in CUDA, the list ends at an invalid entry.
 std::optional<std::vector<std::string>> VisibleGpuNames();
 

@@ -22,6 +22,24 @@ constexpr store::Format kFormat{
 
 }  // namespace
 
+std::vector<int> BookingRecord::Ports() const {
+  std::vector<int> ports;
+  ports.reserve(seats.size() + 1);
+  for (const SeatRecord& seat : seats) ports.push_back(seat.port);
+  if (rendezvous_port) ports.push_back(*rendezvous_port);
+  return ports;
+}
+
+std::vector<scheduler::Share> BookingRecord::Shares() const {
+  std::vector<scheduler::Share> shares;
+  for (const SeatRecord& seat : seats) {
+    for (const BundleRecord& bundle : seat.bundles) {
+      if (!bundle.node_removed) shares.push_back(bundle.share);
+    }
+  }
+  return shares;
+}
+
 Ledger::Ledger(const protocol::Layout& layout, store::IfMissing if_missing)
     : database_(layout.Ledger(), kFormat, if_missing) {}
 
@@ -46,6 +64,14 @@ void Ledger::CheckTerm(const ClusterId& cluster, Term term) {
 
 void Ledger::EndTerms(const ClusterId& cluster) {
   database_.Execute("DELETE FROM terms WHERE cluster = ?", {cluster});
+}
+
+std::map<ClusterId, Term> Ledger::LatestTerms() {
+  std::map<ClusterId, Term> terms;
+  database_.Query("SELECT cluster, term FROM terms", {}, [&](store::Row row) {
+    terms.emplace(row.Text(0), std::stoll(std::string(row.Text(1))));
+  });
+  return terms;
 }
 
 template <typename Record>

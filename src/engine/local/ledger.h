@@ -26,13 +26,21 @@ MUSTER_FIELDS(NodeRecord, node, gpu_names, draining, drain_deadline)
 
 using NodeRecords = std::map<NodeName, NodeRecord>;
 
-struct SeatRecord {
+struct BundleRecord {
   scheduler::Share share;
-  int port = 0;  // 0 if none was free.
-  std::optional<ProcessId> runner;
   bool node_removed = false;  // The share holds nothing, even on a later node of that name.
 };
-MUSTER_FIELDS(SeatRecord, share, port, runner, node_removed)
+MUSTER_FIELDS(BundleRecord, share, node_removed)
+
+// One member.
+struct SeatRecord {
+  std::vector<BundleRecord> bundles;  // Never empty. The runner runs in the first.
+  int port = 0;                       // 0 if none was free.
+  std::optional<ProcessId> runner;
+
+  [[nodiscard]] const NodeName& node() const { return bundles.front().share.node; }
+};
+MUSTER_FIELDS(SeatRecord, bundles, port, runner)
 
 struct BookingRecord {
   ClusterId cluster;
@@ -41,8 +49,14 @@ struct BookingRecord {
   // Its runners were let go. None is given orders before this is stored, so until then they can be
   // started again with nobody the wiser.
   bool started = false;
+  std::optional<int> rendezvous_port;  // If it was asked for. 0 if none was free.
+
+  // The seats' ports, then the rendezvous port.
+  [[nodiscard]] std::vector<int> Ports() const;
+  // Without those on nodes that were removed.
+  [[nodiscard]] std::vector<scheduler::Share> Shares() const;
 };
-MUSTER_FIELDS(BookingRecord, cluster, epoch, seats, started)
+MUSTER_FIELDS(BookingRecord, cluster, epoch, seats, started, rendezvous_port)
 
 class Ledger {
  public:
@@ -59,6 +73,7 @@ class Ledger {
   void OpenTerm(const ClusterId& cluster, Term term);
   void CheckTerm(const ClusterId& cluster, Term term);
   void EndTerms(const ClusterId& cluster);
+  std::map<ClusterId, Term> LatestTerms();
 
   NodeRecords Nodes();
   void Put(const NodeRecord& node);

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "engine/local/doorbell.h"
 #include "engine/local/log_pruning.h"
 #include "engine/local/reservation.h"
 
@@ -26,6 +27,7 @@ class LocalEngine final : public Engine {
               EngineHandlers handlers)
       : layout_(std::move(layout)),
         outbox_(loop, std::move(handlers)),
+        doorbell_(loop, layout_, cluster, term, [this] { RefreshNodes(); }),
         books_(layout_, cluster, term, [this] { OnReload(); }),
         context_{.loop = loop,
                  .layout = layout_,
@@ -44,11 +46,9 @@ class LocalEngine final : public Engine {
     protocol::Inventory inventory{.drains = *drains_};
     for (const auto& [epoch, booking] : books_.bookings()) {
       Reservation& reservation = Track(epoch);
-      if (auto reason = reservation.Adopt()) {
-        inventory.lost.push_back({epoch, *std::move(reason)});
-      } else {
-        inventory.held.push_back(reservation.Held());
-      }
+      const std::vector<protocol::ReservationLost> lost = reservation.Adopt();
+      inventory.lost.insert(inventory.lost.end(), lost.begin(), lost.end());
+      if (lost.size() < booking.seats.size()) inventory.held.push_back(reservation.Held());
     }
     return inventory;
   }
@@ -141,9 +141,11 @@ class LocalEngine final : public Engine {
 
   void StartBatch() {
     std::map<Epoch, std::vector<ProcessId>> spawned;
-    for (; !start_queue_.empty() && spawned.size() < kStartBatch; start_queue_.pop_front()) {
+    for (std::size_t runners = 0; !start_queue_.empty() && runners < kStartBatch;
+         start_queue_.pop_front()) {
       const Epoch epoch = start_queue_.front();
-      if (Reservation* reservation = Find(epoch)) spawned[epoch] = reservation->Spawn();
+      Reservation* reservation = Find(epoch);
+      if (reservation != nullptr) runners += (spawned[epoch] = reservation->Spawn()).size();
     }
     books_.RecordRunners(spawned);
 
@@ -159,6 +161,7 @@ class LocalEngine final : public Engine {
 
   protocol::Layout layout_;
   Outbox outbox_;
+  Doorbell doorbell_;  // Listens before the ledger is first read.
   Bookkeeper books_;
   Reservation::Context context_;
 

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "engine/local/detect.h"
+#include "engine/local/doorbell.h"
 #include "engine/local/ledger.h"
 #include "engine/local/log_pruning.h"
 #include "engine/local/runner_handle.h"
@@ -30,9 +31,11 @@ std::vector<ProcessId> RemoveNodes(Ledger& ledger, const std::set<NodeName>& nam
   for (BookingRecord& booking : ledger.Bookings()) {
     bool changed = false;
     for (SeatRecord& seat : booking.seats) {
-      if (!names.contains(seat.share.node)) continue;
-      changed = seat.node_removed = true;
-      if (seat.runner) runners.push_back(*seat.runner);
+      for (BundleRecord& bundle : seat.bundles) {
+        if (!names.contains(bundle.share.node)) continue;
+        changed = bundle.node_removed = true;
+        if (seat.runner) runners.push_back(*seat.runner);
+      }
     }
     if (changed) ledger.Put(booking);
   }
@@ -112,11 +115,11 @@ std::vector<NodeState> Machine::Nodes() {
                        .drain_deadline = record.drain_deadline};
     }
     for (const BookingRecord& booking : ledger.Bookings()) {
-      for (const SeatRecord& seat : booking.seats) {
-        const auto node = by_name.find(seat.share.node);
-        if (seat.node_removed || node == by_name.end()) continue;
-        ++node->second.runners;
-        for (const auto& [name, amount] : seat.share.resources) node->second.booked[name] += amount;
+      for (const scheduler::Share& share : booking.Shares()) {
+        const auto node = by_name.find(share.node);
+        if (node == by_name.end()) continue;
+        if (share.runner) ++node->second.runners;
+        for (const auto& [name, amount] : share.resources) node->second.booked[name] += amount;
       }
     }
   });
@@ -190,10 +193,13 @@ void Machine::FreeCluster(const ClusterId& cluster) {
 
   EndRunners(state_->layout, bookings);
   PruneLogs(state_->layout.ReplicaLogs());
+  std::map<ClusterId, Term> others;
   ledger.Write([&] {
     for (const BookingRecord& booking : bookings) ledger.DeleteBooking(cluster, booking.epoch);
     ledger.EndTerms(cluster);
+    others = ledger.LatestTerms();
   });
+  Ring(state_->layout, others);
 }
 
 }  // namespace muster::engine

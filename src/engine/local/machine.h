@@ -13,7 +13,7 @@
 namespace muster::engine {
 
 // This machine as one node named "local": the CPUs and memory that this process may use, and its
-// NVIDIA GPUs, or those that CUDA_VISIBLE_DEVICES names.
+// NVIDIA GPUs, or those that CUDA_VISIBLE_DEVICES names, with their type as a label.
 spec::Node DetectNode();
 
 struct NodeState {
@@ -47,7 +47,7 @@ class Machine {
   bool Undrain(const NodeName& name);
 
   // Kills all of the cluster's runners and their process trees, waits until they are gone and
-  // frees their bookings. Requires: its controller is dead.
+  // frees their bookings, which the other clusters learn at once. Requires: its controller is dead.
   void FreeCluster(const ClusterId& cluster);
 
  private:

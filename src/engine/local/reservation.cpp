@@ -1,6 +1,7 @@
 #include "engine/local/reservation.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "engine/local/spawn.h"
 
@@ -10,17 +11,19 @@ namespace {
 constexpr int kClaimTries = 40;
 constexpr Duration kClaimPause{50};
 
-// One a seat, or none.
+// All of them, or none.
 std::vector<Fd> ClaimPorts(const BookingRecord& booking) {
   std::vector<Fd> claims;
-  for (const SeatRecord& seat : booking.seats) {
-    if (seat.port == 0 || !claims.emplace_back(ClaimPort(seat.port))) return {};
+  for (const int port : booking.Ports()) {
+    if (port == 0 || !claims.emplace_back(ClaimPort(port))) return {};
   }
   return claims;
 }
 
-std::string NodeRemoved(const SeatRecord& seat) {
-  return "its node " + seat.share.node + " was removed";
+std::optional<std::string> NodeRemoved(const SeatRecord& seat) {
+  const auto bundle = std::ranges::find_if(seat.bundles, &BundleRecord::node_removed);
+  if (bundle == seat.bundles.end()) return std::nullopt;
+  return "its node " + bundle->share.node + " was removed";
 }
 
 std::string RunnerMissing(const SeatRecord& seat) {
@@ -36,44 +39,48 @@ Reservation::Reservation(const Context& context, Epoch epoch)
 }
 
 void Reservation::Begin(std::vector<Fd> port_claims) {
-  if (!Enqueue(std::move(port_claims))) Lose("this machine has no free port");
+  if (!Enqueue(std::move(port_claims))) Lose(0, "this machine has no free port");
 }
 
-std::optional<std::string> Reservation::Adopt() {
-  const bool started = booking().started;
-  const bool whole = std::ranges::none_of(booking().seats, &SeatRecord::node_removed);
+Reservation::Losses Reservation::Adopt() {
+  const std::vector<SeatRecord>& seats = booking().seats;
+  const bool whole =
+      std::ranges::none_of(seats, [](const auto& seat) { return NodeRemoved(seat).has_value(); });
   // Any runner that was started for it would still hold its port.
-  if (!started && whole && Enqueue(ClaimPorts(booking()))) return std::nullopt;
+  if (!booking().started && whole && Enqueue(ClaimPorts(booking()))) return {};
 
-  std::optional<std::string> lost;
+  if (booking().started) stage_ = Stage::kStarted;
+  std::vector<bool> alive(size());
   for (int member = 0; member < size(); ++member) {
-    const SeatRecord& seat = booking().seats[member];
-    const bool alive = runners_[member].Adopt(seat.runner);
-    if (!alive || !started || seat.node_removed) runners_[member].End();
-    if (!alive && started && !lost) lost = RunnerMissing(seat);
-    if (seat.node_removed) lost = NodeRemoved(seat);
+    alive[member] = runners_[member].Adopt(seats[member].runner);
   }
-  if (lost) {
-    stage_ = Stage::kLost;
-  } else if (started) {
-    stage_ = Stage::kStarting;
-    Connect();
+  Losses losses;
+  for (int member = 0; member < size(); ++member) {
+    if (const auto reason = NodeRemoved(seats[member])) {
+      MarkLost(member, *reason, losses);
+    } else if (stage_ != Stage::kStarted) {
+      runners_[member].End();
+    } else if (alive[member]) {
+      runners_[member].Dial();
+    } else {
+      MarkLost(member, RunnerMissing(seats[member]), losses);
+    }
   }
-  return lost;
+  return losses;
 }
 
 std::vector<ProcessId> Reservation::Spawn() {
   const std::vector<Fd> claims = std::exchange(port_claims_, {});
   if (stage_ != Stage::kStarting) return {};
   std::vector<ProcessId> ids;
-  try {
-    for (int member = 0; member < size(); ++member) {
-      const auto options = RunnerOptions(context_.layout, booking(), member, claims[member].get());
+  for (int member = 0; member < size(); ++member) {
+    try {
+      const auto options = RunnerOptions(context_.layout, booking(), member, claims);
       ids.push_back(held_.emplace_back(options).id());
+    } catch (const Error& error) {
+      Lose(member, error.what());
+      return {};
     }
-  } catch (const Error& error) {
-    Lose(error.what());
-    return {};
   }
   return ids;
 }
@@ -101,10 +108,7 @@ void Reservation::Send(int member, const protocol::Orders& orders) {
 
 void Reservation::NoticeRemovedNodes() {
   for (int member = 0; member < size(); ++member) {
-    const SeatRecord& seat = booking().seats[member];
-    if (!seat.node_removed) continue;
-    Lose(NodeRemoved(seat));
-    runners_[member].End();
+    if (const auto reason = NodeRemoved(booking().seats[member])) Lose(member, *reason);
   }
 }
 
@@ -116,9 +120,11 @@ void Reservation::Release() {
 }
 
 protocol::ReservationHeld Reservation::Held() const {
-  protocol::ReservationHeld held{.epoch = epoch_};
+  protocol::ReservationHeld held{.epoch = epoch_,
+                                 .rendezvous_port = booking().rendezvous_port.value_or(0)};
   for (const SeatRecord& seat : booking().seats) {
-    held.seats.push_back({seat.share.node, kReplicaHost, seat.port});
+    held.seats.push_back({seat.node(), kReplicaHost, seat.port});
+    for (const BundleRecord& bundle : seat.bundles) held.nodes.push_back(bundle.share.node);
   }
   return held;
 }
@@ -133,10 +139,7 @@ void Reservation::MakeHandles() {
       });
     };
     const auto on_death = [this, member](const std::string& how) {
-      context_.act([&] {
-        Lose("its runner " + how);
-        runners_[member].End();
-      });
+      context_.act([&] { Lose(member, "its runner " + how); });
     };
     runners_.emplace_back(
         context_.loop, context_.layout.RunnerSocket(booking().cluster, epoch_, member),
@@ -150,7 +153,7 @@ void Reservation::MakeHandles() {
 
 // False if a port is missing.
 bool Reservation::Enqueue(std::vector<Fd> port_claims) {
-  if (std::ssize(port_claims) != size()) return false;
+  if (port_claims.size() != booking().Ports().size()) return false;
   stage_ = Stage::kStarting;
   port_claims_ = std::move(port_claims);
   context_.on_startable(epoch_);
@@ -161,15 +164,27 @@ bool Reservation::Enqueue(std::vector<Fd> port_claims) {
 void Reservation::Restart(int tries) {
   if (stage_ != Stage::kClearing) return;
   if (Enqueue(ClaimPorts(booking()))) return MakeHandles();
-  if (tries == 1) return Lose("another program took its port");
+  if (tries == 1) return Lose(0, "another program took its port");
   claim_retry_.After(kClaimPause, [this, tries] { context_.act([&] { Restart(tries - 1); }); });
 }
 
-void Reservation::Lose(std::string reason) {
-  if (stage_ >= Stage::kLost) return;
-  stage_ = Stage::kLost;
+void Reservation::Lose(int member, const std::string& reason) {
+  Losses news;
+  MarkLost(member, reason, news);
+  for (protocol::ReservationLost& lost : news) context_.outbox.Post(std::move(lost));
+}
+
+void Reservation::MarkLost(int member, const std::string& reason, Losses& news) {
+  if (stage_ == Stage::kReleasing || !lost_.insert(member).second) return;
+  runners_[member].End();
+  news.push_back({epoch_, reason, member});
+  if (stage_ >= Stage::kStarted) return;
+
+  stage_ = Stage::kFailed;
   held_.clear();
-  context_.outbox.Post(protocol::ReservationLost{epoch_, std::move(reason)});
+  for (int other = 0; other < size(); ++other) {
+    MarkLost(other, "another member could not start: " + reason, news);
+  }
 }
 
 void Reservation::OnRunnerGone() {

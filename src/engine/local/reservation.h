@@ -3,7 +3,7 @@
 
 #include <deque>
 #include <functional>
-#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,17 +27,19 @@ class Reservation {
     std::function<void(Epoch)> on_released;  // No process is left. May be called again.
   };
 
+  using Losses = std::vector<protocol::ReservationLost>;
+
   // Requires: `epoch` stays booked for as long as this is used.
   Reservation(const Context& context, Epoch epoch);
   Reservation(const Reservation&) = delete;
 
-  // Call one of these first: for a new booking, or for an earlier engine's. The second returns why
-  // the booking is lost, if it is.
+  // Call one of these first: for a new booking, or for an earlier engine's. The second returns the
+  // members that are lost.
   void Begin(std::vector<Fd> port_claims);
-  std::optional<std::string> Adopt();
+  Losses Adopt();
 
-  // The steps of a start, with a write to the ledger after each of the first two. They do nothing,
-  // and return nothing, once the reservation is lost or released.
+  // The steps of a start, with a write to the ledger after each of the first two. All runners start
+  // or none: the steps do nothing, and return nothing, once a member is lost or it is released.
   std::vector<ProcessId> Spawn();
   bool LetGo();
   void Connect();
@@ -52,8 +54,8 @@ class Reservation {
   enum class Stage {
     kClearing,  // An earlier engine left it half started, and what it left must go first.
     kStarting,
-    kStarted,
-    kLost,
+    kStarted,  // From here on, each member is lost on its own.
+    kFailed,   // It never started, and every member is lost.
     kReleasing,
   };
 
@@ -65,13 +67,15 @@ class Reservation {
   void MakeHandles();
   bool Enqueue(std::vector<Fd> port_claims);
   void Restart(int tries);
-  void Lose(std::string reason);
+  void Lose(int member, const std::string& reason);
+  void MarkLost(int member, const std::string& reason, Losses& news);
   void OnRunnerGone();
 
   const Context& context_;
   Epoch epoch_;
   Stage stage_ = Stage::kClearing;
   std::vector<Fd> port_claims_;  // Until the runners inherit them.
+  std::set<int> lost_;
   std::deque<HeldProcess> held_;
   std::deque<RunnerHandle> runners_;
   net::Timer claim_retry_;

@@ -1,5 +1,7 @@
 #include "engine/local/spawn.h"
 
+#include <set>
+
 #include <fmt/format.h>
 
 #include "base/files.h"
@@ -9,10 +11,15 @@
 namespace muster::engine {
 namespace {
 
-std::string VisibleGpus(const scheduler::Share& share, const NodeRecord& node) {
+std::string VisibleGpus(const SeatRecord& seat, const NodeRecord& node) {
+  std::set<int> gpus;
+  for (const BundleRecord& bundle : seat.bundles) {
+    const scheduler::Share& share = bundle.share;
+    if (share.node == seat.node()) gpus.insert(share.gpus.begin(), share.gpus.end());
+  }
   std::vector<std::string> names;
-  names.reserve(share.gpus.size());
-  for (const int index : share.gpus) {
+  names.reserve(gpus.size());
+  for (const int index : gpus) {
     names.push_back(node.gpu_names.empty() ? std::to_string(index) : node.gpu_names.at(index));
   }
   return fmt::to_string(fmt::join(names, ","));
@@ -21,14 +28,16 @@ std::string VisibleGpus(const scheduler::Share& share, const NodeRecord& node) {
 }  // namespace
 
 SpawnOptions RunnerOptions(const protocol::Layout& layout, const BookingRecord& booking, int member,
-                           int port_claim) {
+                           const std::vector<Fd>& port_claims) {
   Environment environment = CurrentEnvironment();
   environment.erase("MUSTER_TOKEN");
   environment[std::string(protocol::Layout::kServiceVariable)] = layout.service_id();
   environment[kRunnerVariable] = layout.RunnerSocket(booking.cluster, booking.epoch, member);
+  std::vector<int> claims{port_claims.at(member).get()};
+  if (member == 0 && booking.rendezvous_port) claims.push_back(port_claims.back().get());
   return {.program = ThisProgram().parent_path() / "muster-runner",
           .environment = std::move(environment),
-          .pass_fds = {port_claim}};
+          .pass_fds = std::move(claims)};
 }
 
 std::string RunnerBootstrap(const protocol::Layout& layout, const BookingRecord& booking,
@@ -38,10 +47,10 @@ std::string RunnerBootstrap(const protocol::Layout& layout, const BookingRecord&
       .socket = layout.RunnerSocket(booking.cluster, booking.epoch, member),
       .state_dir = layout.root(),
       .cluster = booking.cluster,
-      .node = seat.share.node,
+      .node = seat.node(),
       .host = kReplicaHost,
       .port = seat.port,
-      .visible_gpus = VisibleGpus(seat.share, nodes.at(seat.share.node))});
+      .visible_gpus = VisibleGpus(seat, nodes.at(seat.node()))});
 }
 
 }  // namespace muster::engine

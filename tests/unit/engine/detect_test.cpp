@@ -47,6 +47,20 @@ TEST_F(DetectTest, AContainerOfVersionOneSeesItsCgroupAtTheRoot) {
   EXPECT_EQ(limits.memory_bytes, 8192);
 }
 
+TEST_F(DetectTest, GpusHaveATypeOnlyIfTheyShareOne) {
+  const auto type_of = [&](const std::string& first, const std::string& second) {
+    Write(
+        {{"proc/driver/nvidia/gpus/0000:00:04.0/information", "Model: \t\t " + first + "\nIRQ: 9"},
+         {"proc/driver/nvidia/gpus/0000:00:05.0/information", "Model: \t\t " + second + "\n"}});
+    return ReadNvidiaType(folder.path());
+  };
+  EXPECT_EQ(ReadNvidiaType(folder.path()), "");
+  EXPECT_EQ(type_of("NVIDIA A100-SXM4-40GB", "NVIDIA A100 80GB PCIe"), "A100");
+  EXPECT_EQ(type_of("Tesla T4", "Tesla T4"), "T4");
+  EXPECT_EQ(type_of("Tesla T4", "NVIDIA L40S"), "");
+  EXPECT_EQ(type_of("NVIDIA GeForce RTX 4090", "NVIDIA GeForce RTX 4090"), "");
+}
+
 TEST_F(DetectTest, CountsOnlyTheDeviceFilesOfGpus) {
   Write({{"dev/nvidia3", ""}, {"dev/nvidia12", ""}, {"dev/nvidiactl", ""}, {"dev/nvidia-uvm", ""}});
   EXPECT_EQ(CountNvidiaGpus(folder.path()), 2);
@@ -67,7 +81,7 @@ TEST_F(DetectTest, OnlyTheDetectedNodeMapsItsGpusThroughTheOperatorsOwn) {
   machine.SetNodes({DetectNode(), {"virtual", two_gpus}});
   Rig rig(*this, loop);
   for (const auto& [epoch, names] : {std::pair(1, "\n7,GPU-ab"), std::pair(2, "\n0,1")}) {
-    rig.Hold({epoch, {two_gpus}, "g"});
+    rig.Hold({epoch, {{two_gpus}}, "g"});
     rig->Send(epoch, 0, Shell(epoch, "echo $CUDA_VISIBLE_DEVICES"));
     EXPECT_THAT(rig.Await(epoch, protocol::Phase::kExited).failure, EndsWith(names));
   }

@@ -12,8 +12,8 @@ using testing::IsEmpty;
 
 TEST_P(EngineContract, HoldsAllBundlesWithIdleRunnersOrNone) {
   Rig rig(*platform, loop);
-  rig->Reserve({1, {kOneCpu, kOneCpu, kOneCpu}, "g"});
-  const auto seats = rig.Hold({2, {kOneCpu, kOneCpu}, "g"});
+  rig->Reserve({1, OneCpuEach(3), "g"});
+  const auto seats = rig.Hold({2, OneCpuEach(2), "g"});
   ASSERT_EQ(seats.size(), 2);
   EXPECT_NE(seats[0].node, seats[1].node);
   EXPECT_NE(std::pair(seats[0].host, seats[0].port), std::pair(seats[1].host, seats[1].port));
@@ -24,20 +24,20 @@ TEST_P(EngineContract, HoldsAllBundlesWithIdleRunnersOrNone) {
 
 TEST_P(EngineContract, AnswersEveryReleaseAndNeverFromInsideACall) {
   Rig rig(*platform, loop);
-  rig->Reserve({1, {kOneCpu}, "g"});
+  rig->Reserve({1, OneCpuEach(1), "g"});
   rig->Release(1);
   rig->Release(2);
   EXPECT_THAT(rig.order, IsEmpty());
   rig.Until([&] { return rig.gone.size() == 2; });
-  rig.Hold({3, {kOneCpu, kOneCpu}, "g"});
+  rig.Hold({3, OneCpuEach(2), "g"});
 }
 
 TEST_P(EngineContract, ASuccessorTakesTheRoomBeforeItsPredecessorIsGone) {
   Rig rig(*platform, loop);
-  rig.Hold({1, {kOneCpu, kOneCpu}, "g"});
-  rig->Reserve({1, {kOneCpu}, "g"});
-  rig->Reserve({2, {kOneCpu}, "other"});
-  rig->Reserve({3, {kOneCpu, kOneCpu}, "g", 0, {1}});
+  rig.Hold({1, OneCpuEach(2), "g"});
+  rig->Reserve({1, OneCpuEach(1), "g"});
+  rig->Reserve({2, OneCpuEach(1), "other"});
+  rig->Reserve({3, OneCpuEach(2), "g", 0, {1}});
   rig.Until([&] { return rig.waiting.size() == 2; });
   EXPECT_EQ(rig.waiting.at(2).relief, Relief::kOthers);
   EXPECT_EQ(rig.waiting.at(3).relief, Relief::kReplaced);
@@ -57,12 +57,12 @@ TEST_P(EngineContract, ALaterTermAdoptsWhatRunsAndFencesTheEarlier) {
   stop.stop_within = 0s;
   first->Send(1, 0, stop);
   first->Release(1);
-  first->Reserve({2, {kOneCpu}, "g"});
+  first->Reserve({2, OneCpuEach(1), "g"});
   first.Until([&] { return first.broken.has_value(); });
   EXPECT_THAT(first.order, ElementsAre("held 1"));
   EXPECT_THROW(Rig(*platform, loop, 1), std::runtime_error);
 
-  second.Hold({2, {kOneCpu}, "g"});
+  second.Hold({2, OneCpuEach(1), "g"});
   EXPECT_EQ(second.Await(1, Phase::kReady), serving);
 }
 
@@ -70,8 +70,8 @@ TEST_P(EngineContract, DrainsAreToldAndTakeNothingNew) {
   platform->Drain("a", Time(5s));
   Rig rig(*platform, loop);
   EXPECT_THAT(rig.drains, ElementsAre(protocol::Drain{"a", Time(5s)}));
-  EXPECT_EQ(rig.Hold({1, {kOneCpu}, "g"}).at(0).node, "b");
-  rig->Reserve({2, {kOneCpu}, "g"});
+  EXPECT_EQ(rig.Hold({1, OneCpuEach(1), "g"}).at(0).node, "b");
+  rig->Reserve({2, OneCpuEach(1), "g"});
   rig.Until([&] { return rig.waiting.contains(2); });
   EXPECT_THAT(rig.waiting.at(2).reason, HasSubstr("draining"));
 
@@ -82,31 +82,72 @@ TEST_P(EngineContract, DrainsAreToldAndTakeNothingNew) {
 
 TEST_P(EngineContract, ARemovedNodeLosesItsReservationsEvenIfItsNameComesBack) {
   Rig rig(*platform, loop);
-  rig.Hold({1, {kOneCpu, kOneCpu}, "g"});
+  rig.Hold({1, OneCpuEach(2), "g"});
   platform->RemoveNode("a");
   platform->AddNode({"a", kOneCpu});
   rig->RefreshNodes();
-  EXPECT_EQ(rig.Hold({2, {kOneCpu}, "g"}).at(0).node, "a");
+  EXPECT_EQ(rig.Hold({2, OneCpuEach(1), "g"}).at(0).node, "a");
   EXPECT_EQ(rig.lost.at(1), "its node a was removed");
 
   Rig next(*platform, loop, 2);
   EXPECT_EQ(next.lost, rig.lost);
-  next->Reserve({3, {kOneCpu}, "g"});
+  next->Reserve({3, OneCpuEach(1), "g"});
   next.Until([&] { return next.waiting.contains(3); });
   next.ReleaseAndWait(1);
   EXPECT_EQ(next.held.at(3).at(0).node, "b");
 }
 
-TEST_P(EngineContract, ClustersShareNodesButNotEpochs) {
+TEST_P(EngineContract, ClustersShareNodesButNotEpochsAndHearOfRoomThatTheOtherFrees) {
   Rig one(*platform, loop, 1, "one");
   Rig two(*platform, loop, 1, "two");
-  EXPECT_NE(one.Hold({1, {kOneCpu}, "g"}).at(0).node, two.Hold({1, {kOneCpu}, "g"}).at(0).node);
-  two->Reserve({2, {kOneCpu}, "g", 1});
+  EXPECT_NE(one.Hold({1, OneCpuEach(1), "g"}).at(0).node,
+            two.Hold({1, OneCpuEach(1), "g"}).at(0).node);
+  two->Reserve({2, OneCpuEach(1), "g", 1});
   two.Until([&] { return two.waiting.contains(2); });
   one.ReleaseAndWait(1);
-  two->RefreshNodes();
   two.Await(2, Phase::kIdle);
   EXPECT_THAT(two.order, ElementsAre("held 1", "held 2"));
+}
+
+TEST_P(EngineContract, ClustersThatAskAtOnceBookNothingTwice) {
+  Rig one(*platform, loop, 1, "one");
+  Rig two(*platform, loop, 1, "two");
+  for (Epoch epoch = 1; epoch <= 4; ++epoch) {
+    one->Reserve({epoch, OneCpuEach(2), "g"});
+    two->Reserve({epoch, OneCpuEach(2), "g"});
+    one.Until([&] { return one.waiting.contains(epoch) || two.waiting.contains(epoch); });
+    Rig& first = one.waiting.contains(epoch) ? two : one;
+    Rig& second = one.waiting.contains(epoch) ? one : two;
+    first.Await(epoch, Phase::kIdle);
+    EXPECT_FALSE(second.held.contains(epoch));
+    first.ReleaseAndWait(epoch);
+    second.Await(epoch, Phase::kIdle);
+    second.ReleaseAndWait(epoch);
+  }
+  one.Hold({5, OneCpuEach(1), "g"});
+  EXPECT_THAT(Rig(*platform, loop, 2, "two").held, IsEmpty());
+}
+
+TEST_P(EngineContract, FurtherBundlesAreOnlyRoomAndTheirNodeIsTheMembersToo) {
+  platform->AddNode({"c", kOneCpu, {{"disk", "large"}}});
+  Rig rig(*platform, loop);
+  const auto seats = rig.Hold({.epoch = 1,
+                               .bundles = {{kOneCpu}, {kOneCpu, {}, 1}, {kOneCpu, {{"disk"}}, 1}},
+                               .rendezvous = true});
+  ASSERT_EQ(seats.size(), 2);
+  const protocol::ReservationHeld held = rig.holdings.at(1);
+  EXPECT_THAT(held.nodes, ElementsAre(seats[0].node, seats[1].node, "c"));
+  EXPECT_EQ(std::set({0, seats[0].port, seats[1].port, held.rendezvous_port}).size(), 4);
+
+  platform->RemoveNode("c");
+  rig->RefreshNodes();
+  rig.Until([&] { return rig.lost.contains(1); });
+  EXPECT_EQ(rig.lost.at(1), "its node c was removed");
+
+  Rig next(*platform, loop, 2);
+  EXPECT_THAT(next.lost_members, ElementsAre(std::pair(1, 1)));
+  EXPECT_EQ(next.holdings.at(1).nodes, held.nodes);
+  EXPECT_EQ(next.holdings.at(1).rendezvous_port, held.rendezvous_port);
 }
 
 }  // namespace

@@ -7,14 +7,21 @@ namespace muster::engine {
 
 using namespace std::chrono_literals;
 
+std::vector<protocol::Bundle> OneCpuEach(int members) {
+  std::vector<protocol::Bundle> bundles(members, {kOneCpu});
+  for (int member = 0; member < members; ++member) bundles[member].member = member;
+  return bundles;
+}
+
 Rig::Rig(Platform& platform, net::Loop& loop, Term term, const ClusterId& cluster)
     : loop_(loop),
       engine_(platform.Open(loop, cluster, term,
                             {.on_event = [this](const auto& event) { Note(event); },
                              .on_broken = [this](const auto& reason) { broken = reason; }})) {
   inventory = engine_->Recover();
-  for (const auto& reservation : inventory.held) held[reservation.epoch] = reservation.seats;
-  for (const auto& reservation : inventory.lost) lost[reservation.epoch] = reservation.reason;
+  for (const auto& reservation : inventory.held) Note(reservation);
+  for (const auto& reservation : inventory.lost) Note(reservation);
+  order.clear();
   drains = inventory.drains;
 }
 
@@ -31,20 +38,21 @@ void Rig::Until(const std::function<bool()>& condition) {
 
 std::vector<protocol::Seat> Rig::Hold(const protocol::ReservationRequest& request) {
   engine_->Reserve(request);
-  for (int member = 0; member < std::ssize(request.bundles); ++member) {
+  for (int member = 0; member <= request.bundles.back().member; ++member) {
     Until([&] { return reports.contains({request.epoch, member}); });
   }
   return held.at(request.epoch);
 }
 
 void Rig::Launch(const protocol::Orders& orders) {
-  Hold({orders.identity.epoch, {kOneCpu}, "group"});
+  Hold({orders.identity.epoch, OneCpuEach(1), "group"});
   engine_->Send(orders.identity.epoch, 0, orders);
 }
 
-protocol::Report Rig::Await(Epoch epoch, protocol::Phase phase) {
-  Until([&] { return reports.contains({epoch, 0}) && reports[{epoch, 0}].report.phase >= phase; });
-  const protocol::Report& report = reports[{epoch, 0}].report;
+protocol::Report Rig::Await(Epoch epoch, protocol::Phase phase, int member) {
+  const std::pair key(epoch, member);
+  Until([&] { return reports.contains(key) && reports[key].report.phase >= phase; });
+  const protocol::Report& report = reports[key].report;
   EXPECT_EQ(report.phase, phase) << report.failure;
   return report;
 }
@@ -61,10 +69,12 @@ void Rig::Note(const protocol::EngineEvent& event) {
                  [&](const protocol::ReservationHeld& told) {
                    order.push_back("held " + std::to_string(told.epoch));
                    held[told.epoch] = told.seats;
+                   holdings[told.epoch] = told;
                  },
                  [&](const protocol::ReservationLost& told) {
                    order.push_back("lost " + std::to_string(told.epoch));
-                   lost[told.epoch] = told.reason;
+                   lost.emplace(told.epoch, told.reason);
+                   EXPECT_TRUE(lost_members.emplace(told.epoch, told.member).second);
                  },
                  [&](const protocol::ReservationGone& told) {
                    order.push_back("gone " + std::to_string(told.epoch));

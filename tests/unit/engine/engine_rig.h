@@ -30,6 +30,8 @@ class Platform {
 
 inline const spec::Resources kOneCpu{{"CPU", spec::kResourceUnit}};
 
+std::vector<protocol::Bundle> OneCpuEach(int members);
+
 // One engine, as a controller of that term sees it.
 class Rig {
  public:
@@ -46,8 +48,8 @@ class Rig {
   // Holds a CPU under the orders' epoch, and sends them.
   void Launch(const protocol::Orders& orders);
 
-  // The latest report of member 0, once it has reached `phase`.
-  protocol::Report Await(Epoch epoch, protocol::Phase phase);
+  // The latest report of a member, once it has reached `phase`.
+  protocol::Report Await(Epoch epoch, protocol::Phase phase, int member = 0);
 
   void ReleaseAndWait(Epoch epoch);
 
@@ -55,7 +57,9 @@ class Rig {
   std::vector<std::string> order;  // Of held, lost and gone: "held 1".
   std::map<Epoch, protocol::ReservationWaiting> waiting;
   std::map<Epoch, std::vector<protocol::Seat>> held;
-  std::map<Epoch, std::string> lost;
+  std::map<Epoch, protocol::ReservationHeld> holdings;
+  std::map<Epoch, std::string> lost;  // The first reason.
+  std::set<std::pair<Epoch, int>> lost_members;
   std::set<Epoch> gone;
   std::map<std::pair<Epoch, int>, protocol::RunnerReported> reports;
   std::vector<protocol::Drain> drains;

@@ -85,7 +85,7 @@ TEST_F(LocalEngineTest, ARunnerThatDiedUnwatchedIsLostAndSweptAtRecovery) {
 }
 
 TEST_F(LocalEngineTest, AfterARebootNoProcessIsTakenForARunner) {
-  Rig(*this, loop).Hold({1, {kOneCpu}, "g"});
+  Rig(*this, loop).Hold({1, OneCpuEach(1), "g"});
   Edit(1, [](BookingRecord& booking) { booking.seats[0].runner->boot = "an earlier boot"; });
   Rig rig(*this, loop, 2);
   EXPECT_EQ(rig.lost.at(1), "the machine restarted");
@@ -98,13 +98,13 @@ TEST_F(LocalEngineTest, AStoppedRunnerHoldsUpNeitherRecoveryNorItsRelease) {
   StartFamily(*rig, 1);
   Runner(1).Signal(SIGSTOP);
   rig.emplace(*this, loop, 2);
-  rig->Hold({2, {kOneCpu}, "g"});
+  rig->Hold({2, OneCpuEach(1), "g"});
   rig->ReleaseAndWait(1);
   EXPECT_EQ(ProcessCount(), 1);
 }
 
 TEST_F(LocalEngineTest, ARunnerThatIgnoresSigtermIsKilled) {
-  Rig(*this, loop).Hold({1, {kOneCpu}, "g"});
+  Rig(*this, loop).Hold({1, OneCpuEach(1), "g"});
   Kill(Runner(1));
   const fs::path marker = folder.path() / "deaf";
   const Process deaf =
@@ -123,7 +123,7 @@ TEST_F(LocalEngineTest, AHalfStartedBookingIsStartedAgainOnItsPort) {
   for (const bool recorded : {false, true}) {
     for (const bool alive : {false, true}) {
       const Epoch epoch = ++term;
-      const auto seats = Rig(*this, loop, term).Hold({epoch, {kOneCpu}, "g"});
+      const auto seats = Rig(*this, loop, term).Hold({epoch, OneCpuEach(1), "g"});
       const Process earlier = Runner(epoch);
       if (!alive) Kill(earlier);
       Edit(epoch, [&](BookingRecord& booking) {
@@ -168,7 +168,7 @@ TEST_F(LocalEngineTest, ALostLedgerBreaksTheEngineAndStopsNothing) {
   Rig rig(*this, loop);
   StartFamily(rig, 1);
   fs::remove(layout.Ledger());
-  rig->Reserve({2, {kOneCpu}, "g"});
+  rig->Reserve({2, OneCpuEach(1), "g"});
   rig.Until([&] { return rig.broken.has_value(); });
   EXPECT_THAT(*rig.broken, HasSubstr("ledger.db was deleted"));
   EXPECT_THAT([&] { Rig(*this, loop, 2); }, testing::ThrowsMessage<Error>(HasSubstr("missing")));
@@ -176,7 +176,7 @@ TEST_F(LocalEngineTest, ALostLedgerBreaksTheEngineAndStopsNothing) {
 }
 
 TEST_F(LocalEngineTest, TheRunnerHoldsTheClaimOnItsPortWithNoEngine) {
-  const int port = Rig(*this, loop).Hold({1, {kOneCpu}, "g"}).at(0).port;
+  const int port = Rig(*this, loop).Hold({1, OneCpuEach(1), "g"}).at(0).port;
   EXPECT_FALSE(ClaimPort(port));
 }
 
@@ -203,18 +203,20 @@ TEST_F(LocalEngineTest, FreeingAClusterEndsOnlyItsOwnProcessesAndBookings) {
   Kill(Runner(2));
   Rig two(*this, loop, 1, "two");
   two.Hold({1, {{}}, "g"});
+  two->Reserve({2, OneCpuEach(2), "g"});
+  two.Until([&] { return two.waiting.contains(2); });
 
   machine.FreeCluster("one");
   machine.FreeCluster("one");
   EXPECT_EQ(ProcessCount(), 1);
-  two.Hold({2, {kOneCpu, kOneCpu}, "g"});
+  two.Await(2, Phase::kIdle);
   EXPECT_THAT(two.order, ElementsAre("held 1", "held 2"));
 }
 
 TEST_F(LocalEngineTest, SettingNodesKeepsTheUnchangedAndReplacesTheRest) {
   Rig rig(*this, loop);
-  rig.Hold({1, {kOneCpu}, "g"});
-  rig.Hold({2, {kOneCpu}, "g"});
+  rig.Hold({1, OneCpuEach(1), "g"});
+  rig.Hold({2, OneCpuEach(1), "g"});
   Drain("a", Time(7s));
   Drain("b", std::nullopt);
   machine.SetNodes({{"a", kOneCpu, {{"zone", "x"}}}, {"b", {{"CPU", 20'000}}}});

@@ -50,8 +50,8 @@ class LocalTest : public testing::Test, public LocalPlatform {
     throw Error("not booked");
   }
 
-  Process Runner(Epoch epoch) {
-    return Process::Adopt(Booking(epoch).seats.at(0).runner.value()).value();
+  Process Runner(Epoch epoch, int member = 0) {
+    return Process::Adopt(Booking(epoch).seats.at(member).runner.value()).value();
   }
 
   [[nodiscard]] std::size_t ProcessCount() const { return FindProcesses(OfThisService()).size(); }

@@ -158,7 +158,7 @@ TEST_F(RunnerTest, TheLogRotatesAndIsLabelled) {
 TEST_F(RunnerTest, ALogThatCannotBeWrittenCostsOnlyTheLog) {
   for (const rlim_t room : {0, 1000}) {
     const Epoch epoch = static_cast<Epoch>(room);
-    rig.Hold({epoch, {kOneCpu}, "g"});
+    rig.Hold({epoch, OneCpuEach(1), "g"});
     const rlimit limit{room, room};
     ASSERT_EQ(::prlimit(Runner(epoch).id().pid, RLIMIT_FSIZE, &limit, nullptr), 0);
     rig->Send(epoch, 0, Shell(epoch, "seq 100000 && " + kListen));

@@ -44,6 +44,26 @@ TEST_F(EnvironmentTest, AddsMustersVariablesAndDropsTheToken) {
                                   {"MUSTER_EPOCH", "9"}}));
 }
 
+TEST_F(EnvironmentTest, AGangHasTorchsVariablesAndNoOtherReplicaInheritsThem) {
+  const Environment outside = Build();
+  const Environment of_gang{{"MUSTER_GANG_ID", "0123abcd"},
+                            {"MUSTER_GANG_PEERS", "[::1]:20000,127.0.0.1:20001"},
+                            {"RANK", "1"},
+                            {"LOCAL_RANK", "0"},
+                            {"WORLD_SIZE", "2"},
+                            {"MASTER_ADDR", "::1"},
+                            {"MASTER_PORT", "20002"}};
+  for (const auto& [name, value] : of_gang) inherited[name] = "7";
+  EXPECT_EQ(Build(), outside);
+
+  orders.identity.gang = {.id = "0123abcd",
+                          .rank = 1,
+                          .peers = {{"first", "::1", 20000}, {"abcd1234", "127.0.0.1", 20001}},
+                          .rendezvous_port = 20002};
+  EXPECT_THAT(Build(), testing::IsSupersetOf(of_gang));
+  EXPECT_EQ(ExpandArgument("$(RANK)/$(WORLD_SIZE)", Build()), "1/2");
+}
+
 TEST_F(EnvironmentTest, ExpandsReferencesAsRayDoes) {
   EXPECT_EQ(Expanded("$PATH:${PATH}x:$PORT"), "/bin:/binx:20001");
   EXPECT_EQ(Expanded("a${UNSET}b${MUSTER_TOKEN}"), "ab");
