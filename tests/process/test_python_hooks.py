@@ -70,6 +70,35 @@ def test_reconfigure_with_a_rank_parameter_needs_no_config(tmp_path):
         assert host.get().json() == {"calls": [], "standing": [1, 0, 1, 2]}
 
 
+@pytest.mark.parametrize(
+    ("gang", "expected"),
+    [
+        (None, "None"),
+        (
+            {"id": "g", "rank": 1, "size": 2, "replicas": ["r0", "r1"], "reservation": "held"},
+            "GangContext(gang_id='g', rank=1, world_size=2, member_replica_ids=['r0', 'r1'], "
+            "pg_name='held')",
+        ),
+    ],
+)
+def test_the_gang_is_known_in_the_constructor_and_never_changes(tmp_path, gang, expected):
+    main = """
+        from muster import serve
+
+        @serve.deployment
+        class Model:
+            def __init__(self):
+                self.first = serve.get_replica_context().gang_context
+            def __call__(self):
+                return [repr(self.first), repr(serve.get_replica_context().gang_context)]
+
+        app = Model.bind()
+    """
+    with Host(tmp_path, main=main) as host:
+        host.serve(rank=3, gang=gang).configure(world_size=8)
+        assert host.get().json() == [expected, expected]
+
+
 def test_new_requests_wait_for_reconfigure_but_health_checks_do_not(tmp_path):
     main = """
         import asyncio
