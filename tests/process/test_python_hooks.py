@@ -1,5 +1,6 @@
 """A replica's life in the host: construction, ranks, reconfiguration, health and stopping."""
 
+import gc
 import select
 import signal
 
@@ -97,6 +98,26 @@ def test_the_gang_is_known_in_the_constructor_and_never_changes(tmp_path, gang, 
     with Host(tmp_path, main=main) as host:
         host.serve(rank=3, gang=gang).configure(world_size=8)
         assert host.get().json() == [expected, expected]
+
+
+@pytest.mark.parametrize(
+    ("statement", "threshold"), [("pass", gc.get_threshold()[0]), ("gc.set_threshold(123)", 123)]
+)
+def test_the_cycle_collector_is_left_as_the_user_set_it(tmp_path, statement, threshold):
+    main = f"""
+        import gc
+        from muster import serve
+
+        {statement}
+
+        @serve.deployment
+        def Model():
+            return gc.get_threshold()[0]
+
+        app = Model.bind()
+    """
+    with Host(tmp_path, main=main) as host:
+        assert host.serve().get().json() == threshold
 
 
 def test_new_requests_wait_for_reconfigure_but_health_checks_do_not(tmp_path):

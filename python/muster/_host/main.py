@@ -6,6 +6,7 @@ from typing import NoReturn
 
 from muster._host import app_folder
 from muster._host.channel import Channel, exit_now
+from muster._host.collector import collecting_rarely
 from muster._host.failures import describe_failure
 from muster._host.loading import Code, describe, load_application
 from muster.serve import _process
@@ -23,7 +24,7 @@ def main() -> NoReturn:
             description = describe(load_application(Code.parse(order["code"])))
             channel.send_last("described", description=description)
         else:
-            with app_folder.Hidden():
+            with app_folder.Hidden(), collecting_rarely():
                 from muster._host.serving import serve
             serve(channel, order)
     except BaseException as error:  # SystemExit from user code is a failure like any other.

@@ -7,6 +7,7 @@ import signal
 from collections.abc import Awaitable
 
 from muster._host.channel import Channel, Message
+from muster._host.collector import collecting_rarely
 from muster._host.exchange import Admission
 from muster._host.failures import describe_failure
 from muster._host.ingress_app import ingress_app
@@ -37,7 +38,8 @@ def serve(channel: Channel, order: Message) -> None:
         replica_id, settings.rank, settings.world_size, gang_context=_gang(order.get("gang"))
     )
 
-    application = load_application(Code.parse(order["code"]))
+    with collecting_rarely():
+        application = load_application(Code.parse(order["code"]))
     if application._deployment.name != order["deployment"]:
         raise LookupError(
             f"the code now defines {application._deployment.name!r} in place of "
