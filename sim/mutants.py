@@ -52,10 +52,9 @@ MUTANTS = [
     Mutant(
         bug="give a successor a fresh rank",
         file="src/core/orders.cpp",
-        sound=".rank = RankOf(index, number),",
-        planted=".rank = RankOf(gang.Held() && scope.deployment.slots[index].serving &&"
-        "&gang != &*scope.deployment.slots[index].serving && !gang.exit.stop_within"
-        "? scope.deployment.WantedSlots() : index, number),",
+        sound=".rank = slot.ranks.first + number,",
+        planted=".rank = number + (slot.serving && slot.IsSuccessor(gang)"
+        "? scope.deployment.WantedReplicas() : slot.ranks.first),",
         violation=r"is told rank \d+, but its record says",
     ),
     Mutant(
@@ -85,6 +84,34 @@ MUTANTS = [
         sound="!other->AllIn(Phase::kExited)",
         planted="!other->exit.stop_within",
         violation="hold one exclusive rank at once",
+    ),
+    Mutant(
+        bug="route to a gang once its leader is ready",
+        file="src/core/slot.cpp",
+        sound="successor.AllIn(protocol::Phase::kReady)",
+        planted="successor.Held() && successor.members.front().In(protocol::Phase::kReady)",
+        violation="is routed before all of it is ready",
+    ),
+    Mutant(
+        bug="launch a member ahead of the barrier",
+        file="src/core/orders.cpp",
+        sound="slot.successor->AllHeard() &&",
+        planted="",
+        violation="runs user code before all of its runners are there",
+    ),
+    Mutant(
+        bug="free a gang's room when its first member ends",
+        file="src/core/gang.cpp",
+        sound="bool Gang::Ended() const {",
+        planted="bool Gang::Ended() const { if (lost) return true;",
+        violation="goes before its last member|is signalled within its grace time",
+    ),
+    Mutant(
+        bug="leave a leaked reservation booked",
+        file="src/core/recovery.cpp",
+        sound="unclaimed.held) AddStray(turn, epoch);",
+        planted="unclaimed.held) std::ignore = epoch;",
+        violation="has leaked|has two holders|outlives|exclusive rank",
     ),
 ]
 

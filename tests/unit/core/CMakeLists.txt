@@ -1,3 +1,4 @@
 muster_unit_test(core
-  SOURCES node_ranks_test.cpp records_test.cpp stories_test.cpp
+  SOURCES autoscaling_test.cpp gang_stories_test.cpp node_ranks_test.cpp
+          records_test.cpp stories_test.cpp
   USES sim)
