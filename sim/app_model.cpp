@@ -46,6 +46,7 @@ spec::JsonText OptionsOf(const AppModel& app) {
       R"({{{},"ray_actor_options":{{"num_cpus":{}}},"max_ongoing_requests":{},)"
       R"("rolling_update_percentage":{},"exclusive_ranks":{},"startup_timeout_s":90)",
       CountOptions(app), app.cpus, app.max_ongoing_requests, app.batch_share, app.exclusive);
+  if (app.refills_in_place) options += R"(,"retry_placement":"any")";
   if (app.gang) options += "," + GangOptions(*app.gang);
   if (app.config) options += R"(,"user_config":)" + *ConfigText(app.config);
   if (app.max_per_node > 0)

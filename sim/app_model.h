@@ -39,6 +39,7 @@ struct AppModel {
   bool exclusive = false;
   std::optional<spec::GangConfig> gang;
   std::optional<Bounds> autoscaling;  // In place of `gangs`.
+  bool refills_in_place = false;
 
   [[nodiscard]] int GangSize() const { return gang ? gang->size : 1; }
   [[nodiscard]] int Takers() const {

@@ -1,5 +1,7 @@
 #include "core/records.h"
 
+#include <fmt/core.h>
+
 #include "base/json.h"
 
 namespace muster::core {
@@ -16,14 +18,10 @@ std::string ClusterKey() { return "cluster"; }
 
 std::string AppKey(const std::string& app) { return "app/" + app; }
 
-std::string DeploymentKey(const DeploymentId& deployment) {
-  // The length keeps keys apart even when names hold slashes.
-  return std::to_string(deployment.app.size()) + "/" + deployment.app + "/" + deployment.row;
-}
-
 std::string SlotKey(const SlotId& slot) {
-  return "slot/" + DeploymentKey({slot.app, slot.row}) + "/" + std::to_string(slot.ranks.first) +
-         "+" + std::to_string(slot.ranks.count);
+  // The length keeps keys apart even when names hold slashes.
+  return fmt::format("slot/{}/{}/{}/{}+{}", slot.app.size(), slot.app, slot.row, slot.ranks.first,
+                     slot.ranks.count);
 }
 
 std::string EncodeRecord(const Record& record) {

@@ -139,7 +139,6 @@ using Record = std::variant<ClusterRecord, AppRecord, SlotRecord>;
 
 std::string ClusterKey();
 std::string AppKey(const std::string& app);
-std::string DeploymentKey(const DeploymentId& deployment);  // Names no record.
 std::string SlotKey(const SlotId& slot);
 
 std::string EncodeRecord(const Record& record);

@@ -1,6 +1,6 @@
 #include "core/request.h"
 
-#include <utility>
+#include <fmt/core.h>
 
 namespace muster::core {
 namespace {
@@ -32,6 +32,12 @@ std::vector<spec::Selector> TiersOf(const spec::Placement& placement) {
   return tiers;
 }
 
+// The reasons that other requests wait for may name it.
+std::string GroupOf(const Scope& scope) {
+  return fmt::format("application '{}{}'", scope.app.name(),
+                     scope.row == kIngress ? "" : scope.row);
+}
+
 NodeName NodeToAvoid(const Deployment& deployment, const Slot& slot) {
   const bool avoids = deployment.Wanted()->policy.retry_placement != spec::RetryPlacement::kAny;
   return avoids && slot.troubles.latest ? slot.troubles.latest->node : "";
@@ -44,7 +50,7 @@ protocol::ReservationRequest RequestFor(const Scope& scope, const Slot& slot) {
   protocol::ReservationRequest request{
       .epoch = slot.successor->epoch(),
       .bundles = BundlesOf(launch),
-      .group = DeploymentKey(scope.id()),
+      .group = GroupOf(scope),
       .max_per_node = launch.max_replicas_per_node,
       .strategy = launch.gang ? launch.gang->strategy : launch.placement.strategy,
       .tiers = TiersOf(launch.placement),

@@ -146,7 +146,7 @@ TEST_F(Autoscaler, NewBoundsKeepTheCountWithinThemAndANewInitialCountResetsIt) {
 }
 
 TEST_F(Autoscaler, TheInitialShareIsAFloorOnlyWhileCapacityRises) {
-  const std::string config = R"("max_replicas":10,"initial_replicas":10,"downscale_delay_s":0)";
+  const std::string config = R"("max_replicas":10,"initial_replicas":10,"downscale_delay_s":2)";
   Deploy(config, 0);
   EXPECT_EQ(After(5, 0), 0);
   Deploy(config, 45);

@@ -116,8 +116,19 @@ TEST_F(Story, AVersionThatHasServedIsRetriedForEverAtAGentlePace) {
   EXPECT_EQ(world.StatusOf("app").state, AppState::kRunning);
 }
 
-TEST_F(Story, ACrashOrAFailedReleaseRenumbersNoNeighbour) {
-  Given({4, 4, 4}, {.gangs = 3});
+TEST_F(Story, ACrashedReplicaIsReplacedOnAnotherNodeIfOneHasRoom) {
+  Given({1, 1, 2}, {.gangs = 2});
+  world.engine.reservations().begin()->second.members.front().runner->CrashProcess();
+  Settle();
+  EXPECT_EQ(Serving(), "0@c 1@b");
+  world.engine.RemoveNode("a");
+  world.engine.reservations().rbegin()->second.members.front().runner->CrashProcess();
+  Settle();
+  EXPECT_EQ(Serving(), "0@c 1@b");
+}
+
+TEST_F(Story, AFailedReleaseOrARefillInPlaceRenumbersNoNeighbour) {
+  Given({4, 4, 4}, {.gangs = 3, .refills_in_place = true});
   std::next(world.engine.reservations().begin())->second.members.front().runner->CrashProcess();
   Settle();
   world.Deploy({.version = 2, .flaw = Flaw::kStartFails, .gangs = 3});
