@@ -132,18 +132,25 @@ def test_a_gang_that_dies_with_its_controller_leaks_nothing(muster):
     assert booked_cpus(muster) == 0
 
 
-def test_a_reservation_with_no_record_is_freed_at_recovery_and_not_before(muster):
+def test_a_leaked_reservation_is_freed_at_recovery_once_the_engine_can_list_it(muster):
     muster.start(nodes=nodes(4))
     muster.deploy(shards(muster, num_replicas=4, **gang_of(2)))
-    kept, forgotten = gangs(muster)
+    kept, leaked = gangs(muster)
     with contextlib.closing(sqlite3.connect(muster.state_dir / "state.db")) as records, records:
         assert records.execute("DELETE FROM records WHERE key LIKE 'slot/%/2+2'").rowcount == 1
-    assert gangs(muster) == [kept, forgotten]
+    assert gangs(muster) == [kept, leaked]
 
-    kill(muster.status()["controller_pid"])
-    first, _ = wait_for_gangs(muster, 2, without=[forgotten])
+    controller, ledger = muster.status()["controller_pid"], muster.state_dir / "ledger.db"
+    hidden = ledger.rename(ledger.with_name("hidden"))
+    kill(controller)
+    wait_for(lambda: "paused" in kinds(muster), "a warning")
+    assert all(map(is_alive, field(leaked, "pid")))
+    hidden.rename(ledger)
+
+    wait_for(lambda: "recovered" in kinds(muster), "the next try")
+    first, _ = wait_for_gangs(muster, 2, without=[leaked])
     assert field(first, "pid") == field(kept, "pid")
-    assert not any(map(is_alive, field(forgotten, "pid")))
+    assert not any(map(is_alive, field(leaked, "pid")))
     assert booked_cpus(muster) == 4
 
 
