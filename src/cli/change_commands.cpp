@@ -1,13 +1,9 @@
 // The commands that change a service's applications, and wait for the result.
-#include <unistd.h>
-
-#include <functional>
-#include <set>
-
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/progress.h"
+#include "cli/terminal.h"
+#include "cli/waiting.h"
 #include "operator/patience.h"
 #include "operator/teardown.h"
 #include "operator/url.h"
@@ -15,65 +11,6 @@
 
 namespace muster::cli {
 namespace {
-
-constexpr double kDefaultWaitSeconds = 600;
-constexpr Duration kShortestCall = std::chrono::seconds(5);
-
-// Shows `done` each status until it is content, through restarts of Muster's processes. At the
-// timeout it throws, with the last that was heard.
-void AwaitStatus(const Client& client, double timeout_s,
-                 const std::function<bool(const api::Status&)>& done) {
-  const Duration timeout = FromSeconds(timeout_s);
-  api::Status last;
-  std::string obstacle;
-  const auto ask = [&] {
-    try {
-      last = client.Status(std::clamp(timeout, kShortestCall, Client::kGetTimeout));
-      obstacle.clear();
-    } catch (const Unavailable& error) {
-      obstacle = error.what();
-      return false;
-    }
-    return done(last);
-  };
-  if (service::PollUntil(ask, timeout)) return;
-  std::erase_if(last.applications, [](const auto& app) { return app.second.status == "RUNNING"; });
-  throw Error(fmt::format("timed out after {} s; Muster goes on trying. Still waiting for:\n{}{}",
-                          timeout_s, Progress({}, {}).Update(last).progress, obstacle));
-}
-
-// Throws Error if it has failed.
-bool IsDeployed(const api::Status& status, const std::set<std::string>& names) {
-  bool deployed = true;
-  for (const std::string& name : names) {
-    const auto found = status.applications.find(name);
-    if (found == status.applications.end() || found->second.status == "DELETING") {
-      throw Error(fmt::format("application '{}' was deleted while it was being deployed", name));
-    }
-    if (found->second.status == "DEPLOY_FAILED") {
-      throw Error(fmt::format("application '{}' failed to deploy", name));
-    }
-    deployed = deployed && found->second.status == "RUNNING";
-  }
-  return deployed && std::ranges::none_of(status.applications, [](const auto& app) {
-           return app.second.status == "DELETING";
-         });
-}
-
-void AwaitDeployment(const Client& client, const spec::ServeConfig& config, double timeout_s) {
-  std::set<std::string> names;
-  for (const spec::AppConfig& app : config.applications) names.insert(app.name);
-  Progress progress(Style::For(STDOUT_FILENO), Style::For(STDERR_FILENO));
-  AwaitStatus(client, timeout_s, [&](api::Status status) {
-    std::erase_if(status.applications, [&](const auto& app) {
-      return !names.contains(app.first) && app.second.status != "DELETING";
-    });
-    const Progress::News news = progress.Update(status);
-    Print(news.progress);
-    PrintAside(news.failures);
-    return IsDeployed(status, names);
-  });
-}
 
 void ShutDownByApi(const Client& client) {
   client.Change("DELETE", "/api/serve/applications/");
@@ -131,6 +68,21 @@ bool ShutDownByAddress(const std::string& address) {
   return true;
 }
 
+api::Acknowledgement Submit(const Client& client, std::string_view route, std::string body) {
+  auto reply =
+      api::Decode<api::Acknowledgement>(client.Change("POST", MusterRoute(route), std::move(body)));
+  for (const std::string& warning : reply.warnings) PrintNotice(Severity::kWarning, warning);
+  return reply;
+}
+
+void Conclude(const Client& client, std::string_view what, const Release& release,
+              const WaitArguments& arguments) {
+  const bool wait = arguments.wait || arguments.timeout_s;
+  Print(fmt::format("Accepted {} as revision {}.{}\n", what, release.revision,
+                    wait ? "" : " `muster status` shows the progress."));
+  if (wait) AwaitRelease(client, release, arguments.timeout_s.value_or(kDefaultWaitSeconds));
+}
+
 }  // namespace
 
 void Deploy(const Client& client, const DeployArguments& arguments) {
@@ -141,23 +93,28 @@ void Deploy(const Client& client, const DeployArguments& arguments) {
                                    .source = text.source,
                                    .folder = fs::current_path(),
                                    .restart = arguments.restart};
-  const auto reply = api::Decode<api::Acknowledgement>(
-      client.Change("POST", MusterRoute("/deploy"), api::Encode(request)));
-  for (const std::string& warning : reply.warnings) PrintNotice(Severity::kWarning, warning);
-  const bool wait = arguments.wait || arguments.timeout_s;
-  Print(fmt::format("Accepted {} as revision {}.{}\n",
-                    Count(config.applications.size(), "application"), reply.revision,
-                    wait ? "" : " `muster status` shows the progress."));
-  if (wait) AwaitDeployment(client, config, arguments.timeout_s.value_or(kDefaultWaitSeconds));
+  Release release{.revision = Submit(client, "/deploy", api::Encode(request)).revision};
+  for (const spec::AppConfig& app : config.applications) release.apps.insert(app.name);
+  Conclude(client, Count(release.apps.size(), "application"), release, arguments.wait);
+}
+
+void RollBack(const Client& client, const RollbackArguments& arguments) {
+  const api::RollbackRequest request{.revision = arguments.revision};
+  Release release{.revision = Submit(client, "/rollback", api::Encode(request)).revision};
+  api::Revision restored;
+  for (const api::Revision& revision : client.History().revisions) {
+    if (revision.revision <= release.revision) restored = revision;
+  }
+  release.apps = {restored.applications.begin(), restored.applications.end()};
+  const bool changed = restored.revision == release.revision;
+  Conclude(client, changed ? "the " + OneLine(restored.cause) : "the config in force again",
+           release, arguments.wait);
 }
 
 void Delete(const Client& client, const std::string& app) {
   if (app.empty()) throw Error("there is no application ''");
   client.Change("DELETE", MusterRoute("/applications/" + service::EncodeForUrl(app)));
-  AwaitStatus(client, kDefaultWaitSeconds, [&](const api::Status& status) {
-    const auto found = status.applications.find(app);
-    return found == status.applications.end() || found->second.status != "DELETING";
-  });
+  AwaitDeletion(client, app);
   Print(fmt::format("Deleted {}.\n", OneLine(app)));
 }
 

@@ -52,6 +52,10 @@ api::Status Client::Status(Duration timeout) const {
   return api::Decode<api::Status>(Get(MusterRoute("/status"), timeout));
 }
 
+api::History Client::History() const {
+  return api::Decode<api::History>(Get(MusterRoute("/history")));
+}
+
 std::string Client::Call(net::HttpCallOptions options) const {
   options.address = address_;
   options.max_reply_bytes = kMaxReplyBytes;

@@ -46,6 +46,7 @@ class Client {
   void CheckHealth(Duration timeout = kGetTimeout) const;
 
   [[nodiscard]] api::Status Status(Duration timeout = kGetTimeout) const;
+  [[nodiscard]] api::History History() const;
 
   // Longer than the operator waits for a controller, so that we hear its reason.
   static constexpr Duration kGetTimeout = std::chrono::seconds(15);

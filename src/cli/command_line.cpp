@@ -38,6 +38,7 @@ class CommandLine {
     app_.footer("`muster COMMAND --help` has each command's options, and examples.");
     AddRun();
     AddDeploy();
+    AddRollback();
     AddReports();
     AddLogs();
     AddEndings();
@@ -76,7 +77,8 @@ class CommandLine {
 
   static CLI::Option* AddTarget(CLI::App& command, TargetArguments& arguments) {
     CLI::Option* target =
-        command.add_option("TARGET", arguments.target, "A config file, or module:app")
+        command
+            .add_option("TARGET", arguments.target, "A config file, a RayService, or module:app")
             ->type_name("")
             ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
     command.add_option("ARGS", arguments.builder_args, "For a builder function")
@@ -89,6 +91,13 @@ class CommandLine {
         ->type_name("DIR")
         ->needs(target);
     return target;
+  }
+
+  static void AddWait(CLI::App& command, WaitArguments& arguments) {
+    command.add_flag("--wait", arguments.wait, "Show progress until it runs; fail if it fails");
+    command.add_option("--timeout", arguments.timeout_s, "Wait, but no longer than this [600]")
+        ->type_name("SECONDS")
+        ->check(Seconds());
   }
 
   void AddRun() {
@@ -117,10 +126,7 @@ After a crash, the same command adopts what still runs.)");
     CLI::App& deploy = AddRemote(app_, "deploy", "Make the running Muster match a config",
                                  [this] { Deploy(Client(address_), deploy_); });
     AddTarget(deploy, deploy_.target)->required();
-    deploy.add_flag("--wait", deploy_.wait, "Show progress until it runs; fail if it fails");
-    deploy.add_option("--timeout", deploy_.timeout_s, "Wait, but no longer than this [600]")
-        ->type_name("SECONDS")
-        ->check(Seconds());
+    AddWait(deploy, deploy_.wait);
     deploy.add_flag("--restart", deploy_.restart, "Replace the replicas even if nothing changed");
     deploy.footer(R"(Applications of earlier configs that this one leaves out are deleted.
 Examples:
@@ -128,13 +134,25 @@ Examples:
   muster deploy model:app --restart     # after editing model.py)");
   }
 
+  void AddRollback() {
+    CLI::App& rollback = AddRemote(app_, "rollback", "Deploy an earlier revision again",
+                                   [this] { RollBack(Client(address_), rollback_); });
+    rollback.add_option("REVISION", rollback_.revision, "From `muster history` [the one before]")
+        ->type_name("");
+    AddWait(rollback, rollback_.wait);
+    AddJsonFlag(AddRemote(app_, "history", "List the revisions that a rollback can return to",
+                          [this] { ShowHistory(Client(address_), json_); }));
+  }
+
   void AddReports() {
-    AddJsonFlag(AddRemote(app_, "status", "Show applications, deployments and replicas",
+    AddJsonFlag(AddRemote(app_, "status", "Show clusters, applications and replicas",
                           [this] { ShowStatus(Client(address_), json_); }));
-    AddRemote(app_, "config", "Print the deployed config as YAML", [this] {
-      ShowConfig(Client(address_));
-    }).footer("Example:\n  muster config > config.yaml");
-    AddJsonFlag(AddRemote(app_, "events", "Show what the controller did and saw",
+    AddRemote(app_, "config", "Print the deployed config as YAML",
+              [this] { ShowConfig(Client(address_), revision_); })
+        .footer("Example:\n  muster config > config.yaml")
+        ->add_option("--revision", revision_, "That of an entry of `muster history`")
+        ->type_name("N");
+    AddJsonFlag(AddRemote(app_, "events", "Show what the operator and controllers did and saw",
                           [this] { ShowEvents(Client(address_), json_); }));
   }
 
@@ -145,6 +163,8 @@ Examples:
     logs.add_option("APP", logs_.app, "Only this application")->type_name("");
     logs.add_option("--deployment", logs_.deployment, "Only this deployment")->type_name("NAME");
     logs.add_option("--replica", logs_.replica, "Only this replica")->type_name("ID");
+    logs.add_option("--cluster", logs_.cluster, "Only this cluster")->type_name("ID");
+    logs.add_flag("--workers", logs_.workers, "Those of task workers too");
     logs.add_option("-n,--tail", logs_.tail, "Only the last lines of each log")
         ->check(WholeNumber(std::numeric_limits<int>::max()));
     logs.add_flag("-f,--follow", logs_.follow, "Go on printing new lines");
@@ -199,6 +219,8 @@ Examples:
   std::optional<std::string> state_dir_;
   RunArguments run_;
   DeployArguments deploy_;
+  RollbackArguments rollback_;
+  std::optional<std::int64_t> revision_;
   LogsArguments logs_;
   NodeArguments node_;
 };

@@ -1,6 +1,7 @@
 // What each command does. They print their results, and throw Error if they fail.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,13 +23,23 @@ struct RunArguments {
 };
 void Run(const RunArguments& arguments);
 
-struct DeployArguments {
-  TargetArguments target;
+struct WaitArguments {
   bool wait = false;
-  bool restart = false;
   std::optional<double> timeout_s;  // Implies `wait`.
 };
+
+struct DeployArguments {
+  TargetArguments target;
+  bool restart = false;
+  WaitArguments wait;
+};
 void Deploy(const Client& client, const DeployArguments& arguments);
+
+struct RollbackArguments {
+  std::optional<std::int64_t> revision;
+  WaitArguments wait;
+};
+void RollBack(const Client& client, const RollbackArguments& arguments);
 
 void Delete(const Client& client, const std::string& app);
 
@@ -36,15 +47,18 @@ void Delete(const Client& client, const std::string& app);
 void Shutdown(const std::string& address, const std::optional<std::string>& state_dir);
 
 void ShowStatus(const Client& client, bool as_json);
-void ShowConfig(const Client& client);
+void ShowConfig(const Client& client, std::optional<std::int64_t> revision);
+void ShowHistory(const Client& client, bool as_json);
 void ShowEvents(const Client& client, bool as_json);
 
 struct LogsArguments {
   std::optional<std::string> app;
   std::optional<std::string> deployment;
   std::optional<std::string> replica;
+  std::optional<std::string> cluster;
   std::optional<int> tail;
   bool follow = false;
+  bool workers = false;
 };
 void ShowLogs(const Client& client, const LogsArguments& arguments);
 

@@ -2,10 +2,11 @@
 #include <cmath>
 
 #include <boost/algorithm/string/join.hpp>
-#include <fmt/chrono.h>
+#include <fmt/core.h>
 
 #include "cli/commands.h"
 #include "cli/json_text.h"
+#include "cli/service_text.h"
 #include "cli/terminal.h"
 #include "operator/url.h"
 
@@ -40,8 +41,7 @@ std::string StateText(const api::Node& node) {
   if (!node.draining) return "READY";
   if (node.replicas == 0) return "DRAINED";
   if (!node.drain_deadline) return "DRAINING";
-  return fmt::format("DRAINING until {:%F %T}",
-                     fmt::localtime(static_cast<std::time_t>(std::ceil(*node.drain_deadline))));
+  return "DRAINING until " + LocalTime(std::ceil(*node.drain_deadline));
 }
 
 }  // namespace

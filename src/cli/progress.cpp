@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "cli/service_text.h"
+
 namespace muster::cli {
 namespace {
 
@@ -15,13 +17,33 @@ bool FailedInEarlierRelease(const api::Deployment& deployment, const api::Applic
 }  // namespace
 
 Progress::News Progress::Update(const api::Status& status) {
+  const api::Cluster* latest = ClusterWithLatestConfig(status);
+  const bool known = latest != nullptr && latest->controller_error.empty();
+  News news = known ? AppNews(*latest, status.http) : News{};
+  news.progress = ClusterNews(status) + news.progress;
+  return news;
+}
+
+// A lone cluster is not worth a word.
+std::string Progress::ClusterNews(const api::Status& status) {
+  Shown before = std::exchange(headlines_, {});
+  if (status.clusters.size() < 2) return "";
+  std::string lines;
+  for (const api::Cluster& cluster : status.clusters) {
+    const std::string& headline = headlines_[cluster.id] = ClusterHeadline(cluster);
+    if (headline != before[cluster.id]) lines += headline;
+  }
+  return lines;
+}
+
+Progress::News Progress::AppNews(const api::Cluster& cluster, const api::HttpAddress& http) {
   News news;
   std::map<std::string, Shown> before = std::exchange(shown_, {});
   for (const auto& entry : before) {
-    if (status.applications.contains(entry.first)) continue;
+    if (cluster.applications.contains(entry.first)) continue;
     news.progress += OneLine(entry.first) + ": deleted\n";
   }
-  for (const auto& entry : status.applications) {
+  for (const auto& entry : cluster.applications) {
     const std::string& name = entry.first;
     const api::Application& app = entry.second;
     const bool failed = app.status == "DEPLOY_FAILED";
@@ -38,8 +60,7 @@ Progress::News Progress::Update(const api::Status& status) {
       return new_headline ? headline : "";
     };
 
-    const std::string summary =
-        news_of("", AppHeadline(name, app, status.http, style), OwnMessage(app));
+    const std::string summary = news_of("", AppHeadline(name, app, http, style), OwnMessage(app));
     std::string details;
     for (const auto& [deployment_name, deployment] : app.deployments) {
       if (FailedInEarlierRelease(deployment, app)) continue;

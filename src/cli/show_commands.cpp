@@ -4,11 +4,12 @@
 #include <csignal>
 #include <map>
 
-#include <fmt/chrono.h>
+#include <boost/algorithm/string/join.hpp>
 
 #include "base/files.h"
 #include "cli/commands.h"
 #include "cli/json_text.h"
+#include "cli/service_text.h"
 #include "cli/status_text.h"
 #include "operator/url.h"
 #include "spec/parse.h"
@@ -33,9 +34,9 @@ sigset_t Block(int signal) {
 std::string EventText(const api::Event& event) {
   const std::string message = event.app.empty() ? event.message : event.app + ": " + event.message;
   const std::string lines = Indented(message, "    ");
-  return fmt::format("{:%F %T}  {:7}  {}  {}", fmt::localtime(static_cast<std::time_t>(event.time)),
-                     OneLine(event.severity), OneLine(event.kind),
-                     lines.empty() ? "\n" : lines.substr(4));
+  return fmt::format("{}  {:7}  {:8}  {}  {}", LocalTime(event.time), OneLine(event.severity),
+                     event.cluster.empty() ? "service" : OneLine(event.cluster),
+                     OneLine(event.kind), lines.empty() ? "\n" : lines.substr(4));
 }
 
 std::vector<api::LogInfo> ListLogs(const Client& client, const LogsArguments& arguments) {
@@ -47,15 +48,24 @@ std::vector<api::LogInfo> ListLogs(const Client& client, const LogsArguments& ar
   filter("app", arguments.app);
   filter("deployment", arguments.deployment);
   filter("replica", arguments.replica);
-  return api::Decode<api::Logs>(client.Get(MusterRoute("/logs" + query))).logs;
+  filter("cluster", arguments.cluster);
+  auto logs = api::Decode<api::Logs>(client.Get(MusterRoute("/logs" + query))).logs;
+  // A worker's output goes to its driver already.
+  if (!arguments.workers && !arguments.replica) {
+    std::erase_if(logs, [](const api::LogInfo& log) { return log.kind == "worker"; });
+  }
+  return logs;
+}
+
+std::string LabelOf(const api::LogInfo& log) {
+  if (log.kind == "worker") return fmt::format("[{}] ", log.replica_id);
+  if (log.kind == "import") return fmt::format("[{} import {}] ", log.app, log.replica_id);
+  return fmt::format("[{}/{} rank {} {}] ", log.app, log.deployment, log.rank, log.replica_id);
 }
 
 // Prints a log from where `query` says to its end, and returns the cursor of that.
 std::string PrintLog(const Client& client, const api::LogInfo& log, std::string query) {
-  const std::string label =
-      OneLine(log.kind == "import" ? fmt::format("[{} import {}] ", log.app, log.replica_id)
-                                   : fmt::format("[{}/{} rank {} {}] ", log.app, log.deployment,
-                                                 log.rank, log.replica_id));
+  const std::string label = OneLine(LabelOf(log));
   while (true) {
     const auto piece = api::Decode<api::LogText>(
         client.Get(MusterRoute("/logs/" + EncodeForUrl(log.replica_id) + "?" + query)));
@@ -89,7 +99,21 @@ void ShowStatus(const Client& client, bool as_json) {
                 : StatusReport(client.Status(), Style::For(STDOUT_FILENO)));
 }
 
-void ShowConfig(const Client& client) { Print(spec::ToYaml(client.Get(MusterRoute("/config")))); }
+void ShowConfig(const Client& client, std::optional<std::int64_t> revision) {
+  const std::string route = revision ? fmt::format("/history/{}", *revision) : "/config";
+  Print(spec::ToYaml(client.Get(MusterRoute(route))));
+}
+
+void ShowHistory(const Client& client, bool as_json) {
+  if (as_json) return Print(PrettyJson(client.Get(MusterRoute("/history"))));
+  std::vector<std::vector<std::string>> rows = {{"REVISION", "TIME", "CAUSE", "APPLICATIONS"}};
+  for (const api::Revision& revision : client.History().revisions) {
+    rows.push_back({std::to_string(revision.revision), LocalTime(revision.time), revision.cause,
+                    boost::join(revision.applications, ", ")});
+  }
+  if (rows.size() > 1) rows.back().emplace_back("(in force)");
+  Print(Table(rows));
+}
 
 void ShowEvents(const Client& client, bool as_json) {
   const std::string body = client.Get(MusterRoute("/events"));
@@ -101,7 +125,8 @@ void ShowLogs(const Client& client, const LogsArguments& arguments) {
   // A script that is about to stop its own Muster asks for a last look, so as to lose no line.
   const sigset_t last_look = Block(SIGUSR1);
   Cursors cursors = PrintNewLines(client, arguments, {});
-  const bool filtered = arguments.app || arguments.deployment || arguments.replica;
+  const bool filtered =
+      arguments.app || arguments.deployment || arguments.replica || arguments.cluster;
   if (cursors.empty() && filtered && !arguments.follow) {
     throw Error("no log matches. `muster status` has the names of what runs");
   }

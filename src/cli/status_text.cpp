@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "cli/service_text.h"
 #include "net/sockets.h"
 
 namespace muster::cli {
@@ -50,6 +51,22 @@ std::string LoadLine(const api::Deployment& deployment) {
 
 std::string UrlOf(const api::HttpAddress& http) {
   return "http://" + net::ToString({.host = http.host, .port = http.port});
+}
+
+std::string AppsReport(const api::Cluster& cluster, const api::HttpAddress& http,
+                       const Style& style) {
+  if (cluster.applications.empty() && cluster.controller_error.empty())
+    return "\nNo applications.\n";
+  std::string report;
+  for (const auto& [name, app] : cluster.applications) {
+    report += '\n' + AppHeadline(name, app, http, style) + Indented(OwnMessage(app), "  ");
+    for (const auto& [deployment_name, deployment] : app.deployments) {
+      report += "  " + DeploymentHeadline(deployment_name, deployment, style) +
+                Indented(OwnMessage(deployment, app), "    ") + LoadLine(deployment) +
+                ReplicaTable(deployment.replicas);
+    }
+  }
+  return report;
 }
 
 }  // namespace
@@ -102,20 +119,18 @@ std::string OwnMessage(const api::Deployment& deployment, const api::Application
 
 std::string StatusReport(const api::Status& status, const Style& style) {
   std::string report =
-      fmt::format("Muster on {} (cluster {}, revision {})\n", OneLine(UrlOf(status.http)),
-                  OneLine(status.cluster), status.revision);
-  if (status.target_capacity)
+      fmt::format("Muster on {} (revision {})\n", OneLine(UrlOf(status.http)), status.revision);
+  if (status.target_capacity) {
     report += fmt::format("Target capacity: {}%\n", *status.target_capacity);
-  if (status.applications.empty()) report += "\nNo applications.\n";
-  for (const auto& [name, app] : status.applications) {
-    report += '\n' + AppHeadline(name, app, status.http, style) + Indented(OwnMessage(app), "  ");
-    for (const auto& [deployment_name, deployment] : app.deployments) {
-      report += "  " + DeploymentHeadline(deployment_name, deployment, style) +
-                Indented(OwnMessage(deployment, app), "    ") + LoadLine(deployment) +
-                ReplicaTable(deployment.replicas);
+  }
+  report += ConditionLines(status);
+  for (const api::Cluster& cluster : status.clusters) {
+    report += '\n' + ClusterHeadline(cluster) + ClusterNotes(cluster);
+    if (cluster.role == "active" || cluster.role == "pending") {
+      report += AppsReport(cluster, status.http, style);
     }
   }
-  return report;
+  return report + SwitchLines(status);
 }
 
 }  // namespace muster::cli

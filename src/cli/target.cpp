@@ -64,13 +64,13 @@ ConfigText ReadTarget(const TargetArguments& arguments) {
   return {.text = ReadBounded(target), .source = target};
 }
 
-service::Input<spec::ServeConfig> LoadConfig(const ConfigText& config, Warnings warnings) {
+service::Parsed<spec::ServeConfig> LoadConfig(const ConfigText& config, Warnings warnings) {
   auto checked = spec::ParseConfig(config.text, config.source);
   if (warnings == Warnings::kDrop) checked.warnings.clear();
   return {.value = ValueOrThrow(std::move(checked)), .text = config.text};
 }
 
-service::Input<std::vector<spec::Node>> LoadNodes(const std::string& file) {
+service::Parsed<std::vector<spec::Node>> LoadNodes(const std::string& file) {
   std::string text = ReadBounded(file);
   return {.value = ValueOrThrow(spec::ParseNodes(text, file)), .text = std::move(text)};
 }

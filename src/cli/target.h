@@ -28,7 +28,7 @@ ConfigText ReadTarget(const TargetArguments& arguments);
 
 enum class Warnings { kPrint, kDrop };
 
-service::Input<spec::ServeConfig> LoadConfig(const ConfigText& config, Warnings warnings);
-service::Input<std::vector<spec::Node>> LoadNodes(const std::string& file);
+service::Parsed<spec::ServeConfig> LoadConfig(const ConfigText& config, Warnings warnings);
+service::Parsed<std::vector<spec::Node>> LoadNodes(const std::string& file);
 
 }  // namespace muster::cli

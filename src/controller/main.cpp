@@ -21,7 +21,7 @@ class Controller {
       : loop_(loop),
         layout_(layout),
         cluster_(std::move(cluster)),
-        events_(layout.Events()),
+        events_(layout.ClusterLogs() / cluster_ / "events.log"),
         operators_(loop, layout.ControllerSocket(cluster_),
                    {.on_message = [this](Peer peer, auto text) { Receive(peer, text); }}),
         restart_(loop) {
@@ -136,7 +136,7 @@ class Controller {
 int Main() {
   const auto bootstrap = protocol::Decode<protocol::ControllerBootstrap>(ReadBootstrap());
   const protocol::Layout layout(bootstrap.state_dir);
-  LogToFile(layout.Logs() / "controller.log");
+  LogToFile(layout.ClusterLogs() / bootstrap.cluster / "controller.log");
   net::Loop loop;
   loop.OnSignals({SIGTERM, SIGINT}, [&](int) { loop.Stop(); });
   Controller controller(loop, layout, bootstrap.cluster);

@@ -7,7 +7,7 @@
 
 #include "operator/api_types.h"
 #include "operator/intake.h"
-#include "operator/refusal.h"
+#include "service/refusal.h"
 #include "spec/parse.h"
 
 namespace muster::service {

@@ -6,9 +6,8 @@ namespace muster::service::api {
 namespace {
 
 template <typename Body>
-constexpr bool kIsRequest =
-    boost::mp11::mp_contains<boost::mp11::mp_list<DeployRequest, RunRequest, DrainRequest>,
-                             Body>::value;
+constexpr bool kIsRequest = boost::mp11::mp_contains<
+    boost::mp11::mp_list<DeployRequest, RunRequest, RollbackRequest, DrainRequest>, Body>::value;
 
 // A misspelt key must not be taken for an absent one.
 template <typename Body>
@@ -44,6 +43,8 @@ Body Decode(std::string_view text) {
   template Body Decode<Body>(std::string_view)
 
 MUSTER_BODY(Status);
+MUSTER_BODY(History);
+MUSTER_BODY(RollbackRequest);
 MUSTER_BODY(DeployRequest);
 MUSTER_BODY(RunRequest);
 MUSTER_BODY(Acknowledgement);

@@ -60,6 +60,53 @@ struct HttpAddress {
 };
 MUSTER_FIELDS(HttpAddress, host, port)
 
+struct HealthTimer {
+  std::optional<std::string> application;  // Null for the controller's.
+  double elapsed_s = 0;
+  double limit_s = 0;
+  bool paused = false;
+};
+MUSTER_FIELDS(HealthTimer, application, elapsed_s, limit_s, paused)
+
+struct Cluster {
+  std::string id;
+  std::string role;
+  std::string purpose;
+  double created_time_s = 0;
+  bool has_latest_config = false;
+  bool ready = false;
+  int traffic_percent = 0;
+  int capacity_percent = 0;
+  std::string message;
+  std::vector<HealthTimer> timers;
+  std::optional<int> controller_pid;
+  std::string controller_error;  // If set, the fields below are as the controller last gave them.
+  std::int64_t term = 0;
+  std::int64_t revision = 0;
+  std::map<std::string, Application> applications;
+};
+MUSTER_FIELDS(Cluster, id, role, purpose, created_time_s, has_latest_config, ready, traffic_percent,
+              capacity_percent, message, timers, controller_pid, controller_error, term, revision,
+              applications)
+
+struct Condition {
+  std::string type;
+  bool holds = false;
+  std::string reason;
+  std::string message;
+};
+MUSTER_FIELDS(Condition, type, holds, reason, message)
+
+struct Switch {
+  double time = 0;
+  std::string kind;
+  std::string from;
+  std::string to;
+  std::string reason;
+};
+MUSTER_FIELDS(Switch, time, kind, from, to, reason)
+
+// `cluster`, `term`, `controller_pid`, `applications` and `tasks_socket` are the active cluster's.
 struct Status {
   std::string cluster;
   std::int64_t term = 0;
@@ -70,10 +117,36 @@ struct Status {
   HttpAddress http;
   std::map<std::string, Application> applications;
   std::optional<double> target_capacity;
+  std::vector<Cluster> clusters;
+  std::vector<Condition> conditions;
+  int failover_attempts = 0;
+  int max_failover_attempts = 0;
+  std::vector<Switch> switches;
   std::string state_dir;
+  std::string tasks_socket;
+  std::string tasks_key_file;
 };
 MUSTER_FIELDS(Status, cluster, term, revision, operator_pid, controller_pid, gateway_pid, http,
-              applications, target_capacity, state_dir)
+              applications, target_capacity, clusters, conditions, failover_attempts,
+              max_failover_attempts, switches, state_dir, tasks_socket, tasks_key_file)
+
+struct Revision {
+  std::int64_t revision = 0;
+  double time = 0;
+  std::string cause;
+  std::vector<std::string> applications;
+};
+MUSTER_FIELDS(Revision, revision, time, cause, applications)
+
+struct History {
+  std::vector<Revision> revisions;  // Oldest first. The last is in force.
+};
+MUSTER_FIELDS(History, revisions)
+
+struct RollbackRequest {
+  std::optional<std::int64_t> revision;
+};
+MUSTER_FIELDS(RollbackRequest, revision)
 
 struct DeployRequest {
   std::string config;  // YAML or JSON.
@@ -105,8 +178,9 @@ struct Event {
   std::string kind;
   std::string app;
   std::string message;
+  std::string cluster;  // Empty if it concerns the whole service.
 };
-MUSTER_FIELDS(Event, time, severity, kind, app, message)
+MUSTER_FIELDS(Event, time, severity, kind, app, message, cluster)
 
 struct Events {
   std::vector<Event> events;
@@ -115,14 +189,15 @@ MUSTER_FIELDS(Events, events)
 
 struct LogInfo {
   std::string replica_id;
-  std::string kind;  // "replica" or "import".
+  std::string kind;  // "replica", "import" or "worker".
   std::string app;
   std::string deployment;
   int rank = 0;
   std::int64_t epoch = 0;
   std::string end;  // The cursor of its end.
+  std::string cluster;
 };
-MUSTER_FIELDS(LogInfo, replica_id, kind, app, deployment, rank, epoch, end)
+MUSTER_FIELDS(LogInfo, replica_id, kind, app, deployment, rank, epoch, end, cluster)
 
 struct Logs {
   std::vector<LogInfo> logs;

@@ -1,5 +1,9 @@
 #include "operator/api_views.h"
 
+#include <boost/describe/enum_to_string.hpp>
+
+#include "base/text.h"
+
 namespace muster::service {
 namespace {
 
@@ -46,26 +50,79 @@ api::Application ViewOf(const protocol::AppStatus& app) {
   return view;
 }
 
-std::string NameOf(Severity severity) {
-  if (severity == Severity::kError) return "error";
-  return severity == Severity::kWarning ? "warning" : "info";
+template <typename Enum>
+std::string NameOf(Enum value) {
+  return ConstantToSnakeCase(boost::describe::enum_to_string(value, ""));
+}
+
+api::Cluster ViewOf(const ClusterOverview& cluster, const ServiceStatus& status) {
+  const ControllerReport report = status.ReportOf(cluster.id);
+  api::Cluster view{.id = cluster.id,
+                    .role = NameOf(cluster.role),
+                    .purpose = NameOf(cluster.purpose),
+                    .created_time_s = service::ViewOf(cluster.created_at),
+                    .has_latest_config = cluster.id == status.latest,
+                    .ready = cluster.ready,
+                    .traffic_percent = cluster.traffic_percent,
+                    .capacity_percent = cluster.capacity_percent,
+                    .message = cluster.message,
+                    .controller_pid = report.pid,
+                    .controller_error = report.error,
+                    .term = report.status->term,
+                    .revision = report.status->revision};
+  for (const HealthTimer& timer : cluster.timers) {
+    view.timers.push_back({.application = timer.app,
+                           .elapsed_s = ToSeconds(timer.elapsed),
+                           .limit_s = ToSeconds(timer.limit),
+                           .paused = timer.paused});
+  }
+  for (const auto& app : report.status->apps) {
+    view.applications.emplace(app.submission.config.name, ViewOf(app));
+  }
+  return view;
+}
+
+api::Switch ViewOf(const Switch& change) {
+  return {.time = service::ViewOf(change.time),
+          .kind = NameOf(change.kind),
+          .from = change.from,
+          .to = change.to,
+          .reason = change.reason};
 }
 
 }  // namespace
 
 api::Status ViewOf(const ServiceStatus& status) {
-  api::Status view{.cluster = status.cluster.cluster,
-                   .term = status.cluster.term,
-                   .revision = status.cluster.revision,
+  const Overview& overview = status.overview;
+  api::Status view{.cluster = status.active,
+                   .revision = overview.revision,
                    .operator_pid = status.operator_pid,
-                   .controller_pid = status.controller_pid,
                    .gateway_pid = status.gateway_pid,
                    .http = {.host = status.http.host, .port = status.http.port},
-                   .target_capacity = status.cluster.capacity,
-                   .state_dir = status.state_dir};
-  for (const auto& app : status.cluster.apps) {
-    view.applications.emplace(app.submission.config.name, ViewOf(app));
+                   .target_capacity = status.target_capacity,
+                   .failover_attempts = overview.failover_attempts,
+                   .max_failover_attempts = overview.max_failover_attempts,
+                   .state_dir = status.layout.root(),
+                   .tasks_key_file = status.layout.TaskKey()};
+  for (const ClusterOverview& entry : overview.clusters) {
+    const api::Cluster& cluster = view.clusters.emplace_back(ViewOf(entry, status));
+    if (cluster.id != status.active) continue;
+    view.term = cluster.term;
+    view.controller_pid = cluster.controller_pid;
+    view.applications = cluster.applications;
+    view.tasks_socket = status.layout.DriverSocket(cluster.id);
   }
+  for (const auto& [type, holds, reason, message] : overview.conditions) {
+    view.conditions.push_back({type, holds, reason, message});
+  }
+  for (const Switch& change : overview.switches) view.switches.push_back(ViewOf(change));
+  return view;
+}
+
+api::Revision ViewOf(const Revision& revision) {
+  api::Revision view{
+      .revision = revision.number, .time = ViewOf(revision.time), .cause = revision.cause};
+  for (const auto& app : revision.intent.apps) view.applications.push_back(app.config.name);
   return view;
 }
 

@@ -8,6 +8,7 @@
 namespace muster::service {
 
 api::Status ViewOf(const ServiceStatus& status);
+api::Revision ViewOf(const Revision& revision);
 api::Event ViewOf(const protocol::Event& event);
 api::Node ViewOf(const engine::NodeState& state);
 std::map<std::string, double> ViewOf(const spec::Resources& resources);

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "base/error.h"
+#include "operator/user_files.h"
 
 namespace muster::service {
 namespace {
@@ -24,6 +25,17 @@ Duration RestartPause(int short_lives) {
   return std::min(kFirstPause * (1 << doublings), kLongestPause);
 }
 
+SpawnOptions OptionsForRole(const std::string& role, const protocol::Layout& layout,
+                            const std::filesystem::path& log_folder) {
+  Environment environment = CurrentEnvironment();
+  environment.erase(kTokenVariable);
+  environment[std::string(protocol::Layout::kServiceVariable)] = layout.service_id();
+  return {.program = ThisProgram(),
+          .arguments = {role},
+          .environment = std::move(environment),
+          .output = log_folder / (role + ".log")};
+}
+
 Child::Child(net::Loop& loop, std::string name, Console& console, std::function<Process()> start)
     : loop_(loop),
       name_(std::move(name)),
@@ -36,15 +48,23 @@ void Child::Begin(std::optional<Process> survivor) {
 }
 
 void Child::End(int signal) {
+  const std::optional<Process> process = Release();
+  if (!process) return;
+  process->Signal(signal);
+  pollfd ended{.fd = process->exit_fd(), .events = POLLIN};
+  ::poll(&ended, 1, kEndPatienceMs);
+  process->Signal(SIGKILL);
+  process->Reap();
+}
+
+std::optional<Process> Child::Release() {
   pause_.Cancel();
   exit_watch_.reset();
-  if (!process_) return;
-  process_->Signal(signal);
-  pollfd ended{.fd = process_->exit_fd(), .events = POLLIN};
-  ::poll(&ended, 1, kEndPatienceMs);
-  process_->Signal(SIGKILL);
-  process_->Reap();
-  process_.reset();
+  return std::exchange(process_, std::nullopt);
+}
+
+void Child::Kill() const {
+  if (process_) process_->Signal(SIGKILL);
 }
 
 std::optional<int> Child::pid() const {

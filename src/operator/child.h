@@ -8,11 +8,16 @@
 #include "base/process.h"
 #include "net/loop.h"
 #include "operator/console.h"
+#include "protocol/layout.h"
 
 namespace muster::service {
 
 // The pause before a restart: none, until several starts in a row have been short-lived.
 Duration RestartPause(int short_lives);
+
+// For `muster ROLE`, which logs to ROLE.log in `log_folder`.
+SpawnOptions OptionsForRole(const std::string& role, const protocol::Layout& layout,
+                            const std::filesystem::path& log_folder);
 
 class Child {
  public:
@@ -25,6 +30,12 @@ class Child {
   // Sends `signal`, and SIGKILL if that has not been enough after two seconds. Blocks until the
   // process is gone, and starts no other.
   void End(int signal);
+
+  // Hands over the process, if there is one, and starts no other.
+  [[nodiscard]] std::optional<Process> Release();
+
+  // Does not wait. Another is started as after any death.
+  void Kill() const;
 
   [[nodiscard]] std::optional<int> pid() const;
 

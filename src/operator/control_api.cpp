@@ -2,13 +2,13 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 
-#include "base/overloaded.h"
 #include "operator/api_requests.h"
 #include "operator/api_views.h"
 #include "operator/log_routes.h"
 #include "operator/node_routes.h"
 #include "operator/ray_views.h"
 #include "operator/scale_route.h"
+#include "service/history.h"
 
 namespace muster::service {
 namespace {
@@ -46,10 +46,7 @@ std::vector<Route> ControlApi::Routes() {
   const auto member = [this](auto handler) { return std::bind_front(handler, this); };
   const auto health = [](const Call& call) { call.respond(JsonResponse(R"({"status":"ok"})")); };
   const auto version = [this](const Call& call) {
-    call.respond(JsonResponse(RayVersionJson(parts_.supervisor.cluster())));
-  };
-  const auto status = [this](const Call& call) {
-    WithStatus(call.respond, [](const ServiceStatus& now) { return api::Encode(ViewOf(now)); });
+    call.respond(JsonResponse(RayVersionJson(parts_.state.layout().service_id())));
   };
   const auto config = [this](const Call& call) {
     call.respond(JsonResponse(ConfigJson(parts_.state.record().intent)));
@@ -62,8 +59,11 @@ std::vector<Route> ControlApi::Routes() {
       {"PUT", kRayApplications, member(&ControlApi::PutRayApplications), spec::kMaxConfigBytes},
       {"DELETE", kRayApplications, member(&ControlApi::DeleteRayApplications), kMaxSmallBodyBytes},
       ScaleRoute(parts_.editor),
-      {"GET", MusterPath("/status"), status},
+      {"GET", MusterPath("/status"), member(&ControlApi::GetStatus)},
       {"GET", MusterPath("/config"), config},
+      {"GET", MusterPath("/history"), member(&ControlApi::GetHistory)},
+      {"GET", MusterPath("/history/*"), member(&ControlApi::GetEarlierConfig)},
+      {"POST", MusterPath("/rollback"), member(&ControlApi::RollBack), kMaxSmallBodyBytes},
       {"POST", MusterPath("/deploy"), member(&ControlApi::Deploy), kMaxDeployBytes},
       {"POST", MusterPath("/applications"), member(&ControlApi::RunApp), kMaxRunBytes},
       {"DELETE", MusterPath("/applications/*"), member(&ControlApi::DeleteApp), kMaxSmallBodyBytes},
@@ -74,15 +74,10 @@ std::vector<Route> ControlApi::Routes() {
   return routes;
 }
 
-void ControlApi::WithStatus(net::Respond respond,
-                            std::function<std::string(const ServiceStatus&)> to_json) {
-  parts_.supervisor.RequestStatus(
-      [respond = std::move(respond), to_json = std::move(to_json)](const StatusOrRefusal& reply) {
-        respond(std::visit(
-            Overloaded{[&](const ServiceStatus& status) { return JsonResponse(to_json(status)); },
-                       [](const Refusal& refusal) { return ResponseTo(refusal); }},
-            reply));
-      });
+void ControlApi::GetStatus(Call call) {
+  parts_.supervisor.RequestStatus([respond = std::move(call.respond)](const ServiceStatus& status) {
+    respond(JsonResponse(api::Encode(ViewOf(status))));
+  });
 }
 
 void ControlApi::GetRayApplications(Call call) {
@@ -93,8 +88,12 @@ void ControlApi::GetRayApplications(Call call) {
     }
     source = type;
   }
-  WithStatus(std::move(call.respond),
-             [source](const ServiceStatus& status) { return RayApplicationsJson(status, source); });
+  parts_.supervisor.RequestStatus(
+      [source, respond = std::move(call.respond)](const ServiceStatus& status) {
+        const std::string error = status.ReportOf(status.latest).error;
+        respond(error.empty() ? JsonResponse(RayApplicationsJson(status, source))
+                              : ResponseTo({Refusal::Kind::kUnavailable, error}));
+      });
 }
 
 // Ray's reply is empty, so the warnings go to the console; and its only refusal of a config is 400.
@@ -144,6 +143,24 @@ void ControlApi::RunApp(Call call) {
 
 void ControlApi::DeleteApp(Call call) {
   parts_.editor.DeleteApp(std::move(call.names[0]), Acknowledge(std::move(call.respond)));
+}
+
+void ControlApi::GetHistory(const Call& call) const {
+  api::History body;
+  for (const Revision& revision : parts_.state.record().history) {
+    body.revisions.push_back(ViewOf(revision));
+  }
+  call.respond(JsonResponse(api::Encode(body)));
+}
+
+void ControlApi::GetEarlierConfig(const Call& call) const {
+  const auto revision = static_cast<std::int64_t>(ReadCount("the revision", call.names[0]));
+  call.respond(JsonResponse(ConfigJson(Recall(parts_.state.record(), revision).intent)));
+}
+
+void ControlApi::RollBack(Call call) {
+  const auto request = DecodeOrRefuse<api::RollbackRequest>(call.body.empty() ? "{}" : call.body);
+  parts_.editor.RollBack(request.revision, Acknowledge(std::move(call.respond)));
 }
 
 }  // namespace muster::service

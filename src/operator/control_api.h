@@ -27,13 +27,16 @@ class ControlApi {
  private:
   std::vector<Route> Routes();
 
-  void WithStatus(net::Respond respond, std::function<std::string(const ServiceStatus&)> to_json);
+  void GetStatus(Call call);
   void GetRayApplications(Call call);
   void PutRayApplications(Call call);
   void DeleteRayApplications(Call call);
   void Deploy(Call call);
   void RunApp(Call call);
   void DeleteApp(Call call);
+  void GetHistory(const Call& call) const;
+  void GetEarlierConfig(const Call& call) const;
+  void RollBack(Call call);
 
   net::Loop& loop_;
   Parts parts_;

@@ -1,11 +1,6 @@
 #include "operator/controller_link.h"
 
 namespace muster::service {
-namespace {
-
-constexpr Duration kStatusPatience = std::chrono::seconds(5);
-
-}  // namespace
 
 ControllerLink::ControllerLink(net::Loop& loop, std::string socket, net::Callback on_change)
     : loop_(loop), socket_(std::move(socket)), on_change_(std::move(on_change)) {
@@ -13,6 +8,7 @@ ControllerLink::ControllerLink(net::Loop& loop, std::string socket, net::Callbac
 }
 
 void ControllerLink::Redial() {
+  silent_ = false;
   link_.emplace(
       loop_, socket_,
       net::Link::Handlers{.on_connect = [this] { OnConnect(); },
@@ -21,29 +17,37 @@ void ControllerLink::Redial() {
 
 void ControllerLink::SetTarget(protocol::Target target) {
   target_ = std::move(target);
-  Send(target_);
-  on_change_();
+  Send(*target_);
 }
 
 void ControllerLink::NodesChanged() { Send(protocol::NodesChanged{}); }
 
-void ControllerLink::RequestStatus(OnStatus on_status) {
+void ControllerLink::RequestStatus(Duration patience, OnStatus on_status) {
   const std::int64_t id = next_id_++;
   Waiter& waiter = waiters_.try_emplace(id, loop_).first->second;
   waiter.on_status = std::move(on_status);
-  waiter.deadline.After(kStatusPatience, [this, id] { Answer({.id = id}); });
+  waiter.deadline.After(patience, [this, id] {
+    silent_ = true;
+    Answer({.id = id});
+  });
   Send(protocol::StatusRequest{.id = id});
+}
+
+void ControllerLink::Close() {
+  link_.reset();
+  while (!waiters_.empty()) Answer({.id = waiters_.begin()->first});
 }
 
 void ControllerLink::OnConnect() {
   Send(protocol::NodesChanged{});
-  Send(target_);
+  if (target_) Send(*target_);
   for (const auto& [id, waiter] : waiters_) Send(protocol::StatusRequest{.id = id});
   on_change_();
 }
 
 void ControllerLink::OnMessage(std::string_view text) {
   auto message = protocol::Decode<protocol::FromController>(text);
+  silent_ = false;
   auto* reply = std::get_if<protocol::StatusReply>(&message);
   reply != nullptr ? Answer(std::move(*reply)) : on_change_();
 }

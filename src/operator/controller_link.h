@@ -26,8 +26,14 @@ class ControllerLink {
   void SetTarget(protocol::Target target);
   void NodesChanged();
 
-  // The status reflects all earlier calls. Waits up to five seconds for a controller.
-  void RequestStatus(OnStatus on_status);
+  // The status reflects all earlier calls. `on_status` is called once, and never from inside this.
+  void RequestStatus(Duration patience, OnStatus on_status);
+
+  // Hangs up for good. The requests that wait end as if they had timed out.
+  void Close();
+
+  // Whether a request has timed out, and this controller has not been heard since.
+  [[nodiscard]] bool silent() const { return silent_; }
 
  private:
   struct Waiter {
@@ -46,7 +52,8 @@ class ControllerLink {
   std::string socket_;
   net::Callback on_change_;
   std::optional<net::Link> link_;
-  protocol::Target target_;
+  std::optional<protocol::Target> target_;
+  bool silent_ = false;
   std::int64_t next_id_ = 1;
   std::map<std::int64_t, Waiter> waiters_;
 };

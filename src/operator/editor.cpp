@@ -48,19 +48,33 @@ void Editor::RunApp(PickleRequest request, OnOutcome on_outcome) {
 }
 
 void Editor::DeleteApp(std::string name, OnOutcome on_outcome) {
-  Submit(
-      {.apply = [name = std::move(name)](const auto& record) { return WithoutApp(record, name); }},
-      std::move(on_outcome));
+  const auto apply = [this, name = std::move(name)](const ServiceRecord& record) {
+    return WithoutApp(record, name, loop_.Now());
+  };
+  Submit({.apply = apply}, std::move(on_outcome));
+}
+
+void Editor::RollBack(std::optional<std::int64_t> revision, OnOutcome on_outcome) {
+  const auto apply = [this, revision](const ServiceRecord& record) {
+    return WithRollback(record, revision, loop_.Now());
+  };
+  Submit({.apply = apply}, std::move(on_outcome));
 }
 
 void Editor::Scale(protocol::Scale scale, OnOutcome on_outcome) {
-  supervisor_.RequestStatus(
-      [this, scale = std::move(scale), on_outcome = std::move(on_outcome)](StatusOrRefusal reply) {
-        if (const auto* refusal = std::get_if<Refusal>(&reply)) return on_outcome(*refusal);
-        const auto apply = [scale, status = std::get<ServiceStatus>(std::move(reply)).cluster](
-                               const auto& record) { return WithScale(record, status, scale); };
-        Submit({.apply = apply}, on_outcome);
-      });
+  supervisor_.RequestStatus([this, scale = std::move(scale),
+                             on_outcome = std::move(on_outcome)](const ServiceStatus& status) {
+    if (status.active.empty()) {
+      return on_outcome(Refusal(Refusal::Kind::kUnavailable, "the service is suspended"));
+    }
+    const ControllerReport report = status.ReportOf(status.active);
+    if (!report.error.empty())
+      return on_outcome(Refusal(Refusal::Kind::kUnavailable, report.error));
+    const auto apply = [scale, cluster = report.status](const ServiceRecord& record) {
+      return WithScale(record, *cluster, scale);
+    };
+    Submit({.apply = apply}, on_outcome);
+  });
 }
 
 void Editor::EditNodes(const std::function<void(engine::Machine&)>& edit) {
@@ -75,14 +89,14 @@ void Editor::EditNodes(const std::function<void(engine::Machine&)>& edit) {
   supervisor_.NodesChanged();
 }
 
-void Editor::CollectCode(const protocol::ClusterStatus& status) {
+void Editor::CollectCode() {
   // A change that is under way may have added code which the record does not name yet.
-  if (!jobs_.idle() || status.revision != state_.record().revision) return;
-  std::set<std::string> needed = CodeNamedBy(state_.record());
-  needed.insert(status.code_in_use.begin(), status.code_in_use.end());
-  if (std::exchange(kept_code_, needed) == needed) return;
-  jobs_.Add({.prepare = [this, needed](const std::stop_token&) { code_store_.KeepOnly(needed); },
-             .finish = [](const std::optional<Refusal>&) {}});
+  if (!jobs_.idle()) return;
+  const std::optional<std::set<std::string>> needed = supervisor_.CodeNeeded();
+  if (!needed || std::exchange(kept_code_, needed) == needed) return;
+  jobs_.Add(
+      {.prepare = [this, kept = *needed](const std::stop_token&) { code_store_.KeepOnly(kept); },
+       .finish = [](const std::optional<Refusal>&) {}});
 }
 
 void Editor::Close() {
@@ -97,7 +111,7 @@ void Editor::Submit(Change change, OnOutcome on_outcome) {
     if (!refusal) refusal = Store(apply);
     if (refusal) return on_outcome(*refusal);
     on_outcome(Accepted{.revision = state_.record().revision, .warnings = warnings});
-    supervisor_.Publish();
+    supervisor_.RecordChanged();
   };
   jobs_.Add({.prepare = std::move(change.prepare), .finish = std::move(finish)});
 }

@@ -29,13 +29,14 @@ class Editor {
   void ApplyConfig(ConfigRequest request, OnOutcome on_outcome);
   void RunApp(PickleRequest request, OnOutcome on_outcome);
   void DeleteApp(std::string name, OnOutcome on_outcome);
+  void RollBack(std::optional<std::int64_t> revision, OnOutcome on_outcome);
   void Scale(protocol::Scale scale, OnOutcome on_outcome);
 
-  // Runs `edit` on the machine, and tells the controller. Throws Refusal.
+  // Runs `edit` on the machine, and tells the controllers. Throws Refusal.
   void EditNodes(const std::function<void(engine::Machine&)>& edit);
 
-  // Removes the code that neither the record nor the cluster needs, if `status` is current.
-  void CollectCode(const protocol::ClusterStatus& status);
+  // Removes the code that neither the record nor any cluster needs, if that is known.
+  void CollectCode();
 
   // Refuses all changes from now on.
   void Close();

@@ -81,9 +81,11 @@ Surroundings OwnSurroundings() {
 ConfigChange TakeIn(const ConfigRequest& request, const Surroundings& surroundings,
                     const CodeStore& code_store, const std::stop_token& stop) {
   ConfigChange change{.http = request.config.http,
-                      .restart = request.restart,
                       .target_capacity = request.config.target_capacity,
-                      .submitted = request.config.submitted};
+                      .service = request.config.service,
+                      .cluster = request.config.cluster,
+                      .submitted = request.config.submitted,
+                      .restart = request.restart};
   Snapshots snapshots(code_store, surroundings.app_dir / request.folder, stop);
   for (const spec::AppConfig& config : request.config.applications) {
     Intake& app = change.apps.emplace_back(Intake{

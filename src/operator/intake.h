@@ -5,8 +5,8 @@
 #include <stop_token>
 #include <string>
 
-#include "operator/changes.h"
 #include "operator/code_store.h"
+#include "service/changes.h"
 #include "spec/service.h"
 
 namespace muster::service {

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "net/loop.h"
-#include "operator/refusal.h"
+#include "service/refusal.h"
 
 namespace muster::service {
 

@@ -4,23 +4,56 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <map>
 #include <sstream>
 #include <tuple>
 
 #include <fmt/core.h>
 
 #include "operator/api_views.h"
-#include "operator/refusal.h"
 #include "protocol/runner.h"
+#include "service/refusal.h"
 
 namespace muster::service {
 namespace {
 
+using EventsByTime = std::multimap<double, api::Event>;
+
 constexpr std::size_t kBlockBytes = std::size_t{64} << 10;
 
 bool IsReplicaId(const std::string& text) {
-  const auto allowed = [](char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9'); };
+  const auto allowed = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-';
+  };
   return !text.empty() && text.size() <= 64 && std::ranges::all_of(text, allowed);
+}
+
+std::string KindOf(protocol::Job job) {
+  if (job == protocol::Job::kImport) return "import";
+  return job == protocol::Job::kServe ? "replica" : "worker";
+}
+
+std::vector<fs::path> ClusterLogFolders(const protocol::Layout& layout) {
+  std::error_code none_yet;
+  return {fs::directory_iterator(layout.ClusterLogs(), none_yet), {}};
+}
+
+void AddEvents(const fs::path& file, const ClusterId& cluster, std::size_t limit,
+               EventsByTime& events) {
+  const RotatedLog log(file);
+  for (api::LogText piece{.cursor = log.Tail(limit), .more = true}; piece.more;) {
+    piece = log.Read(piece.cursor);
+    std::istringstream lines(piece.text);
+    for (std::string line; std::getline(lines, line);) {
+      try {
+        api::Event event = ViewOf(protocol::Decode<protocol::Event>(line));
+        event.cluster = cluster;
+        events.insert({event.time, event});
+      } catch (const Error&) {
+        continue;  // Cut short by a crash or a full disk.
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -101,6 +134,7 @@ std::string RotatedLog::Slice(std::size_t from, std::size_t to) const {
 
 std::vector<api::LogInfo> ListLogs(const protocol::Layout& layout) {
   std::vector<api::LogInfo> logs;
+  std::map<ClusterId, Time> first_starts;
   for (const auto& entry : fs::directory_iterator(layout.ReplicaLogs())) {
     if (entry.path().extension() != ".json") continue;
     protocol::LogLabel label;
@@ -110,15 +144,19 @@ std::vector<api::LogInfo> ListLogs(const protocol::Layout& layout) {
       continue;  // Removed a moment ago, or cut short by a crash.
     }
     logs.push_back({.replica_id = entry.path().stem(),
-                    .kind = label.job == protocol::Job::kImport ? "import" : "replica",
+                    .kind = KindOf(label.job),
                     .app = label.identity.app,
                     .deployment = label.deployment,
                     .rank = label.identity.rank,
                     .epoch = label.identity.epoch,
-                    .end = RotatedLog(fs::path(entry.path()).replace_extension("log")).End()});
+                    .end = RotatedLog(fs::path(entry.path()).replace_extension("log")).End(),
+                    .cluster = label.cluster});
+    Time& first = first_starts.try_emplace(label.cluster, label.started_at).first->second;
+    first = std::min(first, label.started_at);
   }
-  std::ranges::sort(logs, {},
-                    [](const api::LogInfo& log) { return std::tie(log.epoch, log.replica_id); });
+  std::ranges::sort(logs, {}, [&](const api::LogInfo& log) {
+    return std::tie(first_starts.at(log.cluster), log.cluster, log.epoch, log.replica_id);
+  });
   return logs;
 }
 
@@ -131,20 +169,29 @@ RotatedLog OpenReplicaLog(const protocol::Layout& layout, const std::string& rep
 }
 
 std::vector<api::Event> ReadEvents(const protocol::Layout& layout, std::size_t limit) {
-  const RotatedLog log(layout.Events());
-  std::vector<api::Event> events;
-  for (api::LogText piece{.cursor = log.Tail(limit), .more = true}; piece.more;) {
-    piece = log.Read(piece.cursor);
-    std::istringstream lines(piece.text);
-    for (std::string line; std::getline(lines, line);) {
-      try {
-        events.push_back(ViewOf(protocol::Decode<protocol::Event>(line)));
-      } catch (const Error&) {
-        continue;  // Cut short by a crash or a full disk.
-      }
-    }
+  EventsByTime events;
+  AddEvents(layout.Events(), "", limit, events);
+  for (const fs::path& folder : ClusterLogFolders(layout)) {
+    AddEvents(folder / "events.log", folder.filename(), limit, events);
   }
-  return events;
+  while (events.size() > limit) events.erase(events.begin());
+  std::vector<api::Event> latest;
+  latest.reserve(events.size());
+  for (auto& [time, event] : events) latest.push_back(std::move(event));
+  return latest;
+}
+
+void PruneClusterLogs(const protocol::Layout& layout, const Fleet& fleet) {
+  std::error_code ignored;
+  std::vector<std::pair<fs::file_time_type, fs::path>> deleted;
+  for (const fs::path& folder : ClusterLogFolders(layout)) {
+    if (fleet.Find(folder.filename().string()) != nullptr) continue;
+    deleted.emplace_back(fs::last_write_time(folder / "controller.log", ignored), folder);
+  }
+  std::ranges::sort(deleted, std::greater{});
+  for (std::size_t index = kDeletedClusterLogsKept; index < deleted.size(); ++index) {
+    fs::remove_all(deleted[index].second, ignored);
+  }
 }
 
 }  // namespace muster::service

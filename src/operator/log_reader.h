@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "operator/api_types.h"
 #include "protocol/layout.h"
+#include "service/record.h"
 
 namespace muster::service {
 
@@ -45,13 +46,18 @@ class RotatedLog {
   std::size_t size_ = 0;
 };
 
-// Every replica and import whose log is still kept, oldest first.
+// Every replica, import and worker whose log is still kept, by cluster and oldest first.
 std::vector<api::LogInfo> ListLogs(const protocol::Layout& layout);
 
 // Throws Refusal if there is none. `replica` may be any text.
 RotatedLog OpenReplicaLog(const protocol::Layout& layout, const std::string& replica);
 
-// The latest `limit` events, oldest first.
+// The latest `limit` events of the operator and of all clusters, oldest first.
 std::vector<api::Event> ReadEvents(const protocol::Layout& layout, std::size_t limit);
+
+inline constexpr std::size_t kDeletedClusterLogsKept = 10;
+
+// Removes the logs of all but the latest deleted clusters, as far as it can. Never throws.
+void PruneClusterLogs(const protocol::Layout& layout, const Fleet& fleet);
 
 }  // namespace muster::service

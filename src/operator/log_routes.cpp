@@ -15,7 +15,7 @@ void GetLogs(const protocol::Layout& layout, Call call) {
   api::Logs body{.logs = ListLogs(layout)};
   std::erase_if(body.logs, [&](const api::LogInfo& log) {
     return differs("app", log.app) || differs("deployment", log.deployment) ||
-           differs("replica", log.replica_id);
+           differs("replica", log.replica_id) || differs("cluster", log.cluster);
   });
   call.respond(JsonResponse(api::Encode(body)));
 }

@@ -10,7 +10,7 @@
 
 #include "base/files.h"
 #include "base/process.h"
-#include "operator/refusal.h"
+#include "service/refusal.h"
 #include "spec/address.h"
 
 namespace muster::service {

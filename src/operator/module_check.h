@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "operator/changes.h"
 #include "operator/code_store.h"
+#include "service/changes.h"
 #include "spec/service.h"
 
 namespace muster::service {

@@ -27,10 +27,8 @@ class Operator {
   void OnSignal(int signal);
 
  private:
-  void OnStatusChange();
-  void FollowStatus();
-  void OnStatus(const ServiceStatus& status);
-  void OnStatusWhileStopping(const protocol::ClusterStatus& status);
+  void OnChange();
+  void JudgeFirst(const ServiceStatus& status);
   void TearDown();
   void Attempt(const std::function<void()>& step);
 
@@ -40,14 +38,7 @@ class Operator {
   std::optional<std::int64_t> first_revision_;  // While its fate is open.
   std::string failure_;
 
-  bool status_wanted_ = false;
-  bool status_asked_ = false;
-  std::string status_refusal_;
-  net::Timer status_pause_;
-
   std::optional<Config> stopping_;
-  std::int64_t stop_revision_ = 0;
-  net::Timer stop_deadline_;
   bool torn_down_ = false;
 
   Fd control_listener_;

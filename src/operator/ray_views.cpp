@@ -7,6 +7,7 @@
 #include "operator/api_views.h"
 #include "operator/ray_options.h"
 #include "operator/url.h"
+#include "spec/address.h"
 
 namespace muster::service {
 namespace {
@@ -58,8 +59,12 @@ json DeploymentDetails(const protocol::DeploymentStatus& deployment, const std::
 json DeployedAppConfig(const spec::Submission& submission) {
   if (!submission.declarative || submission.config.import_path.empty()) return nullptr;
   json config = json::parse(submission.config.submitted);
-  if (const std::string& folder = submission.config.working_dir; !folder.empty()) {
-    config["runtime_env"]["working_dir"] = "file://" + EncodeForUrl(folder, "/");
+  const std::string& archive = submission.config.archive;
+  const std::string& source = archive.empty() ? submission.config.working_dir : archive;
+  if (!source.empty()) {
+    config["runtime_env"]["working_dir"] = source.starts_with('/')
+                                               ? "file://" + EncodeForUrl(source, "/")
+                                               : spec::WithoutSecrets(source);
   }
   return config;
 }
@@ -113,17 +118,18 @@ json HttpOptionsDetails(const spec::HttpOptions& http) {
 
 }  // namespace
 
-std::string RayVersionJson(const ClusterId& cluster) {
+std::string RayVersionJson(const std::string& session) {
   return Dump({{"version", "4"},
                {"ray_version", kRayVersion},
                {"ray_commit", fmt::format("muster-{}", Version())},
-               {"session_name", "session_" + cluster}});
+               {"session_name", "session_" + session}});
 }
 
 std::string RayApplicationsJson(const ServiceStatus& status,
                                 const std::optional<std::string>& source) {
   json applications = json::object();
-  for (const auto& app : status.cluster.apps) {
+  const ControllerReport report = status.ReportOf(status.latest);
+  for (const auto& app : report.status->apps) {
     if (source && source != SourceOf(app.submission)) continue;
     applications[app.submission.config.name] = ApplicationDetails(app);
   }
@@ -137,8 +143,8 @@ std::string RayApplicationsJson(const ServiceStatus& status,
                        {"name", kProxyName}});
   }
   const json group = {{"targets", targets}, {"route_prefix", "/"}, {"protocol", "HTTP"}};
-  return Dump({{"controller_info", ActorDetails(kHeadNode, "127.0.0.1", status.cluster.cluster,
-                                                "SERVE_CONTROLLER_ACTOR")},
+  return Dump({{"controller_info",
+                ActorDetails(kHeadNode, "127.0.0.1", status.latest, "SERVE_CONTROLLER_ACTOR")},
                {"proxy_location", "EveryNode"},
                {"http_options", HttpOptionsDetails(status.http)},
                {"grpc_options",
@@ -147,7 +153,7 @@ std::string RayApplicationsJson(const ServiceStatus& status,
                  {"request_timeout_s", nullptr}}},
                {"proxies", {{kHeadNode, proxy}}},
                {"applications", std::move(applications)},
-               {"target_capacity", status.cluster.capacity},
+               {"target_capacity", status.target_capacity},
                {"target_groups", json::array({group})}});
 }
 

@@ -5,14 +5,16 @@
 #include <optional>
 #include <string>
 
-#include "operator/record.h"
 #include "operator/service_status.h"
+#include "service/record.h"
 
 namespace muster::service {
 
-std::string RayVersionJson(const ClusterId& cluster);
+std::string RayVersionJson(const std::string& session);
 
-// With a `source`, "declarative" or "imperative", only applications of that source are listed.
+// Shows the cluster that has the latest config, so that a client which has just deployed sees how
+// that fares. With a `source`, "declarative" or "imperative", only applications of that source are
+// listed.
 std::string RayApplicationsJson(const ServiceStatus& status,
                                 const std::optional<std::string>& source);
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "net/http_server.h"
-#include "operator/refusal.h"
+#include "service/refusal.h"
 
 namespace muster::service {
 

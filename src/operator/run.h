@@ -13,15 +13,15 @@ namespace muster::service {
 
 // A validated input, and the text by which a later run can tell whether it is still the same.
 template <typename T>
-struct Input {
+struct Parsed {
   T value;
   std::string text;
 };
 
 struct RunOptions {
   std::filesystem::path state_dir;
-  std::optional<Input<spec::ServeConfig>> target;
-  std::optional<Input<std::vector<spec::Node>>> nodes;
+  std::optional<Parsed<spec::ServeConfig>> target;
+  std::optional<Parsed<std::vector<spec::Node>>> nodes;
   std::optional<std::string> host;
   std::optional<int> port;
   std::optional<int> control_port;

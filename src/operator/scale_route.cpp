@@ -8,8 +8,6 @@
 namespace muster::service {
 namespace {
 
-constexpr int kMaxReplicas = 100'000;
-
 int ReadTargetCount(const std::string& body) {
   const auto request = nlohmann::json::parse(body, nullptr, /*allow_exceptions=*/false);
   const auto field = request.find("target_num_replicas");
@@ -17,9 +15,9 @@ int ReadTargetCount(const std::string& body) {
     RefuseAsInvalid({R"(the body must be JSON such as {"target_num_replicas": 2})"});
   }
   const double count = field->is_number() ? field->get<double>() : -1;
-  if (count < 0 || count > kMaxReplicas || count != std::floor(count)) {
-    RefuseAsInvalid(
-        {fmt::format("target_num_replicas must be a whole number from 0 to {}", kMaxReplicas)});
+  if (count < 0 || count > spec::kMaxReplicas || count != std::floor(count)) {
+    RefuseAsInvalid({fmt::format("target_num_replicas must be a whole number from 0 to {}",
+                                 spec::kMaxReplicas)});
   }
   return static_cast<int>(count);
 }

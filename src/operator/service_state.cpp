@@ -64,7 +64,7 @@ void ServiceState::OpenRecords(bool running) {
   if (const auto found = claimed.records.find(kKey); found != claimed.records.end()) {
     record_ = DecodeRecord(found->second);
   }
-  if (running && !record_.cluster) {
+  if (running && record_ == ServiceRecord{}) {
     throw Error(fmt::format("processes of this service still run, but {} has no record of them",
                             layout_.Records().string()));
   }

@@ -6,7 +6,7 @@
 #include "base/process_sweep.h"
 #include "engine/local/machine.h"
 #include "operator/folder_lock.h"
-#include "operator/record.h"
+#include "service/record.h"
 #include "store/store.h"
 
 namespace muster::service {

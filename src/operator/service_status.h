@@ -1,20 +1,42 @@
-// A cluster's status, with what only the operator knows. The public shapes are made from this.
+// The core's overview, what each controller has said, and what only the shell knows. The public
+// shapes are made from this.
 #pragma once
 
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 
+#include "protocol/layout.h"
 #include "protocol/status.h"
+#include "service/overview.h"
 
 namespace muster::service {
 
+struct ControllerReport {
+  // The last that it gave, or an empty one. Never null.
+  std::shared_ptr<const protocol::ClusterStatus> status =
+      std::make_shared<const protocol::ClusterStatus>();
+  std::string error = "the controller has not answered yet";  // Empty if `status` is current.
+  std::optional<int> pid;
+};
+
 struct ServiceStatus {
-  protocol::ClusterStatus cluster;
+  protocol::Layout layout;
+  Overview overview;
+  ClusterId active;  // Empty while the service is suspended, as is the next.
+  ClusterId latest;  // The cluster that shows how the latest deploy fares.
+  std::map<ClusterId, ControllerReport> controllers;  // Of the clusters that have one.
+  std::optional<double> target_capacity;              // As configured.
   spec::HttpOptions http;  // With the address that is really listened on.
   int operator_pid = 0;
-  std::optional<int> controller_pid;
   std::optional<int> gateway_pid;  // Absent while it is being restarted.
-  std::string state_dir;
+
+  // With an empty status and no error, if there is no such controller.
+  [[nodiscard]] ControllerReport ReportOf(const ClusterId& cluster) const {
+    const auto found = controllers.find(cluster);
+    return found == controllers.end() ? ControllerReport{.error = ""} : found->second;
+  }
 };
 
 }  // namespace muster::service

@@ -30,7 +30,7 @@ class Starter {
     if (!result_.state) OpenState();
     PrepareFolder();
 
-    const bool has_history = record_.revision > 0 || record_.cluster;
+    const bool has_history = HasHistory();
     const bool has_apps = !record_.intent.apps.empty();
     if (running_) console_.Tell(Severity::kInfo, "Adopting the processes of an earlier run.");
     for (const std::string& warning : warnings_) console_.Tell(Severity::kWarning, warning);
@@ -41,7 +41,6 @@ class Starter {
     }
     SettleAppDir(has_apps && !apply_target);
     SettleNodes(has_history);
-    if (!record_.cluster) record_.cluster = {.id = RandomHex(4)};
     if (record_ != result_.state->record()) result_.state->Commit(record_);
     result_.first_deployment = apply_target && !running_ && !has_apps;
     return std::move(result_);
@@ -53,6 +52,10 @@ class Starter {
     const spec::HttpOptions http = record_.intent.http;
     record_ = result_.state->record();
     if (record_.revision == 0) SetAddress(http);
+  }
+
+  [[nodiscard]] bool HasHistory() const {
+    return record_.revision > 0 || !record_.fleet.clusters.empty();
   }
 
   void SetAddress(const spec::HttpOptions& http) {
@@ -98,7 +101,8 @@ class Starter {
     // These would lead to ports that anything may have taken since.
     if (!running_) fs::remove(layout_.SavedRoutes());
     // The logs of a forgotten service would pass for this one's.
-    if (record_.revision == 0 && !record_.cluster) {
+    if (!HasHistory()) {
+      fs::remove_all(layout_.ClusterLogs());
       fs::remove_all(layout_.ReplicaLogs());
       fs::remove(layout_.Events());
       fs::remove(fs::path(layout_.Events()).replace_extension("1.log"));
@@ -110,7 +114,8 @@ class Starter {
   }
 
   void ApplyTarget(const spec::ServeConfig& config, Time now) {
-    const ConfigChange change = TakeIn({.config = config}, surroundings_, CodeStore(layout_), {});
+    ConfigChange change = TakeIn({.config = config}, surroundings_, CodeStore(layout_), {});
+    change.nothing_runs = !running_;
     record_ = WithConfig(record_, change, now);
     record_.intent.target_digest = TargetDigest();
   }

@@ -13,7 +13,7 @@
 namespace muster::service {
 
 struct Startup {
-  std::unique_ptr<ServiceState> state;  // Its record has a cluster.
+  std::unique_ptr<ServiceState> state;
   Listeners listeners;
   std::optional<Process> gateway;  // If one survives.
   std::string token;

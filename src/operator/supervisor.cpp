@@ -1,151 +1,176 @@
 #include "operator/supervisor.h"
 
 #include <csignal>
+#include <memory>
 
-#include "operator/user_files.h"
-#include "protocol/gateway.h"
+#include "base/digest.h"
+#include "service/targets.h"
 
 namespace muster::service {
 namespace {
 
-constexpr Duration kRecordRetry = std::chrono::seconds(1);
+constexpr Duration kStatusPatience = std::chrono::seconds(5);
+// A user is not kept waiting for a controller that is already known to hang.
+constexpr Duration kPatienceWithTheSilent{500};
 
-ClusterRecord ClusterOf(const ServiceRecord& record) {
-  Require(record.cluster.has_value(), "a supervised service has a cluster");
-  return record.cluster.value_or(ClusterRecord{});
-}
+ClusterId IdOf(const ClusterRecord* cluster) { return cluster != nullptr ? cluster->id : ""; }
 
 }  // namespace
 
 Supervisor::Supervisor(net::Loop& loop, ServiceState& state, Listeners listeners,
-                       std::optional<Process> gateway, Console& console,
-                       net::Callback on_status_change)
+                       std::optional<Process> gateway, Console& console, Handlers handlers)
     : loop_(loop),
       state_(state),
-      cluster_(ClusterOf(state.record()).id),
-      listeners_(std::move(listeners)),
-      http_address_(net::BoundAddress(listeners_.requests.get())),
-      controller_link_(loop, state.layout().ControllerSocket(cluster_),
-                       std::move(on_status_change)),
-      record_retry_(loop),
-      gateway_(loop, "gateway", console, [this] { return StartGateway(); }),
-      controller_(loop, "controller", console, [this] { return StartController(); }) {
-  const std::optional<ProcessId> controller = ClusterOf(state.record()).controller;
-  if (gateway) RecordGateway(gateway->id());
-  DialGateway();
+      console_(console),
+      handlers_(std::move(handlers)),
+      events_(state.layout().Events()),
+      service_([] { return RandomHex(4); }),
+      wake_(loop),
+      change_(loop),
+      gateway_(loop, state, std::move(listeners), console,
+               [this](protocol::TrafficReport report) { Handle(std::move(report)); }),
+      remover_(loop, state, [this](const ClusterId& cluster) {
+        NodesChanged();  // Others may wait for its room.
+        Handle(ClusterDeleted{cluster});
+      }) {
+  Handle(Wake{});
   gateway_.Begin(std::move(gateway));
-  controller_.Begin(controller ? Process::Adopt(*controller) : std::nullopt);
-  Publish();
 }
 
-void Supervisor::Publish() {
-  const ServiceRecord& record = state_.record();
-  SendGatewayOptions();
-  controller_link_.SetTarget({.revision = record.revision,
-                              .apps = record.intent.apps,
-                              .capacity = record.intent.target_capacity,
-                              .scales = record.intent.scales});
+void Supervisor::RecordChanged() {
+  Handle(Wake{});
+  gateway_.SendOptions();
 }
 
-void Supervisor::PublishNothing(std::int64_t revision) {
-  controller_link_.SetTarget({.revision = revision});
+void Supervisor::NodesChanged() {
+  for (auto& [cluster, controller] : controllers_) controller.link().NodesChanged();
 }
 
-void Supervisor::PublishSuspension(std::int64_t revision) {
-  controller_link_.SetTarget(
-      {.revision = revision, .apps = state_.record().intent.apps, .suspended = true});
-}
-
-void Supervisor::RequestStatus(std::function<void(StatusOrRefusal)> on_status) {
-  controller_link_.RequestStatus([this, on_status = std::move(on_status)](auto reply) {
-    if (!reply.status) return on_status(NoStatus(reply.error));
-    ServiceStatus status{.cluster = std::move(*reply.status),
-                         .http = state_.record().intent.http,
-                         .operator_pid = ::getpid(),
-                         .controller_pid = controller_.pid(),
-                         .gateway_pid = gateway_.pid(),
-                         .state_dir = state_.layout().root()};
-    status.http.host = http_address_.host;
-    status.http.port = http_address_.port;
-    on_status(std::move(status));
-  });
-}
-
-Refusal Supervisor::NoStatus(const std::string& cause) const {
-  if (!cause.empty()) return {Refusal::Kind::kUnavailable, "the controller cannot work: " + cause};
-  const std::string& fault = controller_.last_fault();
-  return {Refusal::Kind::kUnavailable,
-          fmt::format("the controller does not answer{}. Its log is {}",
-                      fault.empty() ? "" : " (the last one " + fault + ")",
-                      (state_.layout().Logs() / "controller.log").string())};
-}
-
-void Supervisor::KillController() { controller_.End(SIGKILL); }
-
-void Supervisor::StopGateway() {
-  record_retry_.Cancel();
-  gateway_.End(SIGTERM);
-  listeners_ = {};
-}
-
-SpawnOptions Supervisor::OptionsFor(const std::string& role) const {
-  Environment environment = CurrentEnvironment();
-  environment.erase(kTokenVariable);
-  environment[std::string(protocol::Layout::kServiceVariable)] = state_.layout().service_id();
-  return {.program = ThisProgram(),
-          .arguments = {role},
-          .environment = std::move(environment),
-          .output = state_.layout().Logs() / (role + ".log")};
-}
-
-Process Supervisor::StartGateway() {
-  SpawnOptions options = OptionsFor("gateway");
-  options.pass_fds = {listeners_.requests.get(), listeners_.control.get()};
-  HeldProcess held(options);
-  RecordGateway(held.id());
-  DialGateway();
-  return std::move(held).Release(
-      protocol::Encode(protocol::GatewayBootstrap{.state_dir = state_.layout().root(),
-                                                  .http = state_.record().intent.http,
-                                                  .split = {.active = cluster_}}));
-}
-
-// A full disk must not stop the serving, so a gateway runs even before it can be recorded. The next
-// operator would find it all the same, by its handover socket.
-void Supervisor::RecordGateway(const ProcessId& id) {
-  record_retry_.Cancel();
-  ServiceRecord record = state_.record();
-  if (std::exchange(record.gateway, id) == id) return;
-  try {
-    state_.Commit(std::move(record));
-  } catch (const Error& error) {
-    LogWarning("cannot record the gateway yet: {}", error.what());
-    record_retry_.After(kRecordRetry, [this, id] { RecordGateway(id); });
+void Supervisor::RequestStatus(std::function<void(ServiceStatus)> on_status) {
+  if (controllers_.empty()) return on_status(LastStatus());
+  // Shared by the questions, of which the last to be answered calls back.
+  const auto unanswered = std::make_shared<std::size_t>(controllers_.size());
+  const auto on_reply = [this, unanswered, on_status = std::move(on_status)](
+                            const ClusterId& cluster, protocol::StatusReply reply) {
+    if (reply.status && !asked_.contains(cluster)) {
+      Handle(ControllerReplied{.cluster = cluster, .reply = std::move(reply)});
+    }
+    if (--*unanswered == 0) on_status(LastStatus());
+  };
+  for (auto& [cluster, controller] : controllers_) {
+    const Duration patience = controller.link().silent() ? kPatienceWithTheSilent : kStatusPatience;
+    controller.RequestStatus(patience, std::bind_front(on_reply, cluster));
   }
 }
 
-Process Supervisor::StartController() {
-  // Only before its first controller: later, a missing scope is lost state and must be noticed.
-  if (!ClusterOf(state_.record()).controller) state_.store().CreateScope(cluster_);
-  HeldProcess held(OptionsFor("controller"));
-  ServiceRecord record = state_.record();
-  record.cluster = {.id = cluster_, .controller = held.id()};
-  state_.Commit(std::move(record));
-  controller_link_.Redial();
-  return std::move(held).Release(protocol::Encode(
-      protocol::ControllerBootstrap{.state_dir = state_.layout().root(), .cluster = cluster_}));
+ServiceStatus Supervisor::LastStatus() const {
+  const ServiceRecord& record = state_.record();
+  ServiceStatus status{.layout = state_.layout(),
+                       .overview = service_.Describe(record, loop_.Now()),
+                       .active = IdOf(record.fleet.Find(Role::kActive)),
+                       .latest = IdOf(ClusterWithLatestConfig(record.fleet)),
+                       .target_capacity = record.intent.target_capacity,
+                       .http = record.intent.http,
+                       .operator_pid = ::getpid(),
+                       .gateway_pid = gateway_.pid()};
+  status.http.host = http_address().host;
+  status.http.port = http_address().port;
+  for (const auto& [cluster, controller] : controllers_) {
+    status.controllers[cluster] = controller.report();
+  }
+  return status;
 }
 
-void Supervisor::DialGateway() {
-  gateway_link_.emplace(loop_, state_.layout().GatewaySocket(),
-                        net::Link::Handlers{.on_connect = [this] { SendGatewayOptions(); },
-                                            .on_message = [](std::string_view) {}});
+std::optional<std::set<std::string>> Supervisor::CodeNeeded() const {
+  return service_.CodeNeeded(state_.record());
 }
 
-void Supervisor::SendGatewayOptions() {
-  if (!gateway_link_) return;
-  gateway_link_->Send(protocol::Encode(protocol::ToGateway(protocol::GatewayOptions{
-      .http = state_.record().intent.http, .split = {.active = cluster_}})));
+void Supervisor::KillControllers() {
+  ended_ = true;
+  wake_.Cancel();
+  change_.Cancel();
+  for (auto& [cluster, controller] : controllers_) controller.child().End(SIGKILL);
+  remover_.Close();
+}
+
+void Supervisor::Handle(Input input) {
+  if (ended_) return;
+  inputs_.push_back(std::move(input));
+  if (inputs_.size() > 1) return;
+  for (; !inputs_.empty(); inputs_.pop_front()) {
+    Step step = Decide(inputs_.front());
+    if (step.wake_at) {
+      wake_.After(*step.wake_at - loop_.Now(), [this] { Handle(Wake{}); });
+    } else {
+      wake_.Cancel();
+    }
+    for (Command& command : step.commands) {
+      std::visit([this](auto& known) { Run(std::move(known)); }, command);
+    }
+  }
+  if (!change_.pending()) change_.After(Duration::zero(), handlers_.on_change);
+}
+
+// Returns a step whose record, if it had one, is stored.
+Step Supervisor::Decide(const Input& input) {
+  Step step = service_.Handle(state_.record(), input, loop_.Now());
+  if (!step.record) return step;
+  try {
+    state_.Commit(std::move(*step.record));
+    store_failure_.clear();
+    return step;
+  } catch (const Error& error) {
+    if (std::exchange(store_failure_, error.what()) != error.what()) {
+      console_.Tell(Severity::kWarning,
+                    "clusters stay as they are until this is cured: " + store_failure_);
+    }
+    KillSilentControllers();
+    return service_.Handle(state_.record(), StoreFailed{}, loop_.Now());
+  }
+}
+
+void Supervisor::Run(const RunController& command) {
+  const ClusterId& cluster = command.cluster;
+  controllers_.try_emplace(cluster, loop_, state_, cluster, console_,
+                           [this, cluster] { Handle(ControllerChanged{cluster}); });
+}
+
+void Supervisor::Run(SendTarget command) {
+  controllers_.at(command.cluster).link().SetTarget(std::move(command.target));
+}
+
+void Supervisor::Run(const AskStatus& command) {
+  const auto on_status = [this, cluster = command.cluster](protocol::StatusReply reply) {
+    asked_.erase(cluster);
+    if (!reply.error.empty()) KillSilentControllers();
+    Handle(ControllerReplied{.cluster = cluster, .reply = std::move(reply)});
+  };
+  asked_.insert(command.cluster);
+  controllers_.at(command.cluster).RequestStatus(kStatusPatience, on_status);
+}
+
+void Supervisor::Run(const DeleteCluster& command) {
+  const ClusterId& cluster = command.cluster;
+  const auto kept = controllers_.find(cluster);
+  if (kept == controllers_.end()) {
+    return remover_.Remove(cluster, AdoptController(state_.record(), cluster));
+  }
+  remover_.Remove(cluster, kept->second.child().Release());
+  kept->second.link().Close();
+  controllers_.erase(kept);
+}
+
+void Supervisor::Run(const protocol::Event& event) {
+  events_.Append(protocol::Encode(event));
+  console_.Tell(event.severity, event.message);
+}
+
+// All clusters share the state files, so a controller that hangs inside a transaction would keep
+// its own replacement from being stored. Its death unlocks them, and costs nothing else.
+void Supervisor::KillSilentControllers() {
+  for (auto& [cluster, controller] : controllers_) {
+    if (controller.link().silent()) controller.child().Kill();
+  }
 }
 
 }  // namespace muster::service

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "operator/code_store.h"
+#include "operator/controller_keeper.h"
 #include "operator/patience.h"
 
 namespace muster::service {
@@ -13,17 +14,20 @@ namespace {
 // A process that holds much memory, or a GPU, is slow to die.
 constexpr Duration kSweepPatience = std::chrono::seconds(60);
 
-void FreeWithoutOperator(ServiceState& state) {
-  const std::optional<ClusterRecord> cluster = state.record().cluster;
-  if (!cluster) return;
-  if (const auto controller = Process::Adopt(cluster->controller.value_or(ProcessId{}))) {
-    controller->Signal(SIGKILL);
-    controller->Reap();
-  }
-  state.machine().FreeCluster(cluster->id);
-}
-
 }  // namespace
+
+void FreeClusters(ServiceState& state) {
+  const ServiceRecord& record = state.record();
+  // All of them first, so that none takes the room of another.
+  for (const ClusterRecord& cluster : record.fleet.clusters) {
+    if (const auto controller = AdoptController(record, cluster.id)) {
+      controller->Signal(SIGKILL);
+      controller->Reap();
+    }
+  }
+  for (const ClusterRecord& cluster : record.fleet.clusters)
+    state.machine().FreeCluster(cluster.id);
+}
 
 void SweepProcesses(const protocol::Layout& layout) {
   const ProcessMatch match = ProcessesOf(layout);
@@ -38,7 +42,8 @@ void EraseService(ServiceState& state) {
   const ServiceRecord before = state.record();
   state.Commit(ServiceRecord{});
   // Second, so that no record ever names a scope that is gone.
-  if (before.cluster) state.store().DeleteScope(before.cluster->id);
+  for (const ClusterRecord& cluster : before.fleet.clusters) state.store().DeleteScope(cluster.id);
+  fs::remove(state.layout().TaskKey());
   CodeStore(state.layout()).KeepOnly({});
 }
 
@@ -49,7 +54,7 @@ StoppedWithoutOperator StopWithoutOperator(const fs::path& state_dir) {
   std::optional<ServiceState> state;
   try {
     if (fs::exists(layout.Records())) {
-      FreeWithoutOperator(state.emplace(lock, stopped.was_running));
+      FreeClusters(state.emplace(lock, stopped.was_running));
     }
   } catch (const Error&) {
     // Ending the processes is the cure for unusable state, so it cannot depend on that state.

@@ -7,12 +7,14 @@ namespace muster::service {
 
 enum class Config { kForget, kKeep };
 
+// Kills the controllers and replicas of all clusters, and frees their bookings.
+void FreeClusters(ServiceState& state);
+
 // Kills every process that carries the service's marker, and removes the saved routes to them.
 // Throws Error if some will not die.
 void SweepProcesses(const protocol::Layout& layout);
 
-// Erases the config, the cluster and their code. Requires: the cluster's processes are gone and its
-// bookings freed.
+// Erases the config, the clusters and their code. Requires: the clusters have been freed.
 void EraseService(ServiceState& state);
 
 struct StoppedWithoutOperator {

@@ -26,12 +26,15 @@ class Layout {
   // Holds a folder for each working_dir snapshot and a file for each pickle, named by digest.
   [[nodiscard]] std::filesystem::path Code() const { return root_ / "code"; }
 
-  // Holds operator.log, controller.log, gateway.log, access.log and events.log, each with at most
-  // one older NAME.1.log.
+  // Holds operator.log, gateway.log, access.log and events.log, each with at most one older
+  // NAME.1.log.
   [[nodiscard]] std::filesystem::path Logs() const { return root_ / "logs"; }
 
-  // One encoded protocol::Event a line.
+  // The operator's: one encoded protocol::Event a line.
   [[nodiscard]] std::filesystem::path Events() const { return Logs() / "events.log"; }
+
+  // Holds a folder for each cluster, with its controllers' own controller.log and events.log.
+  [[nodiscard]] std::filesystem::path ClusterLogs() const { return Logs() / "clusters"; }
 
   // Holds REPLICA.log, at most one older REPLICA.1.log, and the LogLabel in REPLICA.json.
   [[nodiscard]] std::filesystem::path ReplicaLogs() const { return Logs() / "replicas"; }

@@ -188,7 +188,7 @@ def test_logs_and_events_tell_of_a_failed_import(muster):
     assert "no_such_module" in muster.cli("events").stdout
     events = json.loads(muster.cli("events", "--json").stdout)["events"]
     (error,) = [event for event in events if event["severity"] == "error"]
-    assert set(error) == {"time", "severity", "kind", "app", "message"}
+    assert set(error) == {"time", "severity", "kind", "app", "message", "cluster"}
     assert error["app"] == "default"
 
 

@@ -26,6 +26,9 @@ ROUTES = {
     f"{V1}/health": None,
     f"{V1}/status": None,
     f"{V1}/config": None,
+    f"{V1}/history": None,
+    f"{V1}/history/1": None,
+    f"{V1}/rollback": {"revision": 1},
     f"{V1}/deploy": {"config": "applications: []"},
     f"{V1}/applications": {"pickle": "AA==", "app_dir": "/", "python": sys.executable},
     f"{V1}/applications/default": None,
@@ -227,11 +230,12 @@ def test_a_working_dir_is_kept_by_content_for_as_long_as_it_is_needed(muster):
 
     muster.deploy(app)
     assert muster.get("/file/word.txt").text == "two"
-    wait_for(lambda: len(kept_code(muster)) == 1, "the old snapshot to go")
-    assert first not in kept_code(muster)
-
     muster.cli("delete", "default")
-    wait_for(lambda: not kept_code(muster), "the last snapshot to go")
+    assert first in kept_code(muster)
+
+    for capacity in range(10):  # Until the history has forgotten them.
+        assert muster.api("PUT", RAY, config_of() | {"target_capacity": capacity}).status == 200
+    wait_for(lambda: not kept_code(muster), "the snapshots to go")
 
 
 def test_a_missing_working_dir_fails_the_app_which_then_deletes_cleanly(muster):
@@ -276,11 +280,16 @@ def test_a_status_waits_for_the_controller_and_then_says_why_there_is_none(muste
     try:
         assert muster.api("PUT", RAY, config_of(command_app(word="two"))).status == 200
         reply = muster.api("GET", RAY)
+        (stale,) = muster.status()["clusters"]
     finally:
         os.kill(after["controller_pid"], signal.SIGCONT)
     assert reply.status == 503
     assert "the controller does not answer" in reply.text
-    assert muster.status()["revision"] == before["revision"] + 1
+    assert "the controller does not answer" in stale["controller_error"]
+    assert (stale["revision"], stale["applications"]) == (before["revision"], after["applications"])
+    muster.wait_until(
+        lambda: muster.status()["clusters"][0]["revision"] == before["revision"] + 1, "the change"
+    )
 
 
 @pytest.mark.parametrize("victim", ["gateway_pid", "controller_pid"])
@@ -305,7 +314,7 @@ def test_when_nothing_can_be_written_changes_are_refused_and_serving_goes_on(mus
         for process in [operator, *operator.children()]:
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.rlimit(resource.RLIMIT_FSIZE, unlimited)
-        return muster.api("GET", f"{V1}/status").status == 200
+        return muster.api("GET", RAY).status == 200
 
     wait_for(recovers, "a controller that works")
     assert muster.status()["revision"] == before["revision"]

@@ -29,8 +29,13 @@ class ProgressTest : public testing::Test {
 
   api::Deployment& Model() { return app.deployments["Model"]; }
 
-  api::Status status{.http = {.host = "127.0.0.1", .port = 80}};
-  api::Application& app = status.applications["chat"];
+  api::Status status{.http = {.host = "127.0.0.1", .port = 80},
+                     .clusters = {{.id = "c1",
+                                   .role = "active",
+                                   .has_latest_config = true,
+                                   .traffic_percent = 100,
+                                   .capacity_percent = 100}}};
+  api::Application& app = status.clusters[0].applications["chat"];
   Progress progress{{}, {}};
 };
 
@@ -54,7 +59,7 @@ TEST_F(ProgressTest, PrintsOnlyWhatChanged) {
             "chat/Model: HEALTHY, 2 of 2 replicas ready\n"
             "chat: RUNNING at http://127.0.0.1:80/chat\n");
 
-  status.applications.clear();
+  status.clusters[0].applications.clear();
   EXPECT_EQ(progress.Update(status).progress, "chat: deleted\n");
   EXPECT_EQ(progress.Update(status).progress, "");
 }
@@ -89,7 +94,6 @@ TEST_F(ProgressTest, AnEarlierReleasesFailureIsNotShown) {
 }
 
 TEST_F(ProgressTest, TheReportHasARowForEachReplica) {
-  status.cluster = "c1";
   Model().replicas = {
       {.replica_id = "aaaa",
        .state = "RUNNING",
@@ -99,7 +103,9 @@ TEST_F(ProgressTest, TheReportHasARowForEachReplica) {
        .outdated = true},
       {.replica_id = "bbbb", .state = "STARTING", .rank = 1, .epoch = 4, .waiting = "needs 1 GPU"}};
   EXPECT_EQ(StatusReport(status, {}),
-            "Muster on http://127.0.0.1:80 (cluster c1, revision 0)\n"
+            "Muster on http://127.0.0.1:80 (revision 0)\n"
+            "\n"
+            "Cluster c1: active, not ready, 100% of traffic\n"
             "\n"
             "chat: DEPLOYING\n"
             "  Model: UPDATING, 0 of 2 replicas ready, 1 outdated still serving\n"
@@ -115,6 +121,8 @@ TEST_F(ProgressTest, TheReportShowsGangsTheLoadAndTheCapacity) {
   app.deployments["Idle"] = {.status = "HEALTHY"};
   EXPECT_THAT(StatusReport(status, {}),
               testing::EndsWith("Target capacity: 50%\n"
+                                "\n"
+                                "Cluster c1: active, not ready, 100% of traffic\n"
                                 "\n"
                                 "chat: DEPLOYING\n"
                                 "  Idle: HEALTHY, scaled to zero\n"

@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 
 #include "../temp_folder.h"
-#include "operator/refusal.h"
 #include "protocol/status.h"
 #include "protocol/wire.h"
+#include "service/refusal.h"
 
 namespace muster::service {
 namespace {
@@ -72,6 +72,33 @@ TEST_F(LogTest, ATornEventHidesNoOther) {
   ASSERT_EQ(events.size(), 2);
   EXPECT_EQ(events[0].kind, "b");
   EXPECT_EQ(events[1].kind, "c");
+}
+
+TEST_F(LogTest, TheEventsOfAllClustersAreMergedByTime) {
+  const auto line = [](int time) {
+    return protocol::Encode(protocol::Event{.time = Time(std::chrono::seconds(time))}) + '\n';
+  };
+  temp.Append("state/logs/events.log", line(1) + line(4));
+  temp.Append("state/logs/clusters/a/events.log", line(2) + line(5));
+  temp.Append("state/logs/clusters/b/events.log", line(3));
+  std::vector<std::string> clusters;
+  for (const api::Event& event : ReadEvents(protocol::Layout(temp / "state"), 3)) {
+    clusters.push_back(event.cluster);
+  }
+  EXPECT_THAT(clusters, testing::ElementsAre("b", "", "a"));
+}
+
+TEST_F(LogTest, OnlyTheLatestDeletedClustersKeepTheirLogs) {
+  const protocol::Layout layout(temp / "state");
+  for (std::size_t age = 0; age < kDeletedClusterLogsKept + 2; ++age) {
+    const std::string log = "state/logs/clusters/" + std::to_string(age) + "/controller.log";
+    temp.Append(log, "");
+    fs::last_write_time(temp / log, fs::file_time_type::clock::now() - std::chrono::hours(age));
+  }
+  PruneClusterLogs(layout, {.clusters = {{.id = "11"}}});
+  EXPECT_TRUE(fs::exists(layout.ClusterLogs() / "9"));
+  EXPECT_FALSE(fs::exists(layout.ClusterLogs() / "10"));
+  EXPECT_TRUE(fs::exists(layout.ClusterLogs() / "11"));
 }
 
 }  // namespace
