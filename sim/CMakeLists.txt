@@ -9,3 +9,6 @@ add_test(NAME sim.fixed_seeds COMMAND muster-sim --seeds 3000)
 
 add_executable(muster-core-bench core_bench.cpp)
 target_link_libraries(muster-core-bench PRIVATE muster_sim)
+
+add_subdirectory(seeds)
+add_subdirectory(service)

@@ -10,6 +10,7 @@
 #include "service/refusal.h"
 #include "service/scales.h"
 #include "service/targets.h"
+#include "spec/cluster.h"
 
 namespace muster::service {
 namespace {
@@ -87,6 +88,7 @@ bool Follows(const ClusterRecord& cluster, const Intent& intent) {
 void Advance(ServiceRecord& record, Intent intent, std::string cause, Time now) {
   DropOutdatedScales(record.intent, intent);
   for (ClusterRecord& cluster : record.fleet.clusters) {
+    if (spec::Suffices(cluster.config, intent.cluster)) cluster.config = intent.cluster;
     if (Follows(cluster, intent)) {
       cluster.kept.reset();
     } else if (!cluster.kept) {

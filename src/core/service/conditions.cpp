@@ -43,10 +43,8 @@ Condition Ready(const Situation& is) {
     return {.reason = is.fleet.clusters.empty() ? "SuspendComplete" : "SuspendInProgress"};
   }
   for (const ClusterRecord& cluster : is.fleet.clusters) {
-    const std::optional<Sighting>& seen = is.memory.Of(cluster).seen;
-    if (TrafficPercentOf(is.fleet, cluster) > 0 && seen && (seen->serves || is.Ready(cluster))) {
-      return Holds("NonZeroServeEndpoints");
-    }
+    const bool serves = is.memory.Of(cluster).AnyApp(&AppSighting::serves) || is.Ready(cluster);
+    if (serves && TrafficPercentOf(is.fleet, cluster) > 0) return Holds("NonZeroServeEndpoints");
   }
   const ClusterRecord* active = is.fleet.Find(Role::kActive);
   if (active == nullptr) return {.reason = "Initializing"};

@@ -5,7 +5,7 @@
 namespace muster::service {
 namespace {
 
-void NoteReplicas(const protocol::AppStatus& app, bool failing, Sighting& sighting) {
+void NoteReplicas(const protocol::AppStatus& app, AppSighting& entry, Sighting& sighting) {
   for (const protocol::DeploymentStatus& deployment : app.deployments) {
     sighting.grace = std::max(sighting.grace.value_or(Duration::zero()),
                               deployment.target.tuning.graceful_shutdown_timeout);
@@ -14,10 +14,10 @@ void NoteReplicas(const protocol::AppStatus& app, bool failing, Sighting& sighti
       sighting.has_replicas = true;
       if (ingress && replica.state != protocol::ReplicaState::kStarting &&
           replica.state != protocol::ReplicaState::kStopping) {
-        sighting.serves = true;
+        entry.serves = true;
       }
       // A failing deployment may keep its surplus for good, to stand in for what fails.
-      if (!failing && !replica.node.empty() && replica.rank >= deployment.target_replicas) {
+      if (!entry.Failing() && !replica.node.empty() && replica.rank >= deployment.target_replicas) {
         sighting.shrinks = true;
       }
     }
@@ -30,7 +30,7 @@ Sighting SightingOf(const protocol::ClusterStatus& status) {
   for (const protocol::AppStatus& app : status.apps) {
     AppSighting& entry = sighting.apps[app.submission.config.name];
     entry = {app.state, app.waits_for_room, app.message};
-    NoteReplicas(app, entry.Failing(), sighting);
+    NoteReplicas(app, entry, sighting);
   }
   return sighting;
 }
@@ -44,7 +44,7 @@ std::map<std::string, Duration> AppEvidence(const Watch& watch, const Sighting& 
     if (watch.evidence.apps.contains(name)) total = watch.evidence.apps.at(name);
     const bool was_ill = watch.seen && !watch.fault && watch.seen->apps.contains(name) &&
                          watch.seen->apps.at(name).Ill();
-    if (was_ill) total += (app.Ill() ? now : *watch.asked_at) - *watch.replied_at;
+    if (was_ill) total += (app.Ill() ? now : watch.asked_at.value_or(now)) - *watch.replied_at;
   }
   return evidence;
 }
@@ -76,7 +76,7 @@ void Memory::DiscountLateness(Time now) {
 
 void Memory::Note(const ClusterId& cluster, const protocol::StatusReply& reply, Time now) {
   const auto found = watches.find(cluster);
-  if (found == watches.end() || !found->second.asked_at) return;
+  if (found == watches.end() || (!found->second.asked_at && !reply.status)) return;
   Watch& watch = found->second;
   if (reply.status) {
     Sighting sighting = SightingOf(*reply.status);

@@ -18,12 +18,14 @@ struct AppSighting {
   protocol::AppState state = protocol::AppState::kDeploying;
   bool waits_for_room = false;
   std::string message;
+  bool serves = false;  // A replica of its ingress runs.
 
   [[nodiscard]] bool Failing() const {
     return state == protocol::AppState::kUnhealthy || state == protocol::AppState::kDeployFailed;
   }
   // Whether its timer runs.
   [[nodiscard]] bool Ill() const { return Failing() && !waits_for_room; }
+  [[nodiscard]] bool Down() const { return Failing() && !serves; }
 };
 
 // What matters here of a cluster's status.
@@ -32,7 +34,6 @@ struct Sighting {
   std::optional<double> capacity;
   std::map<std::string, AppSighting> apps;
   bool has_replicas = false;
-  bool serves = false;   // A replica of some ingress runs.
   bool shrinks = false;  // Replicas beyond the target still hold room, and will give it up.
   std::optional<Duration> grace;  // The longest of its deployments', if it has any.
   std::vector<std::string> code_in_use;

@@ -15,6 +15,7 @@ namespace muster::service {
 struct Wake {};
 
 // Answers an AskStatus. With neither a status nor an error, the controller did not answer in time.
+// While no AskStatus is open, a status that somebody else asked for may be passed on too.
 struct ControllerReplied {
   ClusterId cluster;
   protocol::StatusReply reply;

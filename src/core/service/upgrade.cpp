@@ -46,6 +46,11 @@ bool Shrinks(const Situation& is, const ClusterRecord& cluster) {
   return !watch.fault && (!is.Current(cluster) || watch.seen->shrinks);
 }
 
+// Whether some application of it has failed and has no replica to take requests.
+bool Down(const Situation& is, const ClusterRecord& cluster) {
+  return is.Current(cluster) && is.memory.Of(cluster).AnyApp(&AppSighting::Down);
+}
+
 // Whether it will be ready if it is only given time.
 bool Starts(const Situation& is, const ClusterRecord& cluster) {
   const Watch& watch = is.memory.Of(cluster);
@@ -59,11 +64,14 @@ bool Shift(Turn& turn, ClusterRecord& from, ClusterRecord& to) {
   const Situation& is = turn.is;
   const spec::UpgradeStrategy& steps = turn.fleet.Find(Role::kPending)->strategy;
   const int share = TrafficPercentOf(turn.fleet, to);
+  const int most = std::min(100, share + steps.max_surge_percent);
+  if (is.SplitConfirmed()) to.capacity = std::min(to.capacity, most);
   // The active cluster need not have applications to be gone back to.
   const bool ready = to.role == Role::kActive ? is.Settled(to) : is.Ready(to);
   const auto interval_over = [&] {
     const std::optional<Time>& moved_at = turn.fleet.traffic_moved_at;
-    return !moved_at || WhyUnhealthy(is, from) || turn.Reached(*moved_at + steps.interval);
+    return !moved_at || Down(is, from) || WhyUnhealthy(is, from) ||
+           turn.Reached(*moved_at + steps.interval);
   };
   if (share == 100) return ready && interval_over();
   if (!is.SplitConfirmed()) return false;
@@ -76,7 +84,7 @@ bool Shift(Turn& turn, ClusterRecord& from, ClusterRecord& to) {
     // It may need its size again soon, unless it is its room that `to` lacks.
     if (ready || is.WaitsForRoom(to)) from.capacity = 100 - share;
   } else if (ready && !Shrinks(is, from)) {
-    to.capacity = std::min(100, share + steps.max_surge_percent);
+    to.capacity = most;
   }
   return false;
 }
@@ -97,7 +105,19 @@ void Retreat(Turn& turn, ClusterRecord& active, const ClusterRecord& pending) {
     SetPendingPercent(turn, std::min(turn.fleet.pending_percent, 100 - active.capacity));
     active.capacity = 100;
   }
-  if (turn.fleet.pending_percent == 0 || !Starts(turn.is, active)) turn.DropPending(pending.reason);
+  if (turn.fleet.pending_percent == 0 || Down(turn.is, pending) || !Starts(turn.is, active)) {
+    turn.DropPending(pending.reason);
+  }
+}
+
+// That is no failure yet, but requests should not wait for it while the other cluster can serve.
+void StartOver(Turn& turn, ClusterRecord& active, const ClusterRecord& pending) {
+  SetPendingPercent(turn, 0);
+  active.capacity = 100;
+  turn.Announce(Severity::kWarning, "traffic_shifted",
+                fmt::format("An application of cluster {} has no replica left, so all new requests "
+                            "go to {} until it is ready again.",
+                            pending.id, active.id));
 }
 
 }  // namespace
@@ -151,6 +171,10 @@ void AdvanceUpgrade(Turn& turn) {
   if (!wanted && turn.fleet.pending_percent == 0) return turn.DropPending(kUnwanted);
   if (const auto cause = WhyFailed(is, pending, active)) return Condemn(turn, pending, *cause);
   if (wanted) pending.strategy = InSteps(is.options().upgrade);
+  if (turn.fleet.pending_percent > 0 && Down(is, pending) &&
+      is.memory.Of(active).AnyApp(&AppSighting::serves) && !Down(is, active)) {
+    return StartOver(turn, active, pending);
+  }
 
   const bool active_unhealthy = WhyUnhealthy(is, active).has_value();
   if (!wanted && !active_unhealthy) {

@@ -1,0 +1,210 @@
+#include "servicesim/referee.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "servicesim/world.h"
+
+namespace muster::service::model {
+namespace {
+
+using sim::Expect;
+using namespace std::chrono_literals;  // NOLINT(google-build-using-namespace)
+
+// What an operator sees is late by up to a few messages' delay.
+constexpr Duration kSlack = 2s;
+constexpr Duration kLongestStarvation = 10s;
+constexpr std::size_t kMostClusters = 4;
+
+}  // namespace
+
+void Referee::RunClocks() {
+  const Duration passed = world_.universe.now() - std::exchange(looked_at_, world_.universe.now());
+  const auto run = [&](Clock& clock) { clock.elapsed += clock.runs ? passed : 0s; };
+  run(starvation_);
+  for (auto& [id, clocks] : clocks_) {
+    run(clocks.controller);
+    for (auto& [app, clock] : clocks.apps) run(clock);
+  }
+}
+
+// Whether a ready cluster gets no requests, while those that do have an application down.
+bool Referee::Starved() {
+  bool idle_and_ready = false;
+  for (const ClusterId& id : {world_.gateway.split().active, world_.gateway.split().pending}) {
+    const ClusterModel* cluster = world_.Find(id);
+    if (cluster == nullptr || cluster->controller() != Controller::kWorks) return false;
+    if (world_.gateway.ShareOf(id) > 0 && !cluster->Down()) return false;
+    idle_and_ready = idle_and_ready || (cluster->AllRunning() && cluster->RoomHeld() > 0);
+  }
+  return idle_and_ready;
+}
+
+void Referee::Look() {
+  RunClocks();
+  Expect(world_.FreeRoom() >= 0, "room is booked twice");
+  if (world_.disk_full) disk_full_at_ = looked_at_;
+  std::erase_if(clocks_, [&](const auto& entry) { return world_.Find(entry.first) == nullptr; });
+  for (const auto& [id, cluster] : world_.clusters) {
+    Clocks& clocks = clocks_[id];
+    clocks.controller.runs = world_.Attended() && cluster->controller() != Controller::kWorks;
+    for (auto& [app, clock] : clocks.apps) clock.runs = false;
+    for (const protocol::AppStatus& app : cluster->status().apps) {
+      if (!Failing(app) || app.waits_for_room) continue;
+      clocks.apps[app.submission.config.name].runs = world_.Attended();
+    }
+  }
+  starvation_.runs = world_.Attended() && !world_.disk_full && Starved();
+  if (!starvation_.runs) starvation_.elapsed = {};
+  Expect(starvation_.elapsed <= kLongestStarvation, "traffic has no ready cluster, but one exists");
+}
+
+void Referee::OnHandled(const Input& input) {
+  const auto* replied = std::get_if<ControllerReplied>(&input);
+  if (replied == nullptr || !replied->reply.status) return;
+  // What could not be stored may be lost.
+  if (world_.disk_full || world_.universe.now() < disk_full_at_ + kSlack) return;
+  RunClocks();
+  Clocks& clocks = clocks_[replied->cluster];
+  clocks.controller.elapsed = {};
+  for (auto& [name, clock] : clocks.apps) {
+    const auto failing = [&, &name = name](const protocol::AppStatus& app) {
+      return app.submission.config.name == name && Failing(app);
+    };
+    if (std::ranges::none_of(replied->reply.status->apps, failing)) clock.elapsed = {};
+  }
+}
+
+std::optional<Probe> Referee::CauseAgainst(const ClusterId& id, const Intent& intent) {
+  RunClocks();
+  const auto above = [](const Clock& clock, const std::optional<Duration>& limit) {
+    return limit && clock.elapsed + kSlack > *limit;
+  };
+  if (above(clocks_[id].controller, intent.service.controller_unreachable_limit)) {
+    return Probe::kFailoverForController;
+  }
+  for (const auto& [app, clock] : clocks_[id].apps) {
+    if (above(clock, intent.service.app_unhealthy_limit)) return Probe::kFailoverForApplication;
+  }
+  return std::nullopt;
+}
+
+void Referee::OnStore(const ServiceRecord& before, const ServiceRecord& after) {
+  const Fleet& fleet = after.fleet;
+  for (const Role role : {Role::kActive, Role::kPending}) {
+    Expect(std::ranges::count(fleet.clusters, role, &ClusterRecord::role) <= 1,
+           "two clusters have one role");
+  }
+  Expect(fleet.clusters.size() <= kMostClusters, "there are {} clusters", fleet.clusters.size());
+  for (const auto& [id, cluster] : world_.clusters) {
+    Expect(fleet.Find(id) != nullptr, "cluster {} leaks: it exists, but is not on record", id);
+  }
+  if (after.revision != before.revision && after.history != before.history) attempts_.clear();
+  for (const ClusterRecord& cluster : fleet.clusters) {
+    const ClusterRecord* was = before.fleet.Find(cluster.id);
+    if (was == nullptr) continue;
+    JudgeCapacity(*was, cluster);
+    if (was->role == Role::kPending && cluster.Leaving() && was->purpose == Purpose::kFailover) {
+      world_.Reach(Probe::kReplacementDropped);
+    }
+    if (cluster.condemned && !was->condemned) JudgeFailedUpgrade(before, *was);
+  }
+  if (!fleet.upgrade_failure.empty()) upgrade_failed_ = true;
+  for (const ClusterRecord& cluster : fleet.clusters) {
+    if (before.fleet.Find(cluster.id) == nullptr) JudgeNewCluster(after, cluster);
+  }
+}
+
+void Referee::JudgeNewCluster(const ServiceRecord& record, const ClusterRecord& cluster) {
+  Expect(!record.intent.service.suspend, "{} is made while suspended", cluster.id);
+  const ClusterRecord& active = *record.fleet.Find(Role::kActive);
+  if (cluster.role == Role::kActive) return;
+  if (cluster.purpose == Purpose::kFailover) return JudgeFailover(record, active);
+  Expect(record.intent.service.upgrade.type != spec::UpgradeType::kNone &&
+             cluster.config == record.intent.cluster && cluster.config != active.config,
+         "{} is made though no upgrade was asked for", cluster.id);
+  Expect(!upgrade_failed_, "a failed upgrade is tried again unasked");
+}
+
+void Referee::JudgeFailover(const ServiceRecord& record, const ClusterRecord& active) {
+  const std::optional<Probe> cause = CauseAgainst(active.id, record.intent);
+  Expect(cause.has_value(), "{} is being replaced without a cause", active.id);
+  world_.Reach(*cause);
+  const Time now = world_.universe.now();
+  const spec::ServiceOptions& options = record.intent.service;
+  if (!attempts_.empty() && now - attempts_.back() >= 1h && record.fleet.failover_attempts == 1) {
+    attempts_.clear();
+  }
+  if (!attempts_.empty()) {
+    const Duration pause = options.failover_pause * (1 << (attempts_.size() - 1));
+    Expect(now - attempts_.back() >= std::min<Duration>(pause, 1h), "attempts come too fast");
+  }
+  attempts_.push_back(now);
+  Expect(std::ssize(attempts_) <= options.max_failover_attempts, "there are too many attempts");
+}
+
+void Referee::JudgeFailedUpgrade(const ServiceRecord& before, const ClusterRecord& failed) {
+  if (failed.role == Role::kActive) world_.Reach(Probe::kUndoneAfterSwitch);
+  if (CauseAgainst(failed.id, before.intent)) return world_.Reach(Probe::kFailedByHealth);
+  Expect(world_.Find(failed.id)->answered_errors, "the upgrade to {} is failed without a cause",
+         failed.id);
+  world_.Reach(Probe::kFailedByErrors);
+}
+
+void Referee::OnRunController(const ClusterId& id) {
+  Expect(world_.record.fleet.Find(id) != nullptr, "{} is made before it is stored", id);
+  const ClusterModel* cluster = world_.Find(id);
+  Expect(cluster == nullptr || !cluster->being_deleted,
+         "{} gets a controller though its room has been freed", id);
+}
+
+void Referee::OnSplit(const protocol::Split& next) {
+  const protocol::Split& last = world_.gateway.split();
+  const auto expect_proven = [&](const ClusterId& id, int share) {
+    const ClusterModel* cluster = world_.Find(id);
+    Expect(share <= world_.gateway.ShareOf(id) ||
+               (cluster != nullptr && share <= cluster->proven_percent),
+           "{} gets {}% of the traffic before it is ready for that", id, share);
+  };
+  expect_proven(next.pending, next.pending_percent);
+  if (!next.active.empty() && next.active == last.pending) expect_proven(next.active, 100);
+  if (next.pending == last.pending && next.pending_percent < last.pending_percent) {
+    world_.Reach(next.pending_percent > 0 ? Probe::kSteppedBack : Probe::kStartedOver);
+  }
+  if (next.pending_percent % 100 != 0) world_.Reach(Probe::kUpgradeInSteps);
+}
+
+void Referee::OnTarget(const ClusterModel& cluster, const protocol::Target& target) {
+  const ClusterRecord& stored = *world_.record.fleet.Find(cluster.id);
+  if (stored.role == Role::kEmptying) return ExpectIdle(cluster);
+  // While an upgrade is pending, its config must not reach the cluster that it replaces.
+  const Intent& intent = world_.record.intent;
+  if (stored.config == intent.cluster || intent.service.upgrade.type == spec::UpgradeType::kNone) {
+    return;
+  }
+  Expect(target.revision < world_.record.revision, "{} is told a config that is meant for another",
+         cluster.id);
+}
+
+void Referee::JudgeCapacity(const ClusterRecord& was, const ClusterRecord& is) {
+  const int share = world_.gateway.ShareOf(is.id);
+  Expect(is.capacity >= was.capacity || is.capacity >= share,
+         "{} shrinks to {}% while it has {}% of the traffic", is.id, is.capacity, share);
+}
+
+void Referee::OnDeletion(const ClusterModel& cluster) {
+  ExpectIdle(cluster);
+  if (cluster.RoomHeld() > 0) world_.Reach(Probe::kDeletedByForce);
+}
+
+void Referee::ExpectIdle(const ClusterModel& cluster) {
+  const GatewayModel& gateway = world_.gateway;
+  Expect(std::ranges::count(gateway.split().retiring, cluster.id) == 1,
+         "{} is stopped before the gateway has let go of it", cluster.id);
+  if (gateway.StreamsOn(cluster.id) == 0) return;
+  world_.Reach(Probe::kGraceRanOut);
+  Expect(world_.universe.now() >= gateway.RetiringSince(cluster.id) + world_.grace,
+         "{} is stopped while a request is within its grace time", cluster.id);
+}
+
+}  // namespace muster::service::model
