@@ -95,7 +95,8 @@ class Unpacking {
   void MakeParents(const fs::path& path) {
     fs::path parent;
     for (const fs::path& part : path.parent_path()) {
-      if (MakeFolder(parent /= part)) Count();
+      parent /= part;
+      if (MakeFolder(parent)) Count();
     }
   }
 
