@@ -10,9 +10,10 @@ BENCH_ARGS ?=
 PIP := .venv/bin/python -m pip --disable-pip-version-check
 PIP_VERSION := 26.3.1
 BUILD := cmake --build build/$(PRESET)
+EXAMPLES_VENV := build/examples-venv
 LINK_PROGRAMS = ln -sfn ../../build/$(1)/bin python/muster/_native
 
-.PHONY: build demo test test-sanitize lint format wheel bench sim sim-mutants clean configure
+.PHONY: build demo test test-examples test-sanitize lint format wheel bench sim sim-mutants clean configure
 # The steps share one package manager and one environment. Ninja is parallel by itself.
 .NOTPARALLEL:
 
@@ -28,6 +29,9 @@ test: build packages-test .venv/test.stamp
 	$(BUILD)
 	ctest --preset $(PRESET) --parallel $$(nproc) --no-tests=error
 	.venv/bin/python -m pytest $(PYTEST_ARGS)
+
+test-examples: build $(EXAMPLES_VENV)/installed.stamp
+	$(EXAMPLES_VENV)/bin/python -m pytest tests/examples $(PYTEST_ARGS)
 
 test-sanitize:
 	trap '$(call LINK_PROGRAMS,release)' EXIT; trap 'exit 130' INT; \
@@ -69,6 +73,11 @@ packages-%:
 
 .venv/muster.stamp: pyproject.toml .venv/pip.stamp
 	$(PIP) install --quiet --editable .
+	@touch $@
+
+$(EXAMPLES_VENV)/installed.stamp: pyproject.toml .venv/pip.stamp
+	test -x $(@D)/bin/python || .venv/bin/python -m venv --without-pip $(@D)
+	$(PIP) --python $(@D)/bin/python install --quiet --editable . --group examples
 	@touch $@
 
 # A dependency group of pyproject.toml.
