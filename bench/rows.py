@@ -6,7 +6,7 @@ import statistics
 import sys
 from collections.abc import Callable
 
-from bench import trials
+from bench import trials, waking
 from bench.isolation import Figures, Trial, run_isolated
 from bench.ray_serve import RayServe
 from bench.systems import HAProxy, Muster, System
@@ -99,6 +99,12 @@ def recovery(settings: Settings) -> Result:
     return Result("Controller killed to RUNNING, s", ours, ray, "Ray Serve", at_most=0.1)
 
 
+def wake(settings: Settings) -> Result:
+    (times,) = medians(waking.wake, settings, waking.SleepingDemo)
+    title = "Waking MiniLM from zero, s"
+    return Result(title, times["wake_s"], times["script_s"], "a plain script", at_most=1.2)
+
+
 def core(settings: Settings) -> Result:
     (cost,) = medians(trials.core, settings, System)
     title = "Replacing one of 100,000 replicas in the core, µs"
@@ -106,5 +112,5 @@ def core(settings: Settings) -> Result:
 
 
 ROWS: dict[str, Callable[[Settings], Result]] = {
-    row.__name__: row for row in (rate, start, memory, cpu, sweep, recovery, core)
+    row.__name__: row for row in (rate, start, memory, cpu, sweep, recovery, wake, core)
 }
