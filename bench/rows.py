@@ -105,6 +105,12 @@ def wake(settings: Settings) -> Result:
     return Result(title, times["wake_s"], times["script_s"], "a plain script", at_most=1.2)
 
 
+def wake_fastapi(settings: Settings) -> Result:
+    (times,) = medians(waking.wake, settings, waking.SleepingDemo)
+    title, peer = "Waking MiniLM from zero, s", "that script, with the demo's FastAPI import"
+    return Result(title, times["wake_s"], times["with_fastapi_s"], peer, at_most=1.2)
+
+
 def core(settings: Settings) -> Result:
     (cost,) = medians(trials.core, settings, System)
     title = "Replacing one of 100,000 replicas in the core, µs"
@@ -112,5 +118,6 @@ def core(settings: Settings) -> Result:
 
 
 ROWS: dict[str, Callable[[Settings], Result]] = {
-    row.__name__: row for row in (rate, start, memory, cpu, sweep, recovery, wake, core)
+    row.__name__: row
+    for row in (rate, start, memory, cpu, sweep, recovery, wake, wake_fastapi, core)
 }

@@ -17,7 +17,8 @@ from bench.load import PATIENCE_S, wait_for
 from bench.systems import Muster, config
 
 TEXT = "The night train to Vienna leaves from platform nine."
-SCRIPT = [sys.executable, ROOT / "bench" / "plain_embedder.py", TEXT]
+SCRIPT = [sys.executable, "-c", "import bench.plain_embedder", TEXT]
+SCRIPT_WITH_FASTAPI = [sys.executable, "-c", "import fastapi, bench.plain_embedder", TEXT]
 WAKES = 7
 TO_ZERO_AT_ONCE = {
     "min_replicas": 0,
@@ -37,7 +38,7 @@ class SleepingDemo(Muster):
 
     @classmethod
     def install(cls) -> None:
-        subprocess.run(SCRIPT, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(SCRIPT, check=True, cwd=ROOT, stdout=subprocess.DEVNULL)
 
     def start(self) -> None:
         shutil.copy(ROOT / "examples" / "embeddings" / "embedder.py", self.scratch)
@@ -61,10 +62,10 @@ class SleepingDemo(Muster):
             vector = json.load(reply)["embedding"]
         return time.monotonic() - began, vector
 
-    def time_script(self) -> Timed:
+    def time_script(self, command: list[str]) -> Timed:
         """Until it has printed. Its exit is not counted."""
         began = time.monotonic()
-        with subprocess.Popen(SCRIPT, env=self.env, stdout=subprocess.PIPE) as script:
+        with subprocess.Popen(command, cwd=ROOT, env=self.env, stdout=subprocess.PIPE) as script:
             vector = json.loads(script.stdout.readline())
             return time.monotonic() - began, vector
 
@@ -74,10 +75,11 @@ def wake(system: SleepingDemo, seconds: int) -> Figures:
     turns = []
     for _ in range(1 + WAKES):
         wait_for(system.is_at_zero, "the deployment to be at zero", every_s=0.1)
-        script_s, expected = system.time_script()
+        script_s, expected = system.time_script(SCRIPT)
+        with_fastapi_s, _ = system.time_script(SCRIPT_WITH_FASTAPI)
         wake_s, served = system.time_request()
         if math.dist(expected, served) > 1e-4:
             raise RuntimeError("the script and the deployment made different embeddings")
-        turns.append((wake_s, script_s))
-    wakes, scripts = zip(*turns[1:], strict=True)  # The first turn warms the caches of both.
-    return {"wake_s": statistics.median(wakes), "script_s": statistics.median(scripts)}
+        turns.append({"wake_s": wake_s, "script_s": script_s, "with_fastapi_s": with_fastapi_s})
+    warm_up, *counted = turns
+    return {name: statistics.median(turn[name] for turn in counted) for name in warm_up}
