@@ -8,8 +8,8 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Module.cmake)
 
-foreach(module IN ITEMS base net spec protocol scheduler store engine core core/service runner
-                        gateway controller operator cli)
+foreach(module IN ITEMS base net spec protocol scheduler store engine core core/service
+                        core/tasks runner gateway controller operator cli)
   add_subdirectory(src/${module})
 endforeach()
 include(cmake/Package.cmake)

@@ -12,3 +12,4 @@ target_link_libraries(muster-core-bench PRIVATE muster_sim)
 
 add_subdirectory(seeds)
 add_subdirectory(service)
+add_subdirectory(tasks)

@@ -20,6 +20,12 @@ bool HasEnvironmentEntry(const fs::path& proc_folder, const std::string& wanted)
 
 }  // namespace
 
+std::optional<ProcessId> IdOfProcess(int pid) {
+  const auto stat = ReadProcessStat(pid);
+  if (!stat) return std::nullopt;
+  return ProcessId{pid, stat->start_ticks, BootId()};
+}
+
 std::vector<Process> FindProcesses(const ProcessMatch& match) {
   std::vector<Process> found;
   for (const auto& folder : fs::directory_iterator("/proc")) {

@@ -16,6 +16,9 @@ struct ProcessMatch {
   std::optional<int> parent;
 };
 
+// Empty if there is no such process. This one reads only that process's entry.
+std::optional<ProcessId> IdOfProcess(int pid);
+
 // Live processes only: zombies are left out.
 std::vector<Process> FindProcesses(const ProcessMatch& match);
 

@@ -13,12 +13,20 @@ constexpr const char* kGateway = "local";
 // The longest that a status waits for adopted runners to report. Decisions do not wait at all.
 constexpr Duration kRollCall{500};
 
-std::vector<core::Record> DecodeRecords(const store::Claimed& claimed) {
-  std::vector<core::Record> records;
-  records.reserve(claimed.records.size());
+struct Records {
+  std::vector<core::Record> serving;
+  std::vector<tasks::Record> tasks;
+};
+
+Records DecodeRecords(const store::Claimed& claimed) {
+  Records records;
   for (const auto& [key, text] : claimed.records) {
     try {
-      records.push_back(core::DecodeRecord(text));
+      if (key.starts_with(tasks::kKeyPrefix)) {
+        records.tasks.push_back(tasks::DecodeRecord(text));
+      } else {
+        records.serving.push_back(core::DecodeRecord(text));
+      }
     } catch (const Error& error) {
       throw UnreadableRecord(
           fmt::format("the stored record '{}' cannot be read: {}", key, error.what()));
@@ -41,16 +49,23 @@ Session::Session(net::Loop& loop, const protocol::Layout& layout, ClusterId clus
       wake_(loop),
       roll_call_(loop) {
   const store::Claimed claimed = store_->Claim(cluster_);
-  std::vector<core::Record> records = DecodeRecords(claimed);
+  Records records = DecodeRecords(claimed);
   engine_ = engine::OpenLocalEngine(
       loop, layout, cluster_, claimed.term,
       {.on_event = [this](protocol::EngineEvent event) { HandleEngineEvent(std::move(event)); },
        .on_broken = [this](std::string cause) { Break(std::move(cause)); }});
-  Recover(claimed.term, std::move(records));
+  protocol::Inventory inventory = engine_->Recover();
+  tasks_.emplace(loop, layout, cluster_, claimed.term, *engine_, std::move(records.tasks),
+                 inventory,
+                 TaskDesk::Handlers{
+                     .commit = [this, term = claimed.term](
+                                   const auto& writes) { store_->Commit(cluster_, term, writes); },
+                     .on_broken = [this](std::string cause) { Break(std::move(cause)); }});
+  Recover(claimed.term, std::move(records.serving), inventory);
 }
 
-void Session::Recover(Term term, std::vector<core::Record> records) {
-  const protocol::Inventory inventory = engine_->Recover();
+void Session::Recover(Term term, std::vector<core::Record> records,
+                      const protocol::Inventory& inventory) {
   core_.emplace(cluster_, term, std::vector<core::GatewayName>{kGateway});
   Enqueue(core_->Recover(std::move(records), inventory, loop_.Now()));
 
@@ -80,13 +95,28 @@ net::Link::Handlers Session::GatewayHandlers() {
 }
 
 void Session::HandleEngineEvent(protocol::EngineEvent event) {
-  std::visit(Overloaded{[](const protocol::NodesDraining&) {},
-                        [this](const auto& about) { unheard_.erase(about.epoch); }},
-             event);
+  const auto epoch =
+      std::visit(Overloaded{[](const protocol::NodesDraining&) { return std::optional<Epoch>(); },
+                            [](const auto& about) { return std::optional(about.epoch); }},
+                 event);
+  if (epoch && tasks::IsTaskEpoch(*epoch)) return tasks_->Handle(std::move(event));
+  if (epoch) {
+    unheard_.erase(*epoch);
+  } else {
+    tasks_->Handle(event);
+  }
   Handle(std::move(event));
 }
 
+void Session::RefreshNodes() {
+  engine_->RefreshNodes();
+  tasks_->RefreshNodes();
+}
+
 void Session::Handle(const core::Input& input) {
+  if (const auto* target = std::get_if<protocol::Target>(&input)) {
+    tasks_->Handle(tasks::Suspension{target->suspended});
+  }
   if (!broken_) Enqueue(core_->Handle(input, loop_.Now()));
 }
 
@@ -143,6 +173,7 @@ void Session::Run(core::Command command) {
 void Session::Break(std::string cause) {
   if (std::exchange(broken_, true)) return;
   flush_.Cancel();
+  if (tasks_) tasks_->Halt();
   handlers_.on_broken(std::move(cause));
 }
 

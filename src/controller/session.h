@@ -1,4 +1,5 @@
-// One term of a controller: the core, and the shell that stores and runs what it decides.
+// One term of a controller: the core, and the shell that stores and runs what it decides. Tasks
+// have a desk of their own, and are told apart by their records' keys and their epochs.
 #pragma once
 
 #include <functional>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "base/log.h"
+#include "controller/task_desk.h"
 #include "core/cluster.h"
 #include "core/outbox.h"
 #include "engine/engine.h"
@@ -37,14 +39,14 @@ class Session {
           Handlers handlers);
 
   void Handle(const core::Input& input);
-  void RefreshNodes() { engine_->RefreshNodes(); }
+  void RefreshNodes();
 
   // Whether Status would tell only what is stored, and adopted runners have had time to report.
   [[nodiscard]] bool Settled() const { return !broken_ && !flush_.pending() && unheard_.empty(); }
   [[nodiscard]] protocol::ClusterStatus Status() const;
 
  private:
-  void Recover(Term term, std::vector<core::Record> records);
+  void Recover(Term term, std::vector<core::Record> records, const protocol::Inventory& inventory);
   void HandleEngineEvent(protocol::EngineEvent event);
   net::Link::Handlers GatewayHandlers();
   void Enqueue(core::Step step);
@@ -60,6 +62,7 @@ class Session {
   std::unique_ptr<store::Store> store_;
   std::optional<core::Cluster> core_;
   std::unique_ptr<engine::Engine> engine_;
+  std::optional<TaskDesk> tasks_;
   net::Link gateway_;
   net::Timer flush_;
   net::Timer wake_;

@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "protocol/engine.h"
 
@@ -36,6 +37,16 @@ class Engine {
   // Kills whatever is left of it, then frees it. Always answered by ReservationGone, even if the
   // reservation only waited or is unknown.
   virtual void Release(Epoch epoch) = 0;
+
+  // Keeps a worker's runner, but frees all its room until a request of `pool` is granted it. An
+  // empty pool never is. The ledger remembers this, and the next.
+  virtual void Park(Epoch epoch, const std::string& pool) = 0;
+
+  // Frees a reservation's CPU, or takes it back even if that overbooks the node.
+  virtual void LendCpu(Epoch epoch, bool lent) = 0;
+
+  // Reflects the calls made so far, except that released room is free only once it is gone.
+  virtual std::vector<protocol::NodeUse> Nodes() = 0;
 
   // A hint that nodes were added, removed, drained or undrained.
   virtual void RefreshNodes() = 0;

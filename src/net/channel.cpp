@@ -100,4 +100,6 @@ void Channel::Send(std::string_view message) {
   state.Write();
 }
 
+std::size_t Channel::unsent() const { return state_->writing.size() + state_->queued.size(); }
+
 }  // namespace muster::net

@@ -30,6 +30,9 @@ class Channel {
   // Requires: `message` has no newline.
   void Send(std::string_view message);
 
+  // The bytes that the socket has not taken yet.
+  [[nodiscard]] std::size_t unsent() const;
+
  private:
   struct State;
   std::shared_ptr<State> state_;

@@ -24,6 +24,16 @@ struct Bundle {
 };
 MUSTER_FIELDS(Bundle, resources, selector, member)
 
+// Room that another reservation holds, and that its owner shares out.
+struct Inside {
+  Epoch epoch = 0;
+  int bundle = 0;
+  std::vector<int> gpus;  // Counted among that bundle's.
+
+  bool operator==(const Inside&) const = default;
+};
+MUSTER_FIELDS(Inside, epoch, bundle, gpus)
+
 struct ReservationRequest {
   Epoch epoch = 0;
   std::vector<Bundle> bundles;  // All or none. In order of their members, which count from 0.
@@ -37,11 +47,17 @@ struct ReservationRequest {
   std::vector<spec::Selector> tiers;
   NodeName avoid;           // Within a tier, any other node comes before this one. May be empty.
   bool rendezvous = false;  // Book one more port on the first member's node.
+  spec::Selector prefer;    // After `avoid`, nodes that satisfy this come first.
+  bool room_only = false;   // No runners, ports or seats. Each bundle is a member.
+  // If a parked reservation of this pool is on the chosen node and GPUs, that one is granted
+  // instead of a new one. Only for a single bundle.
+  std::string pool;
+  std::optional<Inside> inside;  // Its one bundle is empty, and its runner sees these GPUs.
 
   bool operator==(const ReservationRequest&) const = default;
 };
 MUSTER_FIELDS(ReservationRequest, epoch, bundles, group, max_per_node, replaces, strategy, tiers,
-              avoid, rendezvous)
+              avoid, rendezvous, prefer, room_only, pool, inside)
 
 // What would end a wait.
 enum class Relief {
@@ -79,8 +95,10 @@ struct ReservationHeld {
   std::vector<Seat> seats;      // One a member.
   std::vector<NodeName> nodes;  // One a bundle.
   int rendezvous_port = 0;      // On the first seat's host, if it was asked for.
+  // Set if `epoch` was parked: the request that it is granted to, which is then forgotten.
+  Epoch answers = 0;
 };
-MUSTER_FIELDS(ReservationHeld, epoch, seats, nodes, rendezvous_port)
+MUSTER_FIELDS(ReservationHeld, epoch, seats, nodes, rendezvous_port, answers)
 
 // A runner died or could not start, or a node of it is gone. It stays booked until it is released.
 // Its other runners still report, and still take orders.
@@ -89,8 +107,9 @@ struct ReservationLost {
   Epoch epoch = 0;
   std::string reason;  // "its node a was removed".
   int member = 0;  // Whose runner or node it was. Each member that is lost has an event of its own.
+  bool node_gone = false;
 };
-MUSTER_FIELDS(ReservationLost, epoch, reason, member)
+MUSTER_FIELDS(ReservationLost, epoch, reason, member, node_gone)
 
 // Answers a release: no process of it is left, and its room and ports are free. Comes after the
 // ReservationHeld of whatever took that room.
@@ -127,6 +146,12 @@ MUSTER_FIELDS(NodesDraining, drains)
 
 using EngineEvent = std::variant<ReservationWaiting, ReservationHeld, ReservationLost,
                                  ReservationGone, RunnerReported, NodesDraining>;
+
+struct NodeUse {
+  spec::Node node;         // With all its labels, the built-in ones too.
+  spec::Resources booked;  // By every cluster.
+  bool draining = false;
+};
 
 // What an engine has of a cluster when a controller starts. Each reservation that had been placed
 // is in `held`, in `lost`, or in both if only some members are lost. Requests that only waited may

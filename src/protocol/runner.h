@@ -1,8 +1,10 @@
 // Between a controller and a runner. Each side sends its whole state, so repeats are harmless.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/ids.h"
@@ -52,6 +54,9 @@ struct GangIdentity {
   bool operator==(const GangIdentity&) const = default;
 };
 MUSTER_FIELDS(GangIdentity, id, reservation, rank, peers, rendezvous_port, takes_requests)
+
+// Starts what a worker has in place of a replica's id.
+inline constexpr std::string_view kWorkerPrefix = "worker-";
 
 // Fixed for life.
 struct Identity {
@@ -109,6 +114,16 @@ enum class Phase {
 };
 MUSTER_VALUES(Phase, kIdle, kStarting, kReady, kUnhealthy, kStopping, kExited)
 
+// The latest piece of a worker's output. Offsets count all the bytes that it has printed.
+struct Printed {
+  std::int64_t from = 0;
+  std::int64_t to = 0;
+  std::string text;
+
+  bool operator==(const Printed&) const = default;
+};
+MUSTER_FIELDS(Printed, from, to, text)
+
 // Sent to each new connection, and to all connections on every change.
 struct Report {
   Phase phase = Phase::kIdle;
@@ -125,11 +140,12 @@ struct Report {
   std::string failure;
   std::string unready;      // While a command starts, what its last probe found.
   std::string description;  // What a successful import found. Set with kExited.
+  Printed printed;
 
   bool operator==(const Report&) const = default;
 };
 MUSTER_FIELDS(Report, phase, was_ready, pid, applied, applying, rejected, failure, unready,
-              description)
+              description, printed)
 
 // Lies beside a runner's log, so that the log can be found after its replica is forgotten.
 struct LogLabel {

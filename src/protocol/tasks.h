@@ -81,9 +81,10 @@ MUSTER_FIELDS(AskLease, lease, options, avoid)
 struct ReleaseLease {
   static constexpr std::string_view kType = "release_lease";
   LeaseId lease = 0;
-  bool retire = false;  // Kill the worker rather than keep it warm.
+  bool retire = false;  // Never lease the worker again, and end it once nobody needs it.
+  bool kill = false;    // End it now.
 };
-MUSTER_FIELDS(ReleaseLease, lease, retire)
+MUSTER_FIELDS(ReleaseLease, lease, retire, kill)
 
 // The driver cannot reach the worker. LeaseEnded follows: a worker that still lives is killed.
 struct LeaseBroken {

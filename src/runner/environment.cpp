@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "net/sockets.h"
+#include "protocol/layout.h"
 
 namespace muster::runner {
 namespace {
@@ -117,19 +118,26 @@ Environment GangVariables(const protocol::GangIdentity& gang) {
 Environment MusterVariables(const protocol::RunnerBootstrap& bootstrap,
                             const protocol::Orders& orders) {
   const protocol::Standing& standing = orders.settings.standing;
+  const protocol::Layout layout(bootstrap.state_dir);
   Environment variables{
       {"HOST", bootstrap.host},
       {"PORT", std::to_string(bootstrap.port)},
       {"MUSTER_CLUSTER", bootstrap.cluster},
       {"MUSTER_NODE", bootstrap.node},
+      {"MUSTER_TASKS_SOCKET", layout.DriverSocket(bootstrap.cluster)},
+      {"MUSTER_TASKS_KEY_FILE", layout.TaskKey()},
+  };
+  if (!bootstrap.visible_gpus.empty()) variables[kVisibleGpus] = bootstrap.visible_gpus;
+  if (orders.job == protocol::Job::kWork) return variables;
+
+  variables.insert({
       {"MUSTER_REPLICA_ID", orders.identity.replica},
       {"MUSTER_RANK", std::to_string(orders.identity.rank)},
       {"MUSTER_NODE_RANK", std::to_string(standing.node_rank)},
       {"MUSTER_LOCAL_RANK", std::to_string(standing.local_rank)},
       {"MUSTER_WORLD_SIZE", std::to_string(standing.world_size)},
       {"MUSTER_EPOCH", std::to_string(orders.identity.epoch)},
-  };
-  if (!bootstrap.visible_gpus.empty()) variables[kVisibleGpus] = bootstrap.visible_gpus;
+  });
   if (orders.identity.gang) variables.merge(GangVariables(*orders.identity.gang));
   return variables;
 }

@@ -24,6 +24,12 @@ bool SameToHost(const Settings& a, const Settings& b) {
          a.tuning.max_ongoing_requests == b.tuning.max_ongoing_requests;
 }
 
+std::string_view FailedStart(protocol::Job job) {
+  if (job == protocol::Job::kImport) return "The import failed:";
+  return job == protocol::Job::kWork ? "The worker failed to start:"
+                                     : "The replica failed to start:";
+}
+
 std::string StartupTimeout(const Settings& settings) {
   return fmt::format("startup_timeout_s ({} s)", ToSeconds(settings.tuning.startup_timeout));
 }
@@ -68,8 +74,8 @@ void Lifecycle::Observe(const Event& event, Time now) {
 
 std::vector<Action> Lifecycle::Advance(Time now) {
   if (report_.phase == Phase::kStarting && !finishing_) AdvanceStart(now);
-  if (report_.phase == Phase::kReady) AdvanceSettings(now);
-  if (report_.phase == Phase::kReady) AdvanceHealth(now);
+  if (Serving()) AdvanceSettings(now);
+  if (Serving()) AdvanceHealth(now);
   report_.applying = Configuring() ? std::optional(configuring_->settings) : std::nullopt;
   if (kill_at_ && now >= *kill_at_) {
     kill_at_.reset();
@@ -82,9 +88,14 @@ std::optional<Time> Lifecycle::Deadline() const {
   if (report_.phase == Phase::kStarting && !finishing_) {
     return launched_at_ + wanted_.tuning.startup_timeout;
   }
-  if (report_.phase != Phase::kReady) return kill_at_;
+  if (!Serving()) return kill_at_;
   if (!Configuring()) return NextCheck();
   return ChecksPause() ? *configuring_->deadline : std::min(*configuring_->deadline, NextCheck());
+}
+
+// A worker has no settings and no health checks: a task may keep its interpreter busy for hours.
+bool Lifecycle::Serving() const {
+  return report_.phase == Phase::kReady && job_ == protocol::Job::kServe;
 }
 
 bool Lifecycle::Configuring() const { return configuring_ && configuring_->deadline; }
@@ -97,7 +108,7 @@ bool Lifecycle::ChecksPause() const {
 }
 
 void Lifecycle::OnReady(Time now) {
-  if (report_.phase != Phase::kStarting || finishing_ || job_ != protocol::Job::kServe) return;
+  if (report_.phase != Phase::kStarting || finishing_ || job_ == protocol::Job::kImport) return;
   report_.phase = Phase::kReady;
   report_.was_ready = true;
   report_.unready.clear();
@@ -147,8 +158,7 @@ void Lifecycle::OnEnded(const event::Ended& ended) {
                           StartupTimeout(wanted_));
     if (!report_.unready.empty()) summary += ": " + report_.unready;
   } else if (!traceback_.empty()) {
-    report_.failure =
-        FailureText(importing ? "The import failed:" : "The replica failed to start:", traceback_);
+    report_.failure = FailureText(FailedStart(job_), traceback_);
     return;
   } else if (!report_.was_ready) {
     summary += importing ? " during the import" : " before it was ready";

@@ -86,6 +86,7 @@ class Lifecycle {
   void AdvanceHealth(Time now);
   void Reject(const protocol::Settings& settings, std::string_view error);
   void CountFailedCheck(std::string_view error);
+  [[nodiscard]] bool Serving() const;
   [[nodiscard]] bool Configuring() const;
   [[nodiscard]] bool ChecksPause() const;
   [[nodiscard]] Time NextCheck() const;

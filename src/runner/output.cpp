@@ -59,8 +59,9 @@ bool ReplicaLog::Open() {
   return static_cast<bool>(file_);
 }
 
-Output::Output(net::Loop& loop, const fs::path& folder, const protocol::LogLabel& label)
-    : log_(folder, label) {
+Output::Output(net::Loop& loop, const fs::path& folder, const protocol::LogLabel& label,
+               Listener listener)
+    : log_(folder, label), listener_(std::move(listener)) {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) ThrowErrno("cannot make a pipe");
   read_end_.Reset(ends[0]);
@@ -93,6 +94,7 @@ bool Output::ReadSome() {
 
   const std::string_view bytes(block.data(), size);
   log_.Append(bytes);
+  if (listener_) listener_(bytes);
   tail_ += bytes.substr(bytes.size() - std::min(bytes.size(), kTailBytes));
   tail_.erase(0, tail_.size() - std::min(tail_.size(), kTailBytes));
   return true;

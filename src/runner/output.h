@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -35,7 +36,11 @@ class ReplicaLog {
 // A pipe, rather than the file itself, so that the process never sees the disk fail.
 class Output {
  public:
-  Output(net::Loop& loop, const std::filesystem::path& folder, const protocol::LogLabel& label);
+  using Listener = std::function<void(std::string_view)>;
+
+  // `listener` also gets what the process prints, unless it is empty.
+  Output(net::Loop& loop, const std::filesystem::path& folder, const protocol::LogLabel& label,
+         Listener listener = {});
 
   [[nodiscard]] Fd TakeWriteEnd() { return std::move(write_end_); }
 
@@ -49,6 +54,7 @@ class Output {
   bool ReadSome();
 
   ReplicaLog log_;
+  Listener listener_;
   Fd read_end_;
   Fd write_end_;
   std::optional<net::ReadWatch> watch_;

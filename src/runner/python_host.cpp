@@ -32,6 +32,7 @@ json GangMessage(const std::optional<protocol::GangIdentity>& gang) {
 
 json FirstMessage(const protocol::Layout& layout, const protocol::Orders& orders) {
   const spec::Code& code = orders.launch.code;
+  if (orders.job == protocol::Job::kWork) return {{"type", "work"}, {"brief", code.args}};
   const json code_message = {
       {"import_path", code.import_path},
       {"args", code.args},

@@ -12,6 +12,9 @@
 namespace muster::runner {
 namespace {
 
+// With the size of a piece, this bounds what a worker can send its driver to about 6 MB a second.
+constexpr Duration kFeedPause{10};
+
 Program ProgramFor(const protocol::RunnerBootstrap& bootstrap, const protocol::Layout& layout,
                    const protocol::Orders& orders) {
   const spec::Code& code = orders.launch.code;
@@ -35,6 +38,7 @@ Runner::Runner(net::Loop& loop, protocol::RunnerBootstrap bootstrap)
       layout_(bootstrap_.state_dir),
       tree_(loop, [this](const std::string& how) { OnTreeGone(how); }),
       deadline_(loop),
+      feed_pause_(loop),
       server_(loop, bootstrap_.socket,
               {.on_connect = [this](auto peer) { server_.Send(peer, Encode(published_)); },
                .on_message =
@@ -80,9 +84,12 @@ void Runner::Perform(const Action& action) {
 }
 
 void Runner::Launch(const protocol::Orders& orders) {
+  Output::Listener listener;
+  if (orders.job == protocol::Job::kWork) listener = [this](auto bytes) { OnPrinted(bytes); };
   output_.emplace(loop_, layout_.ReplicaLogs(),
                   protocol::LogLabel{orders.job, orders.identity, orders.launch.deployment,
-                                     bootstrap_.cluster, loop_.Now()});
+                                     bootstrap_.cluster, loop_.Now()},
+                  std::move(listener));
   const Fd output = output_->TakeWriteEnd();
   Program program = ProgramFor(bootstrap_, layout_, orders);
   program.output = output.get();
@@ -103,9 +110,16 @@ void Runner::Launch(const protocol::Orders& orders) {
   }
 }
 
+void Runner::OnPrinted(std::string_view bytes) {
+  feed_.Add(bytes);
+  if (!feed_pause_.pending()) feed_pause_.After(kFeedPause, [this] { Advance(); });
+}
+
 void Runner::Publish() {
   protocol::Report report = lifecycle_.report();
   report.pid = tree_.pid();
+  report.printed =
+      feed_.Take(report.phase == protocol::Phase::kExited).value_or(published_.printed);
   if (report == published_) return;
   if (!report.failure.empty() && report.failure != published_.failure && output_) {
     output_->Note(WithoutLastOutput(report.failure));

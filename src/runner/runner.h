@@ -8,6 +8,7 @@
 #include "protocol/layout.h"
 #include "runner/lifecycle.h"
 #include "runner/output.h"
+#include "runner/output_feed.h"
 #include "runner/process_tree.h"
 #include "runner/workload.h"
 
@@ -23,6 +24,7 @@ class Runner {
   void Advance();
   void Perform(const Action& action);
   void Launch(const protocol::Orders& orders);
+  void OnPrinted(std::string_view bytes);
   void Publish();
   void OnTreeGone(const std::string& how);
   void Quit();
@@ -34,10 +36,12 @@ class Runner {
   protocol::Report published_;
   bool quitting_ = false;
 
+  OutputFeed feed_;
   ProcessTree tree_;
   std::optional<Output> output_;
   std::unique_ptr<Workload> workload_;
   net::Timer deadline_;
+  net::Timer feed_pause_;
   net::LinkServer server_;
 };
 

@@ -12,9 +12,11 @@ constexpr std::size_t kLookAhead = 64;
 
 class BookingTaste final : public Taste {
  public:
-  BookingTaste(const Demand& demand, const Room& room, const std::vector<Share>& replaced)
+  BookingTaste(const Demand& demand, const Room& room, const std::vector<Share>& replaced,
+               const spec::Selector& prefer)
       : demand_(demand),
         room_(room),
+        preferred_(room.Matching(prefer)),
         beside_replaced_(room.NodesOf(replaced)),
         staying_(room.RunnersOf(demand.group)) {
     for (const Share& share : replaced) {
@@ -24,6 +26,7 @@ class BookingTaste final : public Taste {
 
   void Narrow(NodeSet& nodes, std::span<const Lot* const> left, const Tally& used) override {
     Prefer(nodes, ~room_.Draining());
+    Prefer(nodes, preferred_);
     if (demand_.strategy == Strategy::kSpread) used.PreferFewest(nodes);
     if (demand_.strategy == Strategy::kPack && !Prefer(nodes, used.AtLeast(1))) {
       PreferRoomForMost(nodes, left);
@@ -60,6 +63,7 @@ class BookingTaste final : public Taste {
 
   const Demand& demand_;
   const Room& room_;
+  NodeSet preferred_;
   NodeSet beside_replaced_;
   Tally staying_;  // The group's runners.
 };
@@ -75,8 +79,8 @@ Placement PlaceOn(const NodeSet& nodes, const Demand& demand, Room& room, Taste&
 }  // namespace
 
 Placement Place(const Demand& demand, Room& room, const std::vector<Share>& replaced,
-                const NodeName& avoid) {
-  BookingTaste taste(demand, room, replaced);
+                const NodeName& avoid, const spec::Selector& prefer) {
+  BookingTaste taste(demand, room, replaced, prefer);
   const std::optional<NodeIndex> avoided = room.Find(avoid);
   bool gave_up = false;
   for (const spec::Selector& tier : demand.tiers) {

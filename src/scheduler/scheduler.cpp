@@ -55,18 +55,7 @@ void Scheduler::Release(Epoch epoch) {
     if (waiter->standing != Standing::kNewcomer) released_.push_back(epoch);
     waitlist_.Remove(epoch);
     changed_ = true;
-  } else if (const auto booking = bookings_.extract(epoch)) {
-    const std::vector<Share>& shares = booking.mapped();
-    for (const Epoch gang : gathering_) {
-      Waiter* waiting = waitlist_.Find(gang);
-      if (waiting != nullptr) waiting->claim.NoteRelease(waiting->kind().demand, shares, room_);
-    }
-    room_.Return(shares);
-    if (!shares.empty()) {
-      const auto group = bookings_by_group_.find(shares.front().group);
-      group->second.erase(epoch);
-      if (group->second.empty()) bookings_by_group_.erase(group);
-    }
+  } else if (Unbook(epoch)) {
     for (const Epoch successor : waitlist_.SuccessorsOf(epoch)) {
       waitlist_.Requeue(successor, Standing::kHeir, bookings_);
       new_heirs_.insert(successor);
@@ -75,6 +64,10 @@ void Scheduler::Release(Epoch epoch) {
     changed_ = true;
   }
   if (released_.size() > kReleasesRemembered) released_.pop_front();
+}
+
+void Scheduler::Rebook(Epoch epoch, std::vector<Share> shares) {
+  if (Unbook(epoch)) Book(epoch, std::move(shares));
 }
 
 Decisions Scheduler::Decide() {
@@ -104,6 +97,22 @@ void Scheduler::Book(Epoch epoch, std::vector<Share> shares) {
   if (!shares.empty()) bookings_by_group_[shares.front().group].insert(epoch);
   bookings_[epoch] = std::move(shares);
   changed_ = true;
+}
+
+bool Scheduler::Unbook(Epoch epoch) {
+  const auto booking = bookings_.extract(epoch);
+  if (!booking) return false;
+  const std::vector<Share>& shares = booking.mapped();
+  if (shares.empty()) return true;
+  for (const Epoch gang : gathering_) {
+    Waiter* waiting = waitlist_.Find(gang);
+    if (waiting != nullptr) waiting->claim.NoteRelease(waiting->kind().demand, shares, room_);
+  }
+  room_.Return(shares);
+  const auto group = bookings_by_group_.find(shares.front().group);
+  group->second.erase(epoch);
+  if (group->second.empty()) bookings_by_group_.erase(group);
+  return true;
 }
 
 // A successor that is given up before it is placed hands its standing on to the next.
@@ -177,7 +186,8 @@ void Scheduler::ServeInTurn(Holds& holds, std::vector<Booking>& granted) {
 bool Scheduler::Serve(Waiter& waiter, Holds& holds, std::vector<Booking>& granted) {
   const Kind& kind = waiter.kind();
   holds.Show(kind.standing == Standing::kNewcomer ? Respect::kAll : Respect::kHandovers);
-  const Placement placement = Place(kind.demand, room_, kind.replaced, waiter.request.avoid);
+  const Placement placement =
+      Place(kind.demand, room_, kind.replaced, waiter.request.avoid, waiter.request.prefer);
   if (!placement.shares) {
     waiter.queue().diagnosis =
         Diagnose(kind.demand, ReliefFor(kind), placement.gave_up, room_, holds);

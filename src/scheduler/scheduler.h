@@ -39,6 +39,10 @@ class Scheduler {
   // Frees a booking, or forgets a waiting request.
   void Release(Epoch epoch);
 
+  // Changes what a booking holds, to nothing if need be, and even if that overbooks a node.
+  // Requires: each share's node is listed.
+  void Rebook(Epoch epoch, std::vector<Share> shares);
+
   // Tries the requests that replace what was just released, then all others, each in arrival order.
   //
   // One that does not fit holds up no other, unless it is a gang (it has several bundles) that
@@ -48,6 +52,7 @@ class Scheduler {
 
  private:
   void Book(Epoch epoch, std::vector<Share> shares);
+  bool Unbook(Epoch epoch);
   Standing StandingOf(const protocol::ReservationRequest& request);
 
   void ServeHeirs(Holds& holds, std::vector<Booking>& granted);

@@ -22,7 +22,7 @@ enum class Standing {
   kHeir,       // A successor whose room is coming free. It goes before all others.
 };
 
-// Without `avoid`, which decides where a request goes and never whether.
+// Without `avoid` and `prefer`, which decide where a request goes and never whether.
 struct Kind {
   Demand demand;
   std::vector<Share> replaced;

@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <string>
 #include <vector>
 
 #include "engine/local/ledger.h"
@@ -18,6 +19,7 @@ namespace muster::engine {
 struct Grant {
   Epoch epoch = 0;
   std::vector<Fd> port_claims;  // For the booking's Ports(); fewer if they ran out.
+  Epoch answers = 0;            // Set if `epoch` was parked, and has its runner already.
 };
 
 struct Settlement {
@@ -37,6 +39,10 @@ class Bookkeeper {
   void Reserve(const protocol::ReservationRequest& request);
   void Withdraw(Epoch waiting);
 
+  // Both do nothing unless `epoch` is booked. The room is given out at the next Settle.
+  void Park(Epoch epoch, const std::string& pool);
+  void LendCpu(Epoch epoch, bool lent);
+
   // Frees these bookings and books whatever fits now, in one transaction. Tells the other
   // clusters if that changed anything.
   Settlement Settle(const std::set<Epoch>& freed);
@@ -44,6 +50,7 @@ class Bookkeeper {
   void RecordRunners(const std::map<Epoch, std::vector<ProcessId>>& runners);
   void RecordStarted(const std::vector<Epoch>& epochs);
 
+  [[nodiscard]] std::vector<protocol::NodeUse> Uses() const;
   [[nodiscard]] const NodeRecords& nodes() const { return nodes_; }
   [[nodiscard]] const std::map<Epoch, BookingRecord>& bookings() const { return bookings_; }
 
@@ -51,7 +58,11 @@ class Bookkeeper {
   void Write(const std::function<void()>& body);
   bool ReloadIfChanged();
   void Free(Epoch epoch);
+  void Amend(Epoch epoch, const std::function<void(BookingRecord&)>& change);
   Grant Book(const scheduler::Booking& placed);
+  BookingRecord* FindParked(const std::string& pool, const scheduler::Share& share);
+  Grant Unpark(BookingRecord& booking, const scheduler::Booking& placed);
+  [[nodiscard]] std::vector<int> GpusOf(const protocol::Inside& inside) const;
 
   protocol::Layout layout_;
   ClusterId cluster_;
@@ -60,10 +71,11 @@ class Bookkeeper {
   Ledger ledger_;
   scheduler::Scheduler scheduler_;
   PortPicker port_picker_;
-  std::set<Epoch> want_rendezvous_;  // Of the waiting requests.
+  std::map<Epoch, protocol::ReservationRequest> requests_;  // Those that wait.
 
   NodeRecords nodes_;
   std::map<Epoch, BookingRecord> bookings_;  // This cluster's.
+  std::vector<scheduler::Share> foreign_;    // What the other clusters hold.
   std::set<int> booked_ports_;               // Every cluster's.
   std::map<ClusterId, Term> neighbours_;
 };

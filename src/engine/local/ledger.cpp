@@ -24,6 +24,7 @@ constexpr store::Format kFormat{
 
 std::vector<int> BookingRecord::Ports() const {
   std::vector<int> ports;
+  if (room_only) return ports;
   ports.reserve(seats.size() + 1);
   for (const SeatRecord& seat : seats) ports.push_back(seat.port);
   if (rendezvous_port) ports.push_back(*rendezvous_port);
@@ -34,7 +35,9 @@ std::vector<scheduler::Share> BookingRecord::Shares() const {
   std::vector<scheduler::Share> shares;
   for (const SeatRecord& seat : seats) {
     for (const BundleRecord& bundle : seat.bundles) {
-      if (!bundle.node_removed) shares.push_back(bundle.share);
+      if (bundle.node_removed || parked_in) continue;
+      shares.push_back(bundle.share);
+      if (cpu_lent) shares.back().resources.erase("CPU");
     }
   }
   return shares;

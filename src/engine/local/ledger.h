@@ -49,14 +49,20 @@ struct BookingRecord {
   // Its runners were let go. None is given orders before this is stored, so until then they can be
   // started again with nobody the wiser.
   bool started = false;
-  std::optional<int> rendezvous_port;  // If it was asked for. 0 if none was free.
+  std::optional<int> rendezvous_port;    // If it was asked for. 0 if none was free.
+  bool room_only = false;                // Its seats have neither ports nor runners.
+  std::vector<int> borrowed_gpus;        // Of the booking that it is inside.
+  std::optional<std::string> parked_in;  // The pool, while it holds no room.
+  bool cpu_lent = false;
 
+  [[nodiscard]] int Runners() const { return room_only ? 0 : static_cast<int>(seats.size()); }
   // The seats' ports, then the rendezvous port.
   [[nodiscard]] std::vector<int> Ports() const;
-  // Without those on nodes that were removed.
+  // What it holds now: nothing that is lent, or on a node that was removed.
   [[nodiscard]] std::vector<scheduler::Share> Shares() const;
 };
-MUSTER_FIELDS(BookingRecord, cluster, epoch, seats, started, rendezvous_port)
+MUSTER_FIELDS(BookingRecord, cluster, epoch, seats, started, rendezvous_port, room_only,
+              borrowed_gpus, parked_in, cpu_lent)
 
 class Ledger {
  public:

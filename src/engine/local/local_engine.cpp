@@ -73,6 +73,25 @@ class LocalEngine final : public Engine {
     });
   }
 
+  void Park(Epoch epoch, const std::string& pool) override {
+    Act([&] {
+      books_.Park(epoch, pool);
+      Soon(settle_timer_, &LocalEngine::Settle);
+    });
+  }
+
+  void LendCpu(Epoch epoch, bool lent) override {
+    Act([&] {
+      books_.LendCpu(epoch, lent);
+      Soon(settle_timer_, &LocalEngine::Settle);
+    });
+  }
+
+  std::vector<protocol::NodeUse> Nodes() override {
+    RefreshNodes();
+    return books_.Uses();
+  }
+
   void RefreshNodes() override {
     Act([] {});
   }
@@ -122,10 +141,12 @@ class LocalEngine final : public Engine {
     for (const Epoch epoch : freed) reservations_.erase(epoch);
     Settlement settlement = books_.Settle(freed);
 
-    for (auto& [epoch, port_claims] : settlement.granted) {
+    for (auto& [epoch, port_claims, answers] : settlement.granted) {
       Reservation& reservation = Track(epoch);
-      outbox_.Post(reservation.Held());
-      reservation.Begin(std::move(port_claims));
+      protocol::ReservationHeld held = reservation.Held();
+      held.answers = answers;
+      outbox_.Post(std::move(held));
+      if (answers == 0) reservation.Begin(std::move(port_claims));
     }
     for (auto& waiting : settlement.waiting) outbox_.Post(std::move(waiting));
     for (const Epoch epoch : freed) outbox_.Post(protocol::ReservationGone{epoch});

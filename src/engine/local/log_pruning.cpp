@@ -10,6 +10,7 @@
 
 #include "base/fd.h"
 #include "base/files.h"
+#include "protocol/runner.h"
 
 namespace muster::engine {
 namespace {
@@ -32,13 +33,12 @@ std::optional<Moment> EndedAt(const fs::path& label) {
   return Moment{status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
 }
 
-}  // namespace
-
-void PruneLogs(const fs::path& folder, std::size_t keep) {
+void Prune(const fs::path& folder, bool workers, std::size_t keep) {
   std::vector<std::pair<Moment, fs::path>> ended;
   std::error_code error;
   for (fs::directory_iterator file(folder, error), end; file != end; file.increment(error)) {
     if (file->path().extension() != ".json") continue;
+    if (file->path().filename().string().starts_with(protocol::kWorkerPrefix) != workers) continue;
     if (const auto moment = EndedAt(file->path())) ended.emplace_back(*moment, file->path());
   }
 
@@ -49,6 +49,12 @@ void PruneLogs(const fs::path& folder, std::size_t keep) {
       fs::remove(fs::path(ended[i].second).replace_extension(extension), error);
     }
   }
+}
+
+}  // namespace
+
+void PruneLogs(const fs::path& folder, std::size_t keep) {
+  for (const bool workers : {false, true}) Prune(folder, workers, keep);
 }
 
 }  // namespace muster::engine

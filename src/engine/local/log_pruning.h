@@ -8,7 +8,8 @@ namespace muster::engine {
 
 inline constexpr std::size_t kEndedLogsKept = 100;
 
-// Deletes the files of all but the `keep` runners that ended last. A live runner is known by its
+// Deletes the files of all but the `keep` runners that ended last. Workers are counted
+// apart, so that they never crowd out a replica. A live runner is known by its
 // lock on its label. Never throws: what cannot be deleted now is tried again next time.
 void PruneLogs(const std::filesystem::path& folder, std::size_t keep = kEndedLogsKept);
 

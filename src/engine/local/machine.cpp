@@ -60,7 +60,7 @@ void EndRunners(const protocol::Layout& layout, const std::vector<BookingRecord>
           },
       .on_failure = [](const std::string& reason) { throw Error(reason); }};
   for (const BookingRecord& booking : bookings) {
-    for (int member = 0; member < std::ssize(booking.seats); ++member) {
+    for (int member = 0; member < booking.Runners(); ++member) {
       auto& runner = runners.emplace_back(
           loop, layout.RunnerSocket(booking.cluster, booking.epoch, member), handlers);
       runner.Adopt(booking.seats[member].runner);
@@ -118,7 +118,7 @@ std::vector<NodeState> Machine::Nodes() {
       for (const scheduler::Share& share : booking.Shares()) {
         const auto node = by_name.find(share.node);
         if (node == by_name.end()) continue;
-        if (share.runner) ++node->second.runners;
+        if (share.runner && !booking.room_only) ++node->second.runners;
         for (const auto& [name, amount] : share.resources) node->second.booked[name] += amount;
       }
     }

@@ -39,7 +39,11 @@ Reservation::Reservation(const Context& context, Epoch epoch)
 }
 
 void Reservation::Begin(std::vector<Fd> port_claims) {
-  if (!Enqueue(std::move(port_claims))) Lose(0, "this machine has no free port");
+  if (booking().room_only) {
+    stage_ = Stage::kStarted;
+  } else if (!Enqueue(std::move(port_claims))) {
+    Lose(0, "this machine has no free port");
+  }
 }
 
 Reservation::Losses Reservation::Adopt() {
@@ -47,18 +51,19 @@ Reservation::Losses Reservation::Adopt() {
   const bool whole =
       std::ranges::none_of(seats, [](const auto& seat) { return NodeRemoved(seat).has_value(); });
   // Any runner that was started for it would still hold its port.
-  if (!booking().started && whole && Enqueue(ClaimPorts(booking()))) return {};
+  const bool started = booking().started || booking().room_only;
+  if (!started && whole && Enqueue(ClaimPorts(booking()))) return {};
 
-  if (booking().started) stage_ = Stage::kStarted;
+  if (started) stage_ = Stage::kStarted;
   std::vector<bool> alive(size());
   for (int member = 0; member < size(); ++member) {
     alive[member] = runners_[member].Adopt(seats[member].runner);
   }
   Losses losses;
+  MarkRemovedNodes(losses);
   for (int member = 0; member < size(); ++member) {
-    if (const auto reason = NodeRemoved(seats[member])) {
-      MarkLost(member, *reason, losses);
-    } else if (stage_ != Stage::kStarted) {
+    if (lost_.contains(member)) continue;
+    if (stage_ != Stage::kStarted) {
       runners_[member].End();
     } else if (alive[member]) {
       runners_[member].Dial();
@@ -107,9 +112,9 @@ void Reservation::Send(int member, const protocol::Orders& orders) {
 }
 
 void Reservation::NoticeRemovedNodes() {
-  for (int member = 0; member < size(); ++member) {
-    if (const auto reason = NodeRemoved(booking().seats[member])) Lose(member, *reason);
-  }
+  Losses news;
+  MarkRemovedNodes(news);
+  Announce(std::move(news));
 }
 
 void Reservation::Release() {
@@ -123,7 +128,7 @@ protocol::ReservationHeld Reservation::Held() const {
   protocol::ReservationHeld held{.epoch = epoch_,
                                  .rendezvous_port = booking().rendezvous_port.value_or(0)};
   for (const SeatRecord& seat : booking().seats) {
-    held.seats.push_back({seat.node(), kReplicaHost, seat.port});
+    if (!booking().room_only) held.seats.push_back({seat.node(), kReplicaHost, seat.port});
     for (const BundleRecord& bundle : seat.bundles) held.nodes.push_back(bundle.share.node);
   }
   return held;
@@ -171,13 +176,25 @@ void Reservation::Restart(int tries) {
 void Reservation::Lose(int member, const std::string& reason) {
   Losses news;
   MarkLost(member, reason, news);
+  Announce(std::move(news));
+}
+
+void Reservation::MarkRemovedNodes(Losses& news) {
+  const std::vector<SeatRecord>& seats = booking().seats;
+  for (int member = 0; member < std::ssize(seats); ++member) {
+    const auto reason = NodeRemoved(seats[member]);
+    if (reason) MarkLost(member, *reason, news, /*node_gone=*/true);
+  }
+}
+
+void Reservation::Announce(Losses news) {
   for (protocol::ReservationLost& lost : news) context_.outbox.Post(std::move(lost));
 }
 
-void Reservation::MarkLost(int member, const std::string& reason, Losses& news) {
+void Reservation::MarkLost(int member, const std::string& reason, Losses& news, bool node_gone) {
   if (stage_ == Stage::kReleasing || !lost_.insert(member).second) return;
-  runners_[member].End();
-  news.push_back({epoch_, reason, member});
+  if (member < size()) runners_[member].End();
+  news.push_back({epoch_, reason, member, node_gone});
   if (stage_ >= Stage::kStarted) return;
 
   stage_ = Stage::kFailed;

@@ -62,13 +62,15 @@ class Reservation {
   [[nodiscard]] const BookingRecord& booking() const {
     return context_.books.bookings().at(epoch_);
   }
-  [[nodiscard]] int size() const { return static_cast<int>(booking().seats.size()); }
+  [[nodiscard]] int size() const { return booking().Runners(); }
 
   void MakeHandles();
   bool Enqueue(std::vector<Fd> port_claims);
   void Restart(int tries);
   void Lose(int member, const std::string& reason);
-  void MarkLost(int member, const std::string& reason, Losses& news);
+  void MarkRemovedNodes(Losses& news);
+  void Announce(Losses news);
+  void MarkLost(int member, const std::string& reason, Losses& news, bool node_gone = false);
   void OnRunnerGone();
 
   const Context& context_;

@@ -11,8 +11,9 @@
 namespace muster::engine {
 namespace {
 
-std::string VisibleGpus(const SeatRecord& seat, const NodeRecord& node) {
-  std::set<int> gpus;
+std::string VisibleGpus(const BookingRecord& booking, const SeatRecord& seat,
+                        const NodeRecord& node) {
+  std::set<int> gpus(booking.borrowed_gpus.begin(), booking.borrowed_gpus.end());
   for (const BundleRecord& bundle : seat.bundles) {
     const scheduler::Share& share = bundle.share;
     if (share.node == seat.node()) gpus.insert(share.gpus.begin(), share.gpus.end());
@@ -50,7 +51,7 @@ std::string RunnerBootstrap(const protocol::Layout& layout, const BookingRecord&
       .node = seat.node(),
       .host = kReplicaHost,
       .port = seat.port,
-      .visible_gpus = VisibleGpus(seat, nodes.at(seat.node()))});
+      .visible_gpus = VisibleGpus(booking, seat, nodes.at(seat.node()))});
 }
 
 }  // namespace muster::engine

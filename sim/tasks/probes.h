@@ -1,0 +1,21 @@
+// Rare paths that runs should reach. The simulator counts them, and fails if one never is.
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "base/fields.h"
+
+namespace muster::task_sim {
+
+// clang-format off
+BOOST_DEFINE_ENUM_CLASS(Probe,
+    kCrashBetweenWrites, kCrashBetweenCommands, kDriverDiedUnseen, kLeaseOutlivedController,
+    kWarmWorkerReused, kReuseOvertaken, kCpuLent, kRetryMoved, kRetryStayed, kRetryKeptItsTier,
+    kNodeDied, kPreempted, kStartFailed, kUnschedulable, kGroupRemovedUnderTask, kRanInBundle,
+    kBundleMoved, kActorRestarted, kActorOutlivedCreator, kNestedLease, kSuspended, kCount)
+// clang-format on
+
+using ProbeCounts = std::map<Probe, std::int64_t>;
+
+}  // namespace muster::task_sim

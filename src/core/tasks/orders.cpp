@@ -1,0 +1,52 @@
+#include "tasks/orders.h"
+
+#include <fmt/core.h>
+
+#include "tasks/step.h"
+
+namespace muster::tasks {
+namespace {
+
+constexpr Duration kTimeToListen = std::chrono::seconds(300);
+
+protocol::WorkerBrief BriefOf(const State& state, const WorkerRecord& worker,
+                              const protocol::JobSpec& job) {
+  protocol::WorkerBrief brief{.worker = worker.epoch,
+                              .setup = job.setup,
+                              .job = worker.job,
+                              .space = job.space,
+                              .resources = AmountsOf(worker.resources),
+                              .group = worker.group};
+  if (const spec::Node* node = Find(state.nodes, worker.seat.node)) brief.labels = node->labels;
+  if (worker.holder && worker.holder->is_actor()) {
+    brief.actor = worker.holder->actor;
+    brief.actor_name = state.actors.at(brief.actor).record.options.name;
+    brief.incarnation = worker.holder->incarnation;
+  }
+  return brief;
+}
+
+}  // namespace
+
+protocol::Orders OrdersFor(const State& state, const WorkerRecord& worker) {
+  protocol::Orders orders{.term = state.term, .job = protocol::Job::kWork};
+  if (worker.fate) {
+    orders.stop_within = Duration::zero();
+    return orders;
+  }
+  const protocol::JobSpec& job = state.jobs.at(worker.job).record.spec;
+  orders.identity = {
+      .replica = fmt::format("{}{:.8}-{}-{}", protocol::kWorkerPrefix, worker.job,
+                             worker.epoch / kEpochsPerTerm, worker.epoch % kEpochsPerTerm),
+      .epoch = worker.epoch};
+  orders.launch = {.code = {.args = protocol::Encode(BriefOf(state, worker, job)),
+                            .app_dir = job.folder,
+                            .python = job.python,
+                            .env_vars = job.env_vars},
+                   .env_vars = worker.env_vars,
+                   .resources = worker.resources};
+  orders.settings.tuning.startup_timeout = kTimeToListen;
+  return orders;
+}
+
+}  // namespace muster::tasks
