@@ -5,5 +5,5 @@ muster_module(task_sim
 target_include_directories(muster_task_sim PUBLIC ${PROJECT_BINARY_DIR}/include/sim)
 
 add_executable(muster-task-sim main.cpp)
-target_link_libraries(muster-task-sim PRIVATE muster_task_sim CLI11::CLI11)
-add_test(NAME task_sim.fixed_seeds COMMAND muster-task-sim --seeds 500)
+target_link_libraries(muster-task-sim PRIVATE muster_task_sim muster_seeds)
+add_test(NAME sim.task_seeds COMMAND muster-task-sim --seeds 1000)

@@ -63,7 +63,7 @@ void ControllerModel::Accept(tasks::Step step) {
   for (const tasks::Command& command : step.commands) world_.referee.OnCommand(command);
   std::ranges::move(step.writes, std::back_inserter(pending_.writes));
   std::ranges::move(step.commands, std::back_inserter(pending_.commands));
-  if (std::exchange(flush_owed_, true)) return;
+  if ((step.writes.empty() && step.commands.empty()) || std::exchange(flush_owed_, true)) return;
   universe_.After(universe_.Between(0ms, 3ms), [this] { Flush(); });
 }
 

@@ -48,7 +48,10 @@ void DriverModel::Say(const protocol::FromDriver& message) {
   up_.Send([this, message] {
     if (world_.universe.tracing()) world_.universe.Trace("{} says {}", id(), Encode(message));
     // As the shell does, since a driver may name a node that has only just been added.
-    world_.controller.RefreshNodes();
+    if (std::holds_alternative<protocol::AskLease>(message) ||
+        std::holds_alternative<protocol::StartActor>(message)) {
+      world_.controller.RefreshNodes();
+    }
     world_.controller.Handle(tasks::DriverSaid{id(), message});
   });
 }
@@ -131,6 +134,8 @@ void DriverModel::Hear(const protocol::ToDriver& message) {
                  [&](const protocol::ActorChanged& actor) {
                    world_.referee.OnActorChanged(actors[actor.actor], actor);
                    actors[actor.actor] = actor;
+                   if (actor.state != protocol::ActorState::kDependenciesUnready)
+                     starts_.erase(actor.actor);
                  },
                  [&](const protocol::GroupChanged& group) { groups[group.group] = group; },
                  [&](const protocol::WorkerOutput& printed) { output += printed.text; },

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <vector>
 
 #include "base/fields.h"
 
@@ -16,6 +16,6 @@ BOOST_DEFINE_ENUM_CLASS(Probe,
     kBundleMoved, kActorRestarted, kActorOutlivedCreator, kNestedLease, kSuspended, kCount)
 // clang-format on
 
-using ProbeCounts = std::map<Probe, std::int64_t>;
+using ProbeCounts = std::vector<std::int64_t>;  // One a probe.
 
 }  // namespace muster::task_sim

@@ -27,10 +27,10 @@ struct World {
   void OnWelcomed(DriverModel& driver);
   void OnProcessEnded(Epoch worker);
 
-  void Reach(Probe probe) { ++probes[probe]; }
+  void Reach(Probe probe) { ++probes.at(static_cast<std::size_t>(probe)); }
 
   Universe universe;
-  ProbeCounts probes;
+  ProbeCounts probes = ProbeCounts(static_cast<std::size_t>(Probe::kCount));
   Referee referee{*this};
   EngineModel engine{*this};
   ControllerModel controller{*this};
