@@ -1,16 +1,56 @@
-"""Muster serves models. Start with `from muster import serve`."""
+"""Muster serves models and runs tasks: `from muster import serve`, or `import muster as ray`."""
 
-# The console script imports this module, so it imports nothing.
+# The console script and every replica import this module, so it imports nothing until asked.
 
-_RAY_CORE = "init remote get put wait cancel kill get_actor get_runtime_context is_initialized"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from muster import actor as actor
+    from muster import exceptions as exceptions
+    from muster import util as util
+    from muster._tasks.api import available_resources as available_resources
+    from muster._tasks.api import cancel as cancel
+    from muster._tasks.api import cluster_resources as cluster_resources
+    from muster._tasks.api import get as get
+    from muster._tasks.api import get_actor as get_actor
+    from muster._tasks.api import get_gpu_ids as get_gpu_ids
+    from muster._tasks.api import kill as kill
+    from muster._tasks.api import nodes as nodes
+    from muster._tasks.api import put as put
+    from muster._tasks.api import remote as remote
+    from muster._tasks.api import wait as wait
+    from muster._tasks.refs import ObjectRef as ObjectRef
+    from muster._tasks.startup import init as init
+    from muster._tasks.startup import is_initialized as is_initialized
+    from muster._tasks.startup import shutdown as shutdown
+    from muster.actor import method as method
+    from muster.runtime_context import get_runtime_context as get_runtime_context
 
+_HOMES = {
+    "_tasks.api": """available_resources cancel cluster_resources get get_actor get_gpu_ids kill
+        nodes put remote wait""",
+    "_tasks.refs": "ObjectRef",
+    "_tasks.startup": "init is_initialized shutdown",
+    "actor": "method",
+    "runtime_context": "get_runtime_context",
+}
 
-def __getattr__(name: str) -> object:
-    if name in _RAY_CORE.split():
-        from muster._refusal import refusal
+_SUBMODULES = "actor cluster_utils exceptions remote_function runtime_context util"
 
-        raise refusal(
-            f"Muster does not support ray.{name} or the rest of Ray Core; "
-            "serve.run starts Muster by itself"
-        )
-    raise AttributeError(f"module 'muster' has no attribute {name!r}")
+_LACKING = """ActorClassID ActorID ClientBuilder DynamicObjectRefGenerator FunctionID JobID Language
+    LoggingConfig NodeID ObjectID ObjectRefGenerator PlacementGroupID TaskID UniqueID WorkerID air
+    autoscaler client cpp_function dag data experimental internal java_actor_class java_function
+    job_config job_submission rllib runtime_env timeline train tune widgets workflow"""
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        if name in _SUBMODULES.split():
+            return import_module(f"muster.{name}")
+        for home, names in _HOMES.items():
+            if name in names.split():
+                return globals().setdefault(name, getattr(import_module(f"muster.{home}"), name))
+        if name in _LACKING.split():
+            raise import_module("muster._refusal").refusal(f"Muster does not support ray.{name}")
+        raise AttributeError(f"module 'muster' has no attribute {name!r}")

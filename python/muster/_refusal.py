@@ -2,6 +2,7 @@
 
 import opcode
 import sys
+from collections.abc import Callable
 
 
 def refusal(message: str) -> Exception:
@@ -14,3 +15,14 @@ def refusal(message: str) -> Exception:
     if asker and opcode.opname[asker.f_code.co_code[asker.f_lasti]] == "IMPORT_FROM":
         return ImportError(message)
     return AttributeError(message)
+
+
+def refuse_core_names(module: str, ray_names: str) -> Callable[[str], object]:
+    """Makes the `__getattr__` of a module that mirrors one of Ray Core's."""
+
+    def refuse(name: str) -> object:
+        if name in ray_names.split():
+            raise refusal(f"Muster does not support ray{module.removeprefix('muster')}.{name}")
+        raise AttributeError(f"module {module!r} has no attribute {name!r}")
+
+    return refuse

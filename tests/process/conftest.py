@@ -1,6 +1,7 @@
 import pytest
 
 from harness import Muster
+from task_helpers import Journal
 
 
 @pytest.fixture
@@ -9,3 +10,8 @@ def muster(tmp_path):
     service = Muster(tmp_path)
     yield service
     service.close()
+
+
+@pytest.fixture
+def journal(tmp_path):
+    return Journal(tmp_path / "journal")

@@ -160,8 +160,8 @@ def test_an_unpicklable_argument_is_named():
 def test_what_ray_has_and_muster_lacks_is_refused_by_name():
     with pytest.raises(AttributeError, match="does not support Ray Serve's multiplexed"):
         serve.multiplexed()
-    with pytest.raises(AttributeError, match=r"does not support ray\.init"):
-        muster.init()
+    with pytest.raises(AttributeError, match=r"does not support ray\.timeline"):
+        muster.timeline()
     with pytest.raises(NotImplementedError, match="DeploymentHandle"):
         DeploymentHandle("Model", "default").remote()
     with pytest.raises(NotImplementedError, match="_local_testing_mode"):
@@ -178,7 +178,7 @@ def test_what_ray_has_and_muster_lacks_is_refused_by_name():
         ("from muster.serve import metrics", "metrics"),
         ("from muster.serve.metrics import Counter", "metrics"),
         ("import muster.serve.llm", "llm"),
-        ("from muster import remote", "remote"),
+        ("from muster import data", "data"),
     ],
 )
 def test_an_import_is_refused_by_name(statement, name):
@@ -189,7 +189,7 @@ def test_an_import_is_refused_by_name(statement, name):
 def test_probing_for_a_name_still_works():
     assert not hasattr(serve, "multiplexed")
     assert not hasattr(serve.config, "AutoscalingPolicy")
-    assert getattr(muster, "get", None) is None
+    assert getattr(muster, "timeline", None) is None
     with pytest.raises(ImportError, match="cannot import name 'nonsense'"):
         exec("from muster.serve import nonsense", {})
 

@@ -23,6 +23,10 @@ def main() -> NoReturn:
         if order["type"] == "import":
             description = describe(load_application(Code.parse(order["code"])))
             channel.send_last("described", description=description)
+        elif order["type"] == "work":
+            with app_folder.Hidden(), collecting_rarely():
+                from muster._tasks.worker.main import work
+            work(channel, order["brief"])
         else:
             with app_folder.Hidden(), collecting_rarely():
                 from muster._host.serving import serve

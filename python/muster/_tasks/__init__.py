@@ -1,0 +1,1 @@
+"""The machinery behind tasks and actors. docs/protocols.md describes what it sends."""

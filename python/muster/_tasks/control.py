@@ -1,0 +1,168 @@
+"""The connection to the controller, which outlasts the controller's restarts."""
+
+from __future__ import annotations
+
+import asyncio
+import concurrent.futures
+import itertools
+import json
+import socket
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from muster._tasks.link import Stream
+from muster._tasks.loop import Loop
+from muster._tasks.network import connect
+from muster._tasks.notices import Notice
+from muster.exceptions import ClusterDeletedError, RayError, RaySystemError
+
+# A message of src/protocol/tasks.h.
+Fields = dict[str, Any]
+
+_VERSION = 1
+_MAX_MESSAGE_BYTES = 2 << 20
+_FIRST_PAUSE_S = 0.01
+_LONGEST_PAUSE_S = 0.5
+
+
+def _encode(kind: str, fields: Fields) -> bytes:
+    return json.dumps({"v": _VERSION, "type": kind, **fields}).encode() + b"\n"
+
+
+class _Lines(Stream):
+    def __init__(self, loop: Loop, connection: socket.socket, control: Control) -> None:
+        super().__init__(loop, connection)
+        self._control = control
+
+    def consume(self, received: bytearray) -> int:
+        end = received.rfind(b"\n") + 1
+        for line in received[:end].splitlines():
+            self._control.on_message(json.loads(line))
+        return end
+
+    def on_close(self) -> None:
+        self._control.on_close()
+
+
+class Control:
+    """Dials when it first has something to say. Only `ask` may be called off the loop's thread."""
+
+    def __init__(
+        self,
+        loop: Loop,
+        socket_name: str,
+        make_hello: Callable[[], Fields],
+        is_deleted: Callable[[], bool],
+        on_end: Callable[[RayError], None],
+    ) -> None:
+        self.handlers: dict[str, Callable[[Fields], None]] = {
+            "welcome": self._on_welcome,
+            "answer": self._on_answer,
+            "dismissed": lambda fields: self._on_deleted(fields["reason"]),
+        }
+        self.welcome: concurrent.futures.Future[Fields] = concurrent.futures.Future()
+        self.ended: concurrent.futures.Future[RayError] = concurrent.futures.Future()
+        self._loop = loop
+        self._socket_name = socket_name
+        self._make_hello = make_hello
+        self._is_deleted = is_deleted  # Blocks.
+        self._on_end = on_end
+        self._lines: _Lines | None = None
+        self._is_wanted = False
+        self._pause_s = 0.0
+        self._standing: dict[Hashable, bytes] = {}
+        self._questions: dict[int, concurrent.futures.Future[Fields]] = {}
+        self._question_numbers = itertools.count(1)
+        self._outage = Notice(loop)
+
+    @property
+    def is_connected(self) -> bool:
+        return self._lines is not None
+
+    def ask(self, kind: str, **fields: object) -> Fields:
+        """Blocks until the answer comes. Raises its error as a ValueError."""
+        number = next(self._question_numbers)
+        line = _encode(kind, {"id": number, **fields})
+        if len(line) > _MAX_MESSAGE_BYTES:
+            raise ValueError(f"the options take over {_MAX_MESSAGE_BYTES >> 20} MiB")
+        future = self._questions[number] = concurrent.futures.Future()
+        if self.ended.done():
+            raise self.ended.result()
+        self._loop.post(self._stand, ("question", number), line)
+        answer: Fields = future.result()
+        if answer["error"]:
+            raise ValueError(answer["error"])
+        return answer
+
+    def join(self) -> None:
+        if not self._is_wanted:
+            self._is_wanted = True
+            self._loop.spawn(self._dial())
+
+    def send(self, kind: str, **fields: object) -> None:
+        """For what need not be said to the next controller."""
+        if self._lines is not None:
+            self._lines.write(_encode(kind, fields))
+
+    def insist(self, kind: str, subject: Hashable, **fields: object) -> None:
+        """Says it now, and to each new controller until `desist`."""
+        self._stand((kind, subject), _encode(kind, fields))
+
+    def desist(self, subject: Hashable, *kinds: str) -> None:
+        for kind in kinds:
+            self._standing.pop((kind, subject), None)
+
+    def end(self, error: RayError) -> None:
+        if self.ended.done():
+            return
+        self.ended.set_result(error)
+        self._loop.is_muted = True
+        self._on_end(error)
+        for waiter in (self.welcome, *self._questions.copy().values()):
+            if not waiter.done():
+                waiter.set_exception(error)
+
+    def on_message(self, fields: Fields) -> None:
+        if fields["v"] > _VERSION:
+            self.end(RaySystemError("the controller is newer than this muster-serve; upgrade it"))
+        elif not self.ended.done() and (handler := self.handlers.get(fields["type"])):
+            handler(fields)
+
+    def on_close(self) -> None:
+        self._lines = None
+        self._loop.spawn(self._dial())
+
+    def _stand(self, key: Hashable, line: bytes) -> None:
+        self._standing[key] = line
+        if self._lines is not None:
+            self._lines.write(line)
+        self.join()
+
+    async def _dial(self) -> None:
+        while not self.ended.done():
+            await asyncio.sleep(self._pause_s)
+            self._pause_s = min(2 * self._pause_s + _FIRST_PAUSE_S, _LONGEST_PAUSE_S)
+            try:
+                self._lines = _Lines(self._loop, connect(self._socket_name), self)
+            except OSError:
+                self._outage.set("Waiting for the controller, which `muster run` should restart")
+                if await self._loop.in_thread(self._is_deleted):
+                    self._on_deleted("it was deleted or shut down")
+            else:
+                self.send("hello", **self._make_hello(), resumed=self.welcome.done())
+                self._lines.write(b"".join(self._standing.values()))
+                return
+
+    def _on_welcome(self, fields: Fields) -> None:
+        self._pause_s = 0
+        self._outage.clear()
+        if not self.welcome.done():
+            self.welcome.set_result(fields)
+
+    def _on_answer(self, fields: Fields) -> None:
+        self.desist(fields["id"], "question")
+        if future := self._questions.pop(fields["id"], None):
+            future.set_result(fields)
+
+    def _on_deleted(self, reason: str) -> None:
+        self.end(ClusterDeletedError(f"this process has lost its cluster: {reason}"))

@@ -1,0 +1,112 @@
+"""How the Python processes of a cluster find and trust each other.
+
+Nothing is read from a peer of another user, nor from one that dials without the service's key.
+"""
+
+import asyncio
+import hmac
+import os
+import socket
+import struct
+from collections.abc import Callable
+
+from muster._tasks.loop import Loop, keep_from_forks
+from muster._tasks.messages import VERSION
+
+_GREETING = struct.Struct("<BB32s32s")  # Version, purpose, the dialler's address, proof.
+_CREDENTIALS = struct.Struct("iII")  # Process, user, group.
+_GREETING_TIMEOUT_S = 60
+_ACCEPT_AGAIN_S = 0.1
+_BACKLOG = 4096
+
+
+def connect(name: str) -> socket.socket:
+    """Dials a socket of this user in the abstract namespace. Raises OSError."""
+    connection = keep_from_forks(socket.socket(socket.AF_UNIX))
+    try:
+        connection.setblocking(False)
+        connection.connect(f"\0{name}")
+        if not _is_own_user(connection):
+            raise PermissionError(f"the socket {name} belongs to another user")
+    except OSError:
+        connection.close()
+        raise
+    return connection
+
+
+def new_id() -> str:
+    return os.urandom(16).hex()
+
+
+def socket_name(address: str) -> str:
+    return f"muster/python/{address}"
+
+
+def _is_own_user(connection: socket.socket) -> bool:
+    peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
+    return bool(_CREDENTIALS.unpack(peer)[1] == os.geteuid())
+
+
+class Network:
+    """This process among its peers. Only `__init__` may run off the loop's thread."""
+
+    def __init__(self, loop: Loop, key: str, cluster: str, worker: int | None) -> None:
+        self._key = key.encode()
+        self._cluster = cluster
+        self.address = new_id() if worker is None else self.address_of(worker)
+        # By purpose. Each is given the connection and the peer's address.
+        self.acceptors: dict[int, Callable[[socket.socket, str], object]] = {}
+        self._loop = loop
+        self._listener = keep_from_forks(socket.socket(socket.AF_UNIX))
+        self._listener.bind(f"\0{socket_name(self.address)}")
+        self._listener.listen(_BACKLOG)
+        self._listener.setblocking(False)
+
+    def start_accepting(self) -> None:
+        """Until then, peers wait in the backlog."""
+        self._loop.spawn(self._accept())
+
+    def address_of(self, worker: int) -> str:
+        return self._sign(f"address/{self._cluster}/{worker}").hex()[:32]
+
+    def dial(self, peer: str, purpose: int) -> socket.socket:
+        """If the peer is gone, the connection is at its end already."""
+        try:
+            connection = connect(socket_name(peer))
+            greeting = _GREETING.pack(VERSION, purpose, self.address.encode(), self._proof(peer))
+            connection.send(greeting, socket.MSG_NOSIGNAL)
+        except OSError:
+            connection, other_end = socket.socketpair()
+            other_end.close()
+        return connection
+
+    def _proof(self, listener: str) -> bytes:
+        return self._sign(f"proof/{listener}")
+
+    def _sign(self, text: str) -> bytes:
+        return hmac.digest(self._key, text.encode(), "sha256")
+
+    async def _accept(self) -> None:
+        with self._listener:
+            while True:
+                try:
+                    connection, _ = await self._loop.events.sock_accept(self._listener)
+                except OSError:  # Out of descriptors.
+                    await asyncio.sleep(_ACCEPT_AGAIN_S)
+                else:
+                    self._loop.spawn(self._admit(keep_from_forks(connection)))
+
+    async def _admit(self, connection: socket.socket) -> None:
+        try:
+            receiving = self._loop.events.sock_recv(connection, _GREETING.size)
+            greeting = await asyncio.wait_for(receiving, _GREETING_TIMEOUT_S)
+            version, purpose, peer, proof = _GREETING.unpack(greeting)
+        except (OSError, asyncio.TimeoutError, struct.error):
+            connection.close()
+            return
+        has_key = hmac.compare_digest(proof, self._proof(self.address))
+        is_understood = version == VERSION and purpose in self.acceptors
+        if has_key and is_understood and _is_own_user(connection):
+            self.acceptors[purpose](connection, peer.decode())
+        else:
+            connection.close()

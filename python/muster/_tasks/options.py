@@ -1,0 +1,97 @@
+"""Spells a user's options as JSON for the controller, which holds all the rules."""
+
+import json
+import warnings
+from typing import Any
+
+from muster._tasks import process
+from muster._tasks.control import Fields
+from muster._tasks.values import pack
+
+Options = dict[str, Any]
+
+_STRATEGY = "scheduling_strategy"
+
+# The older spelling of PlacementGroupSchedulingStrategy's arguments.
+_GROUP_KEYS = (
+    "placement_group",
+    "placement_group_bundle_index",
+    "placement_group_capture_child_tasks",
+)
+
+
+def current_legacy() -> str:
+    """The options that a call made here inherits from the task or actor that makes it."""
+    worker = process.worker
+    if worker is None:
+        return ""
+    job = process.job.get()
+    return job.terms.legacy if job and job.function else worker.legacy
+
+
+def spell(given: Options, inherited: str) -> tuple[Options, str]:
+    """Returns plain options, and the legacy that they leave to their own children."""
+    options = {key: value for key, value in given.items() if value is not None}
+    if isinstance(options.get("retry_exceptions"), list | tuple):
+        options["retry_exceptions"] = True
+    parent: Options = json.loads(inherited) if inherited else {}
+    legacy = _spell_strategy(options, parent) | _merge_variables(options, parent)
+    return options, to_json(legacy) if legacy else ""
+
+
+def _spell_strategy(options: Options, parent: Options) -> Options:
+    from muster.util.scheduling_strategies import PlacementGroupSchedulingStrategy as InGroup
+
+    older = {key: options.pop(key) for key in _GROUP_KEYS if key in options}
+    if older.get("placement_group", "default") != "default":
+        if _STRATEGY in options:
+            raise ValueError("give placement_group or scheduling_strategy, but not both")
+        options[_STRATEGY] = InGroup(**older)
+    if _STRATEGY not in options:
+        captured = {_STRATEGY: parent[_STRATEGY]} if _STRATEGY in parent else {}
+        options.update(captured)
+        return captured
+    strategy = options[_STRATEGY]
+    if hasattr(strategy, "_as_json"):
+        options[_STRATEGY] = strategy._as_json()
+    if isinstance(strategy, InGroup) and strategy.placement_group_capture_child_tasks:
+        return {_STRATEGY: InGroup(strategy.placement_group)._as_json()}
+    return {}
+
+
+def _merge_variables(options: Options, parent: Options) -> Options:
+    environment = options.get("runtime_env", {})
+    if not isinstance(environment, dict) or not isinstance(environment.get("env_vars", {}), dict):
+        return {}  # The controller says what is wrong.
+    variables = parent.get("env_vars", {}) | environment.get("env_vars", {})
+    if not variables:
+        return {}
+    options["runtime_env"] = {**environment, "env_vars": variables}
+    return {"env_vars": variables}
+
+
+def pack_retry_exceptions(option: object) -> bool | bytes:
+    if not isinstance(option, list | tuple):
+        return bool(option)
+    if not all(isinstance(each, type) and issubclass(each, Exception) for each in option):
+        raise TypeError("retry_exceptions must be a bool, or a list of subclasses of Exception")
+    return pack(tuple(option), "retry_exceptions").data
+
+
+def to_json(options: Options) -> str:
+    try:
+        return json.dumps(options, allow_nan=False, sort_keys=True, default=_plain_number)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"the options must be plain data, but {error}: {options}") from None
+
+
+def _plain_number(value: Any) -> int:
+    if hasattr(value, "__index__"):  # As NumPy's integers have.
+        return int(value)
+    raise TypeError(f"one is of type {type(value).__name__}")
+
+
+def pass_on_warnings(answer: Fields) -> Fields:
+    for warning in answer["warnings"]:
+        warnings.warn(warning, stacklevel=2)
+    return answer

@@ -1,0 +1,120 @@
+"""A script's dealings with the control API, and the private Muster that it may start."""
+
+import atexit
+import contextlib
+import json
+import socket
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+from muster._tasks.runtime import Door
+from muster.exceptions import RaySystemError
+from muster.serve._client import Client, _parse_address
+from muster.serve._local import _LocalMuster
+from muster.serve.config import HTTPOptions
+from muster.serve.exceptions import RayServeException
+
+_STATUS = "/api/muster/v1/status"
+_NODES = "/api/muster/v1/nodes"
+
+
+@contextlib.contextmanager
+def _as_connection_errors() -> Iterator[None]:
+    try:
+        yield
+    except RayServeException as error:
+        raise ConnectionError(str(error)) from None
+
+
+class Service(Client):
+    """The Muster at an address, or else at that of the environment."""
+
+    def __init__(self, address: str | None = None) -> None:
+        if address is None:
+            super().__init__()
+        else:
+            self.host, self.port = _parse_address(address)
+            self.address = address
+        self._private: _LocalMuster | None = None
+
+    @classmethod
+    def at_free_port(cls) -> "Service":
+        return cls(f"http://127.0.0.1:{_free_port()}")
+
+    def answers(self) -> bool:
+        with _as_connection_errors():
+            return self.is_running()
+
+    def start(self, http_options: HTTPOptions | dict[str, Any] | None) -> None:
+        """Runs one that ends with this process."""
+        http = HTTPOptions(**http_options) if isinstance(http_options, dict) else http_options
+        with _as_connection_errors():
+            try:
+                self._start(http or HTTPOptions())
+            except RayServeException:
+                if http is not None:
+                    raise
+                self._start(HTTPOptions(port=_free_port()))  # Tasks can do without port 8000.
+
+    def stop(self) -> None:
+        """Ends it, if this object started it."""
+        private, self._private = self._private, None
+        if private is not None:
+            atexit.unregister(self.stop)
+            private.stop()
+
+    def door(self) -> Door:
+        status = self._json("GET", _STATUS)
+        if not status["tasks_socket"]:
+            raise RaySystemError(f"the Muster at {self.address} has no cluster: it is suspended")
+        cluster = status["cluster"]
+        return Door(
+            cluster, status["tasks_socket"], status["tasks_key_file"], lambda: self._lacks(cluster)
+        )
+
+    def nodes(self) -> list[dict[str, Any]]:
+        return list(self._json("GET", _NODES)["nodes"])
+
+    def add_node(self, name: str, resources: dict[str, float], labels: dict[str, str]) -> None:
+        self._json("POST", _NODES, {"name": name, "resources": resources, "labels": labels})
+
+    def remove_node(self, name: str) -> None:
+        self._json("DELETE", f"{_NODES}/{quote(name, safe='')}")
+
+    def _start(self, http: HTTPOptions) -> None:
+        self._private = _LocalMuster(self.port, http)
+        atexit.register(self.stop)
+        try:
+            self._private.wait_until_up(self)
+            self._private.show_logs(self)
+        except BaseException:
+            self.stop()
+            raise
+
+    def _lacks(self, cluster: str) -> bool:
+        """False while that cannot be told, as when the operator is down."""
+        try:
+            if not self.answers():
+                return True
+            return all(each["id"] != cluster for each in self._json("GET", _STATUS)["clusters"])
+        except ConnectionError:
+            return False
+
+    def _json(self, method: str, path: str, body: object = None) -> Any:
+        with _as_connection_errors():
+            return json.loads(self._call(method, path, json.dumps(body).encode() if body else None))
+
+
+def node_resources(
+    num_cpus: float | None, num_gpus: float | None, memory: int | None, others: object
+) -> dict[str, float]:
+    named = {"CPU": num_cpus, "GPU": num_gpus, "memory": memory}
+    if not isinstance(others, dict | None):
+        raise TypeError(f"resources must be a dict, not {type(others).__name__}")
+    return {key: amount for key, amount in named.items() if amount is not None} | (others or {})
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
