@@ -10,6 +10,7 @@ from bench import trials, waking
 from bench.isolation import Figures, Trial, run_isolated
 from bench.ray_serve import RayServe
 from bench.systems import HAProxy, Muster, System
+from bench.tasks import MusterTasks, RayTasks, task_footprint, task_rates
 
 
 @dataclasses.dataclass(frozen=True)
@@ -117,7 +118,34 @@ def core(settings: Settings) -> Result:
     return Result(title, cost["large_us"], cost["small_us"], "one of 1,000", at_most=2)
 
 
+def _task_rate(settings: Settings, figure: str, title: str) -> Result:
+    ours, ray = (f[figure] for f in medians(task_rates, settings, MusterTasks, RayTasks))
+    return Result(title, ours, ray, "Ray", at_least=2)
+
+
+def tasks(settings: Settings) -> Result:
+    return _task_rate(settings, "task", "Tasks a second, one at a time")
+
+
+def task_pipeline(settings: Settings) -> Result:
+    return _task_rate(settings, "tasks", "Tasks a second, pipelined")
+
+
+def calls(settings: Settings) -> Result:
+    return _task_rate(settings, "call", "Actor calls a second, one at a time")
+
+
+def call_pipeline(settings: Settings) -> Result:
+    return _task_rate(settings, "calls", "Actor calls a second, pipelined")
+
+
+def task_memory(settings: Settings) -> Result:
+    (mb,) = medians(task_footprint, dataclasses.replace(settings, rounds=1), MusterTasks)
+    title = "Memory after a million tasks, MB"
+    return Result(title, mb["late_mb"], mb["early_mb"], "after 100,000", at_most=1.1)
+
+
 ROWS: dict[str, Callable[[Settings], Result]] = {
     row.__name__: row
     for row in (rate, start, memory, cpu, sweep, recovery, wake, wake_fastapi, core)
-}
+} | {row.__name__: row for row in (tasks, task_pipeline, calls, call_pipeline, task_memory)}
