@@ -142,7 +142,7 @@ void Supervisor::Run(SendTarget command) {
 void Supervisor::Run(const AskStatus& command) {
   const auto on_status = [this, cluster = command.cluster](protocol::StatusReply reply) {
     asked_.erase(cluster);
-    if (!reply.error.empty()) KillSilentControllers();
+    if (!reply.error.empty() || !store_failure_.empty()) KillSilentControllers();
     Handle(ControllerReplied{.cluster = cluster, .reply = std::move(reply)});
   };
   asked_.insert(command.cluster);

@@ -52,20 +52,22 @@ def apply(muster, service, wait=True, check=True):
     return muster.cli("deploy", muster.write("service.yaml", service), *flags, check=check)
 
 
+def first_with(entries, **fields):
+    return next((entry for entry in entries if fields.items() <= entry.items()), None)
+
+
 def cluster(muster, role, **fields):
     """The status of the cluster with that role and those fields, or None."""
-    wanted = ({"role": role} | fields).items()
-    return next((found for found in muster.status()["clusters"] if wanted <= found.items()), None)
+    return first_with(muster.status()["clusters"], role=role, **fields)
 
 
 def cluster_ids(muster):
     return [found["id"] for found in muster.status()["clusters"]]
 
 
-def condition(muster, kind):
-    """The condition if it holds, or None."""
-    conditions = muster.status()["conditions"]
-    return next((found for found in conditions if found["type"] == kind and found["holds"]), None)
+def condition(muster, kind, **fields):
+    """The condition if it holds and has those fields, or None."""
+    return first_with(muster.status()["conditions"], type=kind, holds=True, **fields)
 
 
 def switches(muster):
@@ -94,7 +96,9 @@ def wait_until_alone(muster, replicas=1):
 
     def settled():
         found = muster.status()["clusters"]
-        return len(found) == 1 and found[0]["ready"] and found[0]
+        return (
+            len(found) == 1 and found[0]["ready"] and not found[0]["controller_error"] and found[0]
+        )
 
     survivor = muster.wait_until(settled, "one cluster to be left")
     assert replica_count(survivor) == replicas

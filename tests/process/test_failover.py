@@ -13,6 +13,7 @@ from services import (
     cluster_ids,
     clusters_ever_made,
     condition,
+    first_with,
     manifest,
     run,
     server,
@@ -31,8 +32,7 @@ def break_replica(muster, file):
 
 
 def app_timer(muster):
-    timers = cluster(muster, "active")["timers"]
-    return next((timer for timer in timers if timer["application"] == "default"), None)
+    return first_with(cluster(muster, "active")["timers"], application="default")
 
 
 def freeze_controller(muster):
@@ -68,17 +68,15 @@ def test_a_hung_controller_costs_no_request_and_its_cluster_goes_without_it(must
 
 
 def test_a_controller_that_hangs_with_the_state_file_locked_is_killed(muster):
-    first = run(muster, manifest("one", **IMPATIENT))
+    run(muster, manifest("one", **IMPATIENT))
     hung = freeze_controller(muster)
 
     with contextlib.closing(sqlite3.connect(muster.state_dir / "state.db")) as on_its_behalf:
         on_its_behalf.execute("BEGIN IMMEDIATE")
         wait_for(lambda: not is_alive(hung), "the controller to be killed")
 
-    muster.wait_until(lambda: cluster(muster, "active", controller_error=""), "a controller")
-    assert answer(muster).startswith("one ")
-    assert first in clusters_ever_made(muster)
-    wait_until_alone(muster)
+    survivor = wait_until_alone(muster)
+    assert answer(muster) == f"one {survivor}"
 
 
 def test_an_unhealthy_application_moves_to_a_new_cluster(muster):
@@ -87,23 +85,25 @@ def test_an_unhealthy_application_moves_to_a_new_cluster(muster):
     break_replica(muster, f"broken-{old}")
 
     muster.wait_until(lambda: "failover" in switches(muster), "the failover")
-    assert answer(muster) == f"one {wait_until_alone(muster)}"
+    new = wait_until_alone(muster)
+    assert answer(muster) == f"one {new}"
     assert "'default'" in muster.status()["switches"][-1]["reason"]
     assert "the driver is broken" in muster.cli("logs", "--cluster", old).stdout
-    assert {old, muster.status()["cluster"], ""} == {e["cluster"] for e in muster.events()}
+    assert {old, new, ""} == {e["cluster"] for e in muster.events()}
 
 
 def test_a_cluster_that_recovers_first_stays_and_its_replacement_is_dropped(muster):
-    # The replacement lacks room, for the other application holds it.
-    ballast = server() | {"name": "ballast", "route_prefix": None}
-    first = run(muster, manifest("one", [server(), ballast], **IMPATIENT), cpus=2)
-    break_replica(muster, f"broken-{first}")
-    muster.wait_until(lambda: "needs 1 CPU" in muster.cli("status").stdout, "a wait for room")
-    assert condition(muster, "FailoverInProgress")
+    first = run(muster, manifest("one", **IMPATIENT), cpus=1)
+    hung = freeze_controller(muster)
+    try:
+        waiting = muster.wait_until(
+            lambda: condition(muster, "FailoverInProgress", reason="WaitingForRoom"),
+            "a replacement",
+        )
+    finally:
+        os.kill(hung, signal.SIGCONT)
 
-    muster.cli("delete", "ballast")
-    (muster.folder / f"broken-{first}").unlink()
-
+    assert "needs 1 CPU" in waiting["message"]
     assert wait_until_alone(muster) == first
     assert "failover" not in switches(muster)
     assert answer(muster) == f"one {first}"
