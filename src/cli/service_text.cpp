@@ -20,10 +20,14 @@ std::string TimerLine(const api::HealthTimer& timer) {
 std::string ConditionLine(const api::Condition& condition) {
   std::string line = (condition.holds ? "" : "Not ") + condition.type;
   if (!condition.message.empty()) line += ": " + condition.message;
-  return Indented(line, "  ").substr(2);
+  return Indented(line, "    ").substr(2);
 }
 
 }  // namespace
+
+bool IsInService(const api::Cluster& cluster) {
+  return cluster.role == "active" || cluster.role == "pending";
+}
 
 const api::Cluster* ClusterWithLatestConfig(const api::Status& status) {
   const auto found = std::ranges::find(status.clusters, true, &api::Cluster::has_latest_config);
@@ -38,9 +42,8 @@ const api::Condition* Holding(const api::Status& status, std::string_view type) 
 std::string ClusterHeadline(const api::Cluster& cluster) {
   std::string line = fmt::format("Cluster {}: {}", cluster.id, cluster.role);
   if (cluster.role == "pending") line += fmt::format(" ({})", cluster.purpose);
-  if (cluster.role == "active" || cluster.role == "pending") {
-    line += fmt::format(", {}, {}% of traffic", cluster.ready ? "ready" : "not ready",
-                        cluster.traffic_percent);
+  if (IsInService(cluster)) {
+    line += fmt::format(", {}% of traffic", cluster.traffic_percent);
     if (cluster.capacity_percent != 100) {
       line += fmt::format(" at {}% capacity", cluster.capacity_percent);
     }
@@ -49,7 +52,11 @@ std::string ClusterHeadline(const api::Cluster& cluster) {
 }
 
 std::string ClusterNotes(const api::Cluster& cluster) {
-  std::string notes = Indented(cluster.message, "");
+  const bool told_below =
+      IsInService(cluster) && std::ranges::any_of(cluster.applications, [](const auto& app) {
+        return app.second.status != "RUNNING";
+      });
+  std::string notes = told_below ? "" : Indented(cluster.message, "");
   for (const api::HealthTimer& timer : cluster.timers) notes += TimerLine(timer);
   if (!cluster.controller_error.empty()) {
     notes += fmt::format("What follows may be out of date: {}\n", cluster.controller_error);
@@ -62,9 +69,11 @@ std::string ConditionLines(const api::Status& status) {
   for (const api::Condition& condition : status.conditions) {
     if (condition.holds || condition.type == "Ready") lines += ConditionLine(condition);
   }
-  if (status.failover_attempts == 0) return lines;
-  return lines + fmt::format("Failover attempts: {} of {}\n", status.failover_attempts,
-                             status.max_failover_attempts);
+  if (status.failover_attempts > 0) {
+    lines += fmt::format("  Failover attempts: {} of {}\n", status.failover_attempts,
+                         status.max_failover_attempts);
+  }
+  return lines.empty() ? "" : "Conditions:\n" + lines;
 }
 
 std::string SwitchLines(const api::Status& status) {

@@ -9,19 +9,22 @@ namespace muster::cli {
 
 namespace api = service::api;
 
+// Whether it is active or pending, rather than on its way out.
+bool IsInService(const api::Cluster& cluster);
+
 // Null while the service is suspended.
 const api::Cluster* ClusterWithLatestConfig(const api::Status& status);
 
 // Null unless it holds.
 const api::Condition* Holding(const api::Status& status, std::string_view type);
 
-// "Cluster 5f1c09ab: pending for an upgrade, ready, 25% of traffic at 50% capacity".
+// "Cluster 5f1c09ab: pending (upgrade), 25% of traffic at 50% capacity".
 std::string ClusterHeadline(const api::Cluster& cluster);
 
-// Its message, its running timers, and what is wrong with its controller.
+// Its running timers, what is wrong with its controller, and what its applications do not tell.
 std::string ClusterNotes(const api::Cluster& cluster);
 
-// A line for each condition that holds, and one for Ready in any case.
+// The conditions that hold, and Ready in any case.
 std::string ConditionLines(const api::Status& status);
 
 // Empty if the service has only started.

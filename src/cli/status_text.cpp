@@ -126,7 +126,7 @@ std::string StatusReport(const api::Status& status, const Style& style) {
   report += ConditionLines(status);
   for (const api::Cluster& cluster : status.clusters) {
     report += '\n' + ClusterHeadline(cluster) + ClusterNotes(cluster);
-    if (cluster.role == "active" || cluster.role == "pending") {
+    if (IsInService(cluster)) {
       report += AppsReport(cluster, status.http, style);
     }
   }

@@ -23,6 +23,7 @@ std::string WhatWaits(api::Status status) {
                   [](const auto& app) { return app.second.status == "RUNNING"; });
     notes += Indented(cluster.controller_error, "");
   }
+  std::erase_if(status.conditions, [](const auto& condition) { return condition.type == "Ready"; });
   return Progress({}, {}).Update(status).progress + notes + ConditionLines(status);
 }
 
@@ -104,7 +105,7 @@ void AwaitRelease(const Client& client, const Release& release, double timeout_s
 
 void AwaitDeletion(const Client& client, const std::string& app) {
   const auto is_rid_of_it = [&](const api::Cluster& cluster) {
-    if (cluster.role != "active" && cluster.role != "pending") return true;
+    if (!IsInService(cluster)) return true;
     const auto found = cluster.applications.find(app);
     return cluster.controller_error.empty() &&
            (found == cluster.applications.end() || !IsDeleting(*found));

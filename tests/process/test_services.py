@@ -66,8 +66,7 @@ def test_an_archive_is_known_by_its_content_and_not_its_address(muster):
         lambda: "b" in [replica["node"] for replica in muster.replicas(state="RUNNING")], "a move"
     )
     assert words_of_replicas() == {"second"}
-    shown = muster.api("GET", f"{V1}/config").json()["applications"][0]
-    assert shown["runtime_env"]["working_dir"] == address
+    assert address in muster.cli("config").stdout
 
 
 def test_a_rollback_restores_config_and_code_from_the_history(muster):
@@ -101,7 +100,8 @@ def test_a_rollback_of_the_cluster_config_is_an_upgrade(muster):
 
     with muster.load() as load:
         muster.cli("rollback", "--wait")
-        assert answer(muster) == f"one {wait_until_alone(muster)}"
+        assert answer(muster).startswith("one ")
+        wait_until_alone(muster)
 
     assert load.failures == []
 

@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import random
+import resource
 import signal
 
 import psutil
@@ -135,7 +136,7 @@ def test_a_slow_starter_gets_no_share_and_costs_the_old_cluster_no_replica(muste
         (muster.folder / "gate").unlink()
         muster.wait_until(lambda: "two" in words(load), "the new cluster to answer")
     assert load.failures == []
-    assert "ready, 25% of traffic" in muster.cli("status").stdout
+    assert "pending (upgrade), 25% of traffic" in muster.cli("status").stdout
 
 
 def test_an_incremental_upgrade_needs_only_its_surge_and_nothing_is_booked_twice(muster):
@@ -198,6 +199,25 @@ def test_an_upgrade_ends_well_however_often_the_operator_is_killed(muster, strat
     assert load.failures == []
     assert clusters_ever_made(muster) == {old, new}
     assert answer(muster) == f"two {new}"
+
+
+def test_traffic_does_not_move_until_that_is_stored(muster):
+    old = run(muster, manifest("one"))
+    muster.write("gate", "")
+    apply(muster, manifest("two"), wait=False)
+    muster.wait_until(lambda: live_servers(muster) == 2, "the new replica")
+    operator = psutil.Process(muster.operator.pid)
+    unlimited = operator.rlimit(resource.RLIMIT_FSIZE)
+
+    operator.rlimit(resource.RLIMIT_FSIZE, (0, unlimited[1]))
+    (muster.folder / "gate").unlink()
+    muster.wait_until(lambda: cluster(muster, "pending", ready=True), "the new cluster")
+    with muster.load() as load:
+        load.keep_going(0.5)
+    operator.rlimit(resource.RLIMIT_FSIZE, unlimited)
+
+    assert (load.failures, set(load.bodies)) == ([], {f"one {old}"})
+    assert wait_until_alone(muster) != old
 
 
 def test_ctrl_c_lets_the_requests_of_every_cluster_end(muster):

@@ -105,7 +105,7 @@ TEST_F(ProgressTest, TheReportHasARowForEachReplica) {
   EXPECT_EQ(StatusReport(status, {}),
             "Muster on http://127.0.0.1:80 (revision 0)\n"
             "\n"
-            "Cluster c1: active, not ready, 100% of traffic\n"
+            "Cluster c1: active, 100% of traffic\n"
             "\n"
             "chat: DEPLOYING\n"
             "  Model: UPDATING, 0 of 2 replicas ready, 1 outdated still serving\n"
@@ -122,7 +122,7 @@ TEST_F(ProgressTest, TheReportShowsGangsTheLoadAndTheCapacity) {
   EXPECT_THAT(StatusReport(status, {}),
               testing::EndsWith("Target capacity: 50%\n"
                                 "\n"
-                                "Cluster c1: active, not ready, 100% of traffic\n"
+                                "Cluster c1: active, 100% of traffic\n"
                                 "\n"
                                 "chat: DEPLOYING\n"
                                 "  Idle: HEALTHY, scaled to zero\n"

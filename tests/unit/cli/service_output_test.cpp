@@ -65,7 +65,7 @@ TEST_F(UpgradeTest, ProgressTellsOfEachStepOnce) {
   progress.Update(status);
   New().capacity_percent = 75;
   EXPECT_EQ(progress.Update(status).progress,
-            "Cluster new: pending (upgrade), ready, 25% of traffic at 75% capacity\n");
+            "Cluster new: pending (upgrade), 25% of traffic at 75% capacity\n");
   New() = {.id = "new", .role = "deleting", .has_latest_config = true, .controller_error = "gone"};
   EXPECT_EQ(progress.Update(status).progress, "Cluster new: deleting\n");
   EXPECT_EQ(progress.Update(status).progress, "");
@@ -80,10 +80,11 @@ TEST_F(UpgradeTest, TheReportShowsConditionsTimersAndSwitches) {
   const std::string report = StatusReport(status, {});
 
   EXPECT_THAT(report,
-              HasSubstr("UpgradeInProgress\n"
-                        "Not Ready: No replica\\x1b[2J serves.\n"
+              HasSubstr("Conditions:\n"
+                        "  UpgradeInProgress\n"
+                        "  Not Ready: No replica\\x1b[2J serves.\n"
                         "\n"
-                        "Cluster old: active, ready, 75% of traffic\n"
+                        "Cluster old: active, 75% of traffic\n"
                         "  The controller has been unreachable for 7 s of the 300 s allowed.\n"
                         "  Application 'chat' has been unhealthy for 60 s of the 900 s "
                         "allowed (the timer is paused).\n"));
