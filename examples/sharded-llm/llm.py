@@ -85,9 +85,8 @@ class ShardedLLM:
         decoder = DecodeStream()  # A character may span several tokens.
         try:
             for _ in range(max_tokens):
-                token = await asyncio.wrap_future(
-                    self.thread.submit(self.step, [sequence, *tokens])
-                )
+                step = self.thread.submit(self.step, [sequence, *tokens])
+                token = await asyncio.wrap_future(step)
                 if token == END_OF_TEXT:
                     return
                 yield decoder.step(self.tokenizer, token) or ""
