@@ -33,6 +33,12 @@ class ActorClass:
     def __call__(self, *args: object, **kwargs: object) -> NoReturn:
         raise TypeError(f"make an actor with {self.__name__}.remote(...), not directly")
 
+    def __getattr__(self, name: str) -> Any:
+        """The decorator took the class's name, by which its methods find its constants."""
+        if name.startswith("__") or "_cls" not in vars(self):
+            raise AttributeError(name)
+        return getattr(self._cls, name)
+
     def __mro_entries__(self, bases: object) -> NoReturn:
         raise TypeError(
             f"the actor class {self.__name__} cannot be inherited from; inherit from a plain "

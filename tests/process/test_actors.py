@@ -1,6 +1,8 @@
 """Actors, on one node."""
 
 import asyncio
+import contextlib
+import gc
 import os
 import threading
 
@@ -148,6 +150,20 @@ def test_an_actor_ends_with_its_last_handle_wherever_that_is(journal):
     wait_for_end(get(unfinished))
 
 
+def test_a_caught_error_does_not_keep_an_actor_alive():
+    def use_an_actor():
+        counter = Counter.remote()
+        with contextlib.suppress(TypeError):
+            get(counter.add.remote("text"))
+        return get(counter.run.remote(os.getpid))
+
+    gc.disable()
+    try:
+        wait_for_end(use_an_actor())
+    finally:
+        gc.enable()
+
+
 def test_a_task_can_return_an_actor_that_it_made():
     counter = get(ray.remote(lambda: Counter.remote(41)).remote())
     assert get(counter.add.remote()) == 42
@@ -237,6 +253,8 @@ def test_a_retry_waits_for_a_live_actor_and_counts_only_attempts_that_began(jour
 def test_method_options():
     @ray.remote
     class Tool:
+        KIND = "hammer"
+
         @ray.method(num_returns=2)
         def pair(self):
             return 1, 2
@@ -249,10 +267,14 @@ def test_method_options():
         def double(number):
             return 2 * number
 
+        def __call__(self):
+            return Tool.KIND
+
     tool = Tool.remote()
     assert get(tool.pair.remote()) == [1, 2]
     assert get(tool.pair.options(num_returns=1).remote()) == (1, 2)
     assert get([tool.succeed_at.remote(2), tool.double.remote(4)]) == ["done", 8]
+    assert get(tool.__call__.remote()) == "hammer"
     with pytest.raises(KeyError):
         get(tool.succeed_at.remote(3))
     with pytest.raises(ValueError, match="max_task_retries"):

@@ -234,8 +234,8 @@ def test_children_inherit_env_vars():
         inner = call.options(runtime_env={"env_vars": {"B": "inner"}})
         return ray.get(inner.remote(lambda: (os.environ["A"], os.environ["B"])))
 
-    outer = call.options(runtime_env={"env_vars": {"A": "outer", "B": "outer"}})
-    assert get(outer.remote(child)) == ("outer", "inner")
+    outer = call.options(runtime_env={"env_vars": {"A": "outer 🙂", "B": "outer"}})
+    assert get(outer.remote(child)) == ("outer 🙂", "inner")
 
 
 def test_output_reaches_the_driver(capsys):
@@ -300,7 +300,9 @@ def test_an_infeasible_task_says_what_it_waits_for_and_runs_once_that_is_there(s
         (lambda: echo.options(retry_exceptions=[3]).remote(), TypeError, "retry_exceptions"),
         (lambda: echo.options(resources={"a": object()}).remote(), ValueError, "plain data"),
         (lambda: echo.options(runtime_env={"pip": ["a"]}).remote(), ValueError, "pip"),
-        (lambda: ray.get([1]), TypeError, "the list has a int"),
+        (lambda: ray.get([1]), TypeError, "an item of type int"),
+        (lambda: ray.get(1), ValueError, "not int"),
+        (lambda: ray.get_actor("\udc80"), ValueError, "surrogate"),
         (lambda: ray.get(ray.put(1), timeout=-1), ValueError, "timeout"),
         (lambda: ray.wait([ray.put(1)] * 2), ValueError, "unique"),
         (lambda: ray.wait([ray.put(1)], num_returns=2), ValueError, "num_returns"),

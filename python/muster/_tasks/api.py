@@ -57,7 +57,10 @@ def get(object_refs: Any, *, timeout: float | None = None) -> Any:
                 raise _timed_out(timeout, 1)
         return object_refs._value.load()
 
-    _require_refs("ray.get takes an ObjectRef or a list of them", object_refs)
+    rule = "ray.get takes an ObjectRef or a list of them"
+    if not isinstance(object_refs, list):
+        raise ValueError(f"{rule}, not {type(object_refs).__name__}")
+    _require_refs(rule, object_refs)
     pending = list({ref: None for ref in object_refs if ref._value is None or ref._value.is_error})
     if pending:
         block(pending, len(pending), timeout, until_error=True)
@@ -175,7 +178,7 @@ def _require_refs(rule: str, refs: object) -> None:
     if not isinstance(refs, list):
         raise TypeError(f"{rule}, not {type(refs).__name__}")
     if others := set(map(type, refs)) - {ObjectRef}:
-        raise TypeError(f"{rule}, but the list has a {others.pop().__name__}")
+        raise TypeError(f"{rule}, but the list has an item of type {others.pop().__name__}")
 
 
 def _require_timeout(timeout: float | None) -> None:

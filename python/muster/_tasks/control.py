@@ -26,7 +26,8 @@ _LONGEST_PAUSE_S = 0.5
 
 
 def _encode(kind: str, fields: Fields) -> bytes:
-    return json.dumps({"v": _VERSION, "type": kind, **fields}).encode() + b"\n"
+    """Raises UnicodeEncodeError for a lone surrogate, which the controller would not forgive."""
+    return json.dumps({"v": _VERSION, "type": kind, **fields}, ensure_ascii=False).encode() + b"\n"
 
 
 class _Lines(Stream):

@@ -59,7 +59,7 @@ def is_async(cls: type) -> bool:
 def describe_methods(cls: type) -> dict[str, Method]:
     methods = {name: Method(inspect.Signature(), {}) for name in (READY, TERMINATE)}
     for name, member in inspect.getmembers(cls, inspect.isroutine):
-        if name == "__init__" or hasattr(object, name):
+        if name in vars(object):
             continue
         is_unbound = not isinstance(inspect.getattr_static(cls, name), staticmethod | classmethod)
         methods[name] = Method(

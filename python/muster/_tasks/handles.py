@@ -24,6 +24,9 @@ def require_method_options(options: Options) -> None:
 class ActorHandle:
     """Call a method as `handle.method.remote(...)`. It can be passed to tasks and actors."""
 
+    def __class_getitem__(cls, actor_class: object) -> type[ActorHandle]:
+        return cls
+
     def __init__(self, runtime: Runtime, text: str) -> None:
         description = descriptions.decode(text)
         # The names are ones that an actor's own methods are unlikely to have.

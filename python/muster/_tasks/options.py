@@ -80,7 +80,9 @@ def pack_retry_exceptions(option: object) -> bool | bytes:
 
 def to_json(options: Options) -> str:
     try:
-        return json.dumps(options, allow_nan=False, sort_keys=True, default=_plain_number)
+        return json.dumps(
+            options, ensure_ascii=False, allow_nan=False, sort_keys=True, default=_plain_number
+        )
     except (TypeError, ValueError) as error:
         raise ValueError(f"the options must be plain data, but {error}: {options}") from None
 

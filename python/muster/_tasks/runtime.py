@@ -7,6 +7,7 @@ import contextlib
 import dataclasses
 import functools
 import itertools
+import json
 import os
 import threading
 import weakref
@@ -57,6 +58,7 @@ class Runtime:
     """`hello` is what this process says of itself: its job, or which worker it is."""
 
     def __init__(self, door: Door, hello: Fields, *, shows_output: bool = False) -> None:
+        json.dumps(hello, ensure_ascii=False).encode()  # To raise here rather than on the loop.
         key = Path(door.key_file).read_text().strip()
         self.loop = Loop()
         self.network = Network(self.loop, key, door.cluster, hello.get("worker"))
