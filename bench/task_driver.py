@@ -50,7 +50,7 @@ def memory() -> dict[str, float]:
     def after(count: int) -> float:
         for _ in range(count // BATCH):
             ray.get([no_op.remote() for _ in range(BATCH)])
-        return sum(process.memory_full_info().pss for process in psutil.process_iter()) / 1e6
+        return sum(process.memory_info().rss for process in psutil.process_iter()) / 1e6
 
     tenth = MEMORY_TASKS // 10
     return {"early_mb": after(tenth), "late_mb": after(MEMORY_TASKS - tenth)}

@@ -1,8 +1,12 @@
-"""The error for a name that Ray has and Muster lacks."""
+"""The errors for names and features that Ray has and Muster lacks."""
 
 import opcode
 import sys
 from collections.abc import Callable
+
+
+def unsupported(feature: str) -> NotImplementedError:
+    return NotImplementedError(f"Muster does not support {feature}")
 
 
 def refusal(message: str) -> Exception:

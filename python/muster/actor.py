@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar
 
+from muster._refusal import unsupported
 from muster._tasks import process
 from muster._tasks.blueprint import ActorExit
 from muster._tasks.calls import pack_arguments
@@ -14,7 +15,6 @@ from muster._tasks.handles import ActorHandle, ActorMethod, require_method_optio
 from muster._tasks.options import Options
 from muster._tasks.signatures import Fit, bare_signature
 from muster._tasks.startup import require_runtime
-from muster._tasks.unsupported import unsupported
 from muster._tasks.values import pack
 
 __all__ = ["ActorClass", "ActorHandle", "ActorMethod", "exit_actor", "method"]

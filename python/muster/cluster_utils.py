@@ -6,10 +6,9 @@ import dataclasses
 import itertools
 from typing import TYPE_CHECKING, Any
 
-from muster._refusal import refuse_core_names
+from muster._refusal import refuse_core_names, unsupported
 from muster._tasks import startup
 from muster._tasks.service import Service, node_resources
-from muster._tasks.unsupported import unsupported
 from muster.serve.config import HTTPOptions
 
 

@@ -8,6 +8,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from muster._refusal import unsupported
 from muster._tasks import process
 from muster._tasks.calls import Call, Routine, Terms, pack_arguments
 from muster._tasks.options import (
@@ -15,6 +16,7 @@ from muster._tasks.options import (
     current_legacy,
     pack_retry_exceptions,
     pass_on_warnings,
+    refuse_generator,
     spell,
     to_json,
 )
@@ -22,7 +24,6 @@ from muster._tasks.pool import Pool
 from muster._tasks.runtime import Runtime
 from muster._tasks.signatures import Fit, bare_signature
 from muster._tasks.startup import require_runtime
-from muster._tasks.unsupported import refuse_generator, unsupported
 from muster._tasks.values import pack
 
 # They say nothing about the worker, so tasks that differ only in these share their leases.

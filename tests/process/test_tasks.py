@@ -224,7 +224,7 @@ def test_the_context_and_the_cluster_describe_themselves(journal):
     assert ray.cluster_resources() == {"CPU": 2, "GPU": 2, "disk": 1}
     ref = hold.options(resources={"disk": 1}).remote(journal)
     journal.wait_for("holding")
-    assert ray.available_resources() == {"CPU": 1, "GPU": 2}
+    wait_for(lambda: ray.available_resources() == {"CPU": 1, "GPU": 2}, ray.available_resources)
     journal.add("go")
     get(ref)
 

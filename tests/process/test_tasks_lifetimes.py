@@ -189,6 +189,24 @@ def test_a_driver_whose_cluster_is_deleted_gets_a_named_error(muster, journal):
                 use()
 
 
+def test_a_driver_that_runs_out_of_descriptors_gets_an_error(service):
+    output, _ = run_script(
+        service,
+        """
+        import resource, muster.util
+
+        task = ray.remote(lambda: 1)
+        ray.init()
+        resource.setrlimit(resource.RLIMIT_NOFILE, (3, 3))
+        try:
+            ray.get(task.remote())
+        except ray.exceptions.RaySystemError as error:
+            print(error)
+        """,
+    )
+    assert "Too many open files" in output
+
+
 def test_a_replica_submits_tasks_and_looks_up_actors(service):
     service.write(
         "tasks_app.py",

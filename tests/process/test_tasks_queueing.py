@@ -120,6 +120,8 @@ def test_a_borrower_can_cancel(journal):
 
 def test_ctrl_c_interrupts_get_and_the_session_goes_on(service):
     body = """
+        import signal
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
         ref = ray.remote(lambda: time.sleep(600)).remote()
         try:
             print("waiting")

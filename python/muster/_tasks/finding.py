@@ -3,8 +3,8 @@
 import os
 from typing import Any
 
+from muster._refusal import unsupported
 from muster._tasks.service import Service
-from muster._tasks.unsupported import unsupported
 from muster.serve.config import HTTPOptions
 
 

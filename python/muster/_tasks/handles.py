@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any, NoReturn
 
+from muster._refusal import unsupported
 from muster._tasks import description as descriptions
 from muster._tasks.calls import Call, Routine, Terms, pack_arguments
-from muster._tasks.options import Options, pack_retry_exceptions, spell, to_json
+from muster._tasks.options import Options, pack_retry_exceptions, refuse_generator, spell, to_json
 from muster._tasks.refs import ObjectRef
 from muster._tasks.runtime import Runtime
 from muster._tasks.signatures import Fit
 from muster._tasks.startup import require_runtime
-from muster._tasks.unsupported import refuse_generator, unsupported
 
 _METHOD_OPTIONS = frozenset(("name", "num_returns", "max_task_retries", "retry_exceptions"))
 

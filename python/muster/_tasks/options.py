@@ -4,6 +4,7 @@ import json
 import warnings
 from typing import Any
 
+from muster._refusal import unsupported
 from muster._tasks import process
 from muster._tasks.control import Fields
 from muster._tasks.values import pack
@@ -76,6 +77,13 @@ def pack_retry_exceptions(option: object) -> bool | bytes:
     if not all(isinstance(each, type) and issubclass(each, Exception) for each in option):
         raise TypeError("retry_exceptions must be a bool, or a list of subclasses of Exception")
     return pack(tuple(option), "retry_exceptions").data
+
+
+def refuse_generator(name: str, is_generator: bool, options: Options) -> None:
+    """A generator is fine as a way to return a fixed number of values."""
+    count = options.get("num_returns", 1)
+    if count in ("streaming", "dynamic") or (is_generator and count == 1):
+        raise unsupported(f"streaming generators, such as {name}; return a list instead")
 
 
 def to_json(options: Options) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import concurrent.futures
+import contextlib
 from collections.abc import Callable, Generator
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -49,8 +50,12 @@ class ObjectRef(Generic[T_co]):
                 except BaseException as error:
                     future.set_exception(error)
 
-        # Unpickling and the future's callbacks are user code, which must not hold up the loop.
-        self._listen(lambda _: _settlers.submit(settle))
+        def on_ready(_: object) -> None:
+            # Unpickling and the future's callbacks are user code, which must not hold up the loop.
+            with contextlib.suppress(RuntimeError):  # The interpreter is exiting.
+                _settlers.submit(settle)
+
+        self._listen(on_ready)
         return future
 
     def as_future(self) -> asyncio.Future[T_co]:
@@ -62,7 +67,7 @@ class ObjectRef(Generic[T_co]):
             ready = asyncio.Event()
 
             def wake(_: object) -> None:
-                if not loop.is_closed():
+                with contextlib.suppress(RuntimeError):  # That loop has closed.
                     loop.call_soon_threadsafe(ready.set)
 
             self._listen(wake)

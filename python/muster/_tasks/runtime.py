@@ -10,6 +10,7 @@ import itertools
 import json
 import os
 import threading
+import traceback
 import weakref
 from collections.abc import Callable
 from pathlib import Path
@@ -81,6 +82,7 @@ class Runtime:
         self.leasing = Leasing(self)
         self.groups = Groups(self)
         self.check_task = functools.lru_cache(_MAX_CHECKED_OPTIONS)(self._check_task)
+        self.loop.events.set_exception_handler(self._on_fault)
         self.control.handlers["actor_changed"] = self._on_actor_changed
         if shows_output:
             self.control.handlers["worker_output"] = self._output.on_output
@@ -153,6 +155,14 @@ class Runtime:
     def _on_actor_changed(self, fields: Fields) -> None:
         if channel := self.actors.get(fields["actor"]):
             channel.on_changed(fields)
+
+    def _on_fault(self, _: object, context: dict[str, Any]) -> None:
+        """A step was cut short, as for want of descriptors, so whoever waits might never wake."""
+        error = context.get("exception")
+        cause = "".join(traceback.format_exception(error)) if error else context["message"]
+        self.control.end(RaySystemError(f"this process's session has failed:\n{cause}"))
+        for stream in list(self.loop.streams):  # The controller then frees what it held.
+            stream.close()
 
     def _say_leave(self) -> None:
         if self.control.is_connected:

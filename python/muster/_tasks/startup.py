@@ -12,9 +12,9 @@ import threading
 import warnings
 from typing import TYPE_CHECKING, Any
 
+from muster._refusal import unsupported
 from muster._tasks import process
 from muster._tasks.runtime import Door, Runtime
-from muster._tasks.unsupported import unsupported
 
 if TYPE_CHECKING:
     from muster._tasks.service import Service

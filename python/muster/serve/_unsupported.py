@@ -4,10 +4,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from muster._refusal import refusal
-
-
-def unsupported(feature: str) -> NotImplementedError:
-    return NotImplementedError(f"Muster does not support {feature}")
+from muster._refusal import unsupported as unsupported
 
 
 def refuse_names(module: str, *ray_names: str) -> Callable[[str], NoReturn]:
