@@ -43,11 +43,14 @@ class RayServe(Serving):
         subprocess.run([pip, "install", "--quiet", *REQUIREMENTS.split()], check=True)
         stamp.write_text(REQUIREMENTS)
 
-    def serve_no_op(self, replicas: int) -> None:
+    def start_ray(self) -> None:
         self._call(
             *("ray", "start", "--head", "--node-ip-address=127.0.0.1"),
             *("--disable-usage-stats", "--object-store-memory=300000000"),
         )
+
+    def serve_no_op(self, replicas: int) -> None:
+        self.start_ray()
         self._call("serve", "deploy", self.write_no_op("ray", replicas))
 
     def controller_process(self) -> psutil.Process:

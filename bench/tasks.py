@@ -20,10 +20,7 @@ class MusterTasks(Muster):
 
 class RayTasks(RayServe):
     def start_for_tasks(self) -> tuple[str | Path, str, str]:
-        self._call(
-            *("ray", "start", "--head", "--node-ip-address=127.0.0.1"),
-            *("--disable-usage-stats", "--object-store-memory=300000000"),
-        )
+        self.start_ray()
         return ENVIRONMENT / "bin" / "python", "ray", "127.0.0.1:6379"
 
 

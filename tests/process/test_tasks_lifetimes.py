@@ -9,6 +9,7 @@ import sys
 import pytest
 
 import muster as ray
+import services
 from harness import PATIENCE_S, is_alive, kill, wait_for
 from muster import exceptions
 from muster._tasks.network import socket_name
@@ -187,6 +188,18 @@ def test_a_driver_whose_cluster_is_deleted_gets_a_named_error(muster, journal):
         ):
             with pytest.raises(exceptions.ClusterDeletedError):
                 use()
+
+
+def test_a_driver_stays_with_its_cluster_through_an_upgrade_until_that_is_deleted(muster):
+    old = services.run(muster, services.manifest("one", rayClusterDeletionDelaySeconds=600))
+    where = ray.remote(lambda: os.environ["MUSTER_CLUSTER"])
+    with driving(muster):
+        services.apply(muster, services.manifest("two", rayClusterDeletionDelaySeconds=600))
+        assert get(where.remote()) == old != muster.status()["cluster"]
+        waiting = where.options(num_gpus=1).remote()
+        services.apply(muster, services.manifest("two", suspend=True))
+        with pytest.raises(exceptions.ClusterDeletedError):
+            get(waiting)
 
 
 def test_a_driver_that_runs_out_of_descriptors_gets_an_error(service):
