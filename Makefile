@@ -53,6 +53,7 @@ bench: build packages-bench .venv/bench.stamp
 sim: configure
 	$(BUILD) --target muster-sim
 	build/$(PRESET)/bin/muster-sim --seeds 100000
+	$(BUILD) --target muster-service-sim && build/$(PRESET)/bin/muster-service-sim --seeds 30000
 
 sim-mutants: configure .venv/pip.stamp
 	.venv/bin/python sim/mutants.py

@@ -109,6 +109,7 @@ void Referee::OnStore(const ServiceRecord& before, const ServiceRecord& after) {
     }
     if (cluster.condemned && !was->condemned) JudgeFailedUpgrade(before, *was);
   }
+  JudgeSurge(before.fleet, fleet);
   if (!fleet.upgrade_failure.empty()) upgrade_failed_ = true;
   for (const ClusterRecord& cluster : fleet.clusters) {
     if (before.fleet.Find(cluster.id) == nullptr) JudgeNewCluster(after, cluster);
@@ -190,6 +191,15 @@ void Referee::JudgeCapacity(const ClusterRecord& was, const ClusterRecord& is) {
   const int share = world_.gateway.ShareOf(is.id);
   Expect(is.capacity >= was.capacity || is.capacity >= share,
          "{} shrinks to {}% while it has {}% of the traffic", is.id, is.capacity, share);
+}
+
+void Referee::JudgeSurge(const Fleet& before, const Fleet& after) {
+  const ClusterRecord* pending = after.Find(Role::kPending);
+  const ClusterRecord* was = pending == nullptr ? nullptr : before.Find(pending->id);
+  if (was == nullptr || pending->capacity <= was->capacity) return;
+  const int total = after.Find(Role::kActive)->capacity + pending->capacity;
+  Expect(total <= 100 + pending->strategy.max_surge_percent, "the upgrade takes {}% of room",
+         total);
 }
 
 void Referee::OnDeletion(const ClusterModel& cluster) {

@@ -49,6 +49,7 @@ class Referee {
   void JudgeFailover(const ServiceRecord& record, const ClusterRecord& active);
   void JudgeFailedUpgrade(const ServiceRecord& before, const ClusterRecord& failed);
   void JudgeCapacity(const ClusterRecord& was, const ClusterRecord& is);
+  static void JudgeSurge(const Fleet& before, const Fleet& after);
   void ExpectIdle(const ClusterModel& cluster);
 
   World& world_;

@@ -156,8 +156,7 @@ ServiceRecord WithoutApp(ServiceRecord record, const std::string& name, Time now
   Intent intent = record.intent;
   std::size_t found = erase_from(intent);
   for (ClusterRecord& cluster : record.fleet.clusters) {
-    const bool may_serve = !cluster.Leaving() || cluster.retirement.standby;
-    if (cluster.kept && may_serve) found += erase_from(*cluster.kept);
+    if (MayStillServeKept(cluster)) found += erase_from(*cluster.kept);
   }
   if (found == 0) {
     throw Refusal(Refusal::Kind::kNotFound, fmt::format("there is no application '{}'", name));

@@ -7,6 +7,7 @@
 
 #include "service/changes.h"
 #include "service/refusal.h"
+#include "service/targets.h"
 
 namespace muster::service {
 namespace {
@@ -89,7 +90,7 @@ ServiceRecord WithScale(ServiceRecord record, const protocol::ClusterStatus& sta
   RequireScalable(FindApp(record.intent.apps, scale.app), FindDeployment(status, scale), scale);
   Set(scale, record.intent.apps, record.intent.scales);
   for (ClusterRecord& cluster : record.fleet.clusters) {
-    if (cluster.kept && !cluster.Leaving()) Set(scale, cluster.kept->apps, cluster.kept->scales);
+    if (MayStillServeKept(cluster)) Set(scale, cluster.kept->apps, cluster.kept->scales);
   }
   ++record.revision;
   return record;

@@ -25,6 +25,10 @@ int TrafficPercentOf(const Fleet& fleet, const ClusterRecord& cluster) {
   return cluster.role == Role::kPending ? fleet.pending_percent : 100 - fleet.pending_percent;
 }
 
+bool MayStillServeKept(const ClusterRecord& cluster) {
+  return cluster.kept && (!cluster.Leaving() || cluster.retirement.standby);
+}
+
 Workload WorkloadOf(const ServiceRecord& record) {
   return {.revision = record.revision,
           .apps = record.intent.apps,

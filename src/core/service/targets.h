@@ -15,6 +15,9 @@ namespace muster::service {
 // The cluster's share of new requests.
 [[nodiscard]] int TrafficPercentOf(const Fleet& fleet, const ClusterRecord& cluster);
 
+// Whether it keeps a workload of its own, and may yet take new requests for it.
+[[nodiscard]] bool MayStillServeKept(const ClusterRecord& cluster);
+
 // The intent as a cluster would keep it.
 [[nodiscard]] Workload WorkloadOf(const ServiceRecord& record);
 
