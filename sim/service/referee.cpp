@@ -28,16 +28,18 @@ void Referee::RunClocks() {
   }
 }
 
-// Whether a ready cluster gets no requests, while those that do have an application down.
+// Whether requests wait for a cluster that is down, though the other one is ready. An active
+// cluster that is down keeps what the pending one has no capacity for yet.
 bool Referee::Starved() {
-  bool idle_and_ready = false;
-  for (const ClusterId& id : {world_.gateway.split().active, world_.gateway.split().pending}) {
-    const ClusterModel* cluster = world_.Find(id);
+  const protocol::Split& split = world_.gateway.split();
+  const ClusterModel* active = world_.Find(split.active);
+  const ClusterModel* pending = world_.Find(split.pending);
+  for (const ClusterModel* cluster : {active, pending}) {
     if (cluster == nullptr || cluster->controller() != Controller::kWorks) return false;
-    if (world_.gateway.ShareOf(id) > 0 && !cluster->Down()) return false;
-    idle_and_ready = idle_and_ready || (cluster->AllRunning() && cluster->RoomHeld() > 0);
   }
-  return idle_and_ready;
+  const ClusterModel& asked = split.pending_percent > 0 ? *pending : *active;
+  const ClusterModel& other = split.pending_percent > 0 ? *active : *pending;
+  return asked.Down() && other.AllRunning() && other.RoomHeld() > 0;
 }
 
 void Referee::Look() {

@@ -26,6 +26,7 @@ class Scenario {
     for (int left = dice_.Between(3, 20); left > 0; --left) {
       world_.RunFor(dice_.Between(0ms, dice_.Happens(0.5) ? 3s : 40s));
       dice_.Happens(0.5) ? Edit() : Fault();
+      if (dice_.Happens(0.3)) HarmPending();
     }
     Calm();
     config_.service.suspend = true;
@@ -118,6 +119,13 @@ class Scenario {
     if (fault == 4) return world_.SetRoom(world_.room + dice_.Between(1, 6));
     if (fault == 5 || fault == 6) return world_.gateway.OpenStream(length);
     if (!world_.clusters.empty()) Harm(*dice_.OneOf(world_.clusters).second, length);
+  }
+
+  // A switch is short, so faults at random times would seldom meet one.
+  void HarmPending() {
+    world_.RunFor(dice_.Between(0s, 8s));
+    ClusterModel* pending = world_.Find(world_.gateway.split().pending);
+    if (pending != nullptr) Harm(*pending, dice_.Between(1s, 90s));
   }
 
   // Half the time, the harm lasts as long as the cluster does.
