@@ -170,19 +170,19 @@ TEST(Rollback, ReachesOnlyAsFarAsTheHistoryWhoseCodeIsKept) {
 class Scales : public testing::Test {
  protected:
   Scales() {
-    app_.config.external_scaler_enabled = true;
-    deployment_.launch.deployment = "Model";
+    app.config.external_scaler_enabled = true;
+    deployment.launch.deployment = "Model";
   }
 
   ServiceRecord Scaled(const protocol::Scale& scale = {"a", "Model", 6}) {
-    const ServiceRecord record = WithConfig({}, {.apps = {app_}}, kEarly);
+    const ServiceRecord record = WithConfig({}, {.apps = {app}}, kEarly);
     const protocol::AppStatus status{.submission = record.intent.apps[0],
-                                     .deployments = {{.target = deployment_}}};
+                                     .deployments = {{.target = deployment}}};
     return WithScale(record, {.apps = {status}}, scale);
   }
 
-  Intake app_ = App("a");
-  spec::Deployment deployment_;
+  Intake app = App("a");
+  spec::Deployment deployment;
 };
 
 TEST_F(Scales, LastUntilTheDeploymentOrTheCapacityChanges) {
@@ -191,24 +191,24 @@ TEST_F(Scales, LastUntilTheDeploymentOrTheCapacityChanges) {
     return WithConfig(record, change, kLate).intent.scales.size();
   };
   EXPECT_EQ(record.history.size(), 1);
-  EXPECT_EQ(left({.apps = {app_, App("b")}, .restart = true}), 1);
-  EXPECT_EQ(left({.apps = {app_}, .target_capacity = 50}), 0);
+  EXPECT_EQ(left({.apps = {app, App("b")}, .restart = true}), 1);
+  EXPECT_EQ(left({.apps = {app}, .target_capacity = 50}), 0);
   EXPECT_EQ(left({}), 0);
-  app_.config.deployments = {{.name = "Other", .options = R"({"num_replicas":2})"}};
-  EXPECT_EQ(left({.apps = {app_}}), 1);
-  app_.config.deployments[0].name = "Model";
-  EXPECT_EQ(left({.apps = {app_}}), 0);
+  app.config.deployments = {{.name = "Other", .options = R"({"num_replicas":2})"}};
+  EXPECT_EQ(left({.apps = {app}}), 1);
+  app.config.deployments[0].name = "Model";
+  EXPECT_EQ(left({.apps = {app}}), 0);
 }
 
 TEST_F(Scales, AreRefusedWithTheCause) {
   const auto refused = [](const char* cause) { return ThrowsMessage<Refusal>(HasSubstr(cause)); };
   EXPECT_THAT([&] { return Scaled({"b", "Model", 1}); }, refused("no application 'b'"));
   EXPECT_THAT([&] { return Scaled({"a", "Other", 1}); }, refused("no deployment 'Other'"));
-  deployment_.launch.gang = spec::GangConfig{.size = 4};
+  deployment.launch.gang = spec::GangConfig{.size = 4};
   EXPECT_THAT([&] { return Scaled(); }, refused("multiple of gang_size (4)"));
-  deployment_.policy.autoscaling.emplace();
+  deployment.policy.autoscaling.emplace();
   EXPECT_THAT([&] { return Scaled(); }, refused("autoscaling_config"));
-  app_.config.external_scaler_enabled = false;
+  app.config.external_scaler_enabled = false;
   EXPECT_THAT([&] { return Scaled(); }, refused("external_scaler_enabled"));
 }
 

@@ -6,8 +6,8 @@ namespace {
 class Failover : public Story {
  protected:
   Failover() {
-    config_.service.app_unhealthy_limit = 20s;
-    config_.service.controller_unreachable_limit = 10s;
+    config.service.app_unhealthy_limit = 20s;
+    config.service.controller_unreachable_limit = 10s;
   }
 
   void AwaitAttempt(int number) {
@@ -46,14 +46,14 @@ TEST_F(Failover, IsCalledOffIfItRecoveredWhileNoOperatorRan) {
   Begin();
   Cluster("c1").SetController(Controller::kHung);
   AwaitAttempt(1);
-  world_.KillOperator(30s);
+  world.KillOperator(30s);
   Cluster("c1").SetController(Controller::kWorks);
   Pass(40s);
   EXPECT_THAT(Existing(), ElementsAre("c1"));
 }
 
 TEST_F(Failover, PausesLongerEachTimeAndThenSaysThatItHasGivenUp) {
-  config_.apps = {AppOf("a", 1, Flaw::kNeverStarts)};
+  config.apps = {AppOf("a", 1, Flaw::kNeverStarts)};
   Begin();
   AwaitAttempt(1);
   for (const Duration pause : {60s, 120s}) {
@@ -63,7 +63,7 @@ TEST_F(Failover, PausesLongerEachTimeAndThenSaysThatItHasGivenUp) {
     EXPECT_NEAR(ToSeconds(waited), ToSeconds(pause), 0.2);
   }
   Pass(10min);
-  world_.KillOperator(1s);
+  world.KillOperator(1s);
   Pass(2h);
   EXPECT_EQ(Made(), 4);
   EXPECT_THAT(Existing(), ElementsAre("c1"));
@@ -72,7 +72,7 @@ TEST_F(Failover, PausesLongerEachTimeAndThenSaysThatItHasGivenUp) {
   Deploy();
   Pass(10min);
   EXPECT_EQ(Made(), 4);
-  config_.restart = true;
+  config.restart = true;
   Deploy();
   AwaitAttempt(4);
 }
@@ -81,20 +81,20 @@ TEST_F(Failover, AnHourOfHealthEarnsTheAttemptsBack) {
   Begin();
   Cluster("c1").SetSick(true);
   Pass(59min);
-  EXPECT_EQ(world_.Describe().failover_attempts, 1);
+  EXPECT_EQ(world.Describe().failover_attempts, 1);
   Pass(2min);
-  EXPECT_EQ(world_.Describe().failover_attempts, 0);
+  EXPECT_EQ(world.Describe().failover_attempts, 0);
 }
 
 TEST_F(Failover, AReplacementThatLacksRoomWaitsAndSaysSo) {
-  world_.room = 7;
+  world.room = 7;
   Begin();
   Cluster("c1").SetSick(true);
   Pass(30min);
   EXPECT_EQ(Made(), 2);
   EXPECT_EQ(ConditionOf("FailoverInProgress").reason, "WaitingForRoom");
   EXPECT_THAT(ConditionOf("FailoverInProgress").message, HasSubstr("No room for 1."));
-  world_.SetRoom(8);
+  world.SetRoom(8);
   Pass(3s);
   EXPECT_EQ(Split().active, "c2");
 }
@@ -103,7 +103,7 @@ TEST_F(Failover, AnEditMeanwhileReachesTheReplacement) {
   Begin();
   Cluster("c1").SetController(Controller::kHung);
   AwaitAttempt(1);
-  config_.apps = {AppOf("a", 6)};
+  config.apps = {AppOf("a", 6)};
   Deploy();
   Pass(5s);
   EXPECT_EQ(Split().active, "c2");
@@ -132,11 +132,11 @@ TEST_F(Failover, AfterAFailedUpgradeCopiesTheClusterThatWorked) {
 
 TEST_F(Failover, WaitsForADiskThatIsFull) {
   Begin();
-  world_.disk_full = true;
+  world.disk_full = true;
   Cluster("c1").SetSick(true);
   Pass(1min);
   EXPECT_THAT(Existing(), ElementsAre("c1"));
-  world_.disk_full = false;
+  world.disk_full = false;
   Pass(5s);
   EXPECT_EQ(LastSwitch().kind, SwitchKind::kFailover);
 }

@@ -5,7 +5,7 @@ namespace {
 
 class Health : public Story {
  protected:
-  Health() { world_.latency = 0ms; }
+  Health() { world.latency = 0ms; }
 
   // Passes the time at which the first timer, which runs, stands at its limit exactly.
   void ExpectReplacementJustAfter(Duration limit) {
@@ -62,10 +62,10 @@ TEST_F(Health, OneGoodStatusResetsATimer) {
 }
 
 TEST_F(Health, EachApplicationHasItsOwnTimer) {
-  config_.apps = {AppOf("a", 1, Flaw::kNeverStarts), AppOf("b", 1)};
+  config.apps = {AppOf("a", 1, Flaw::kNeverStarts), AppOf("b", 1)};
   Begin();
   Pass(800s);
-  config_.apps = {AppOf("a", 1), AppOf("b", 1, Flaw::kNeverStarts)};
+  config.apps = {AppOf("a", 1), AppOf("b", 1, Flaw::kNeverStarts)};
   Deploy();
   Pass(800s);
   EXPECT_EQ(Timers().at(0).app, "b");
@@ -73,11 +73,11 @@ TEST_F(Health, EachApplicationHasItsOwnTimer) {
 }
 
 TEST_F(Health, DeployingAndWaitingForRoomNeverCount) {
-  world_.room = 3;
+  world.room = 3;
   Begin();
   Pass(2h);
-  world_.start_time = 2h;
-  world_.SetRoom(4);
+  world.start_time = 2h;
+  world.SetRoom(4);
   Pass(2h + 1s);
   EXPECT_TRUE(Cluster("c1").AllRunning());
   EXPECT_EQ(Made(), 1);
@@ -87,7 +87,7 @@ TEST_F(Health, ATimerPausesWhileAllThatIsMissingWaitsForRoom) {
   Begin();
   Cluster("c1").SetSick(true);
   Pass(500s);
-  world_.SetRoom(0);
+  world.SetRoom(0);
   Cluster("c1").KillReplicas();
   Cluster("c1").SetSick(false);
   Pass(2h);
@@ -103,7 +103,7 @@ TEST_F(Health, TimersSurviveTheOperatorButDoNotRunWithoutIt) {
   Begin();
   Cluster("c1").SetSick(true);
   Pass(605s);
-  world_.KillOperator(1h);
+  world.KillOperator(1h);
   Pass(1h + 1ms);
   EXPECT_NEAR(ToSeconds(Timers().at(0).elapsed), 600, 0.1);
   ExpectReplacementJustAfter(900s);
@@ -113,7 +113,7 @@ TEST_F(Health, TheControllersTimerSurvivesTheOperatorToo) {
   Begin();
   Cluster("c1").SetController(Controller::kHung);
   Pass(200s);
-  world_.KillOperator(1h);
+  world.KillOperator(1h);
   Pass(1h + 1ms);
   EXPECT_NEAR(ToSeconds(Timers().at(0).elapsed), 190, 10);
   ExpectReplacementJustAfter(300s);
@@ -123,15 +123,15 @@ TEST_F(Health, TimeInWhichTheOperatorWasFrozenIsNoEvidence) {
   Begin();
   Cluster("c1").SetSick(true);
   Pass(100s);
-  world_.op->Freeze(1h);
+  world.op->Freeze(1h);
   Pass(1h + 1s);
   EXPECT_LE(Timers().at(0).elapsed, 111s);
   EXPECT_EQ(Made(), 1);
 }
 
 TEST_F(Health, EitherThresholdCanBeSwitchedOff) {
-  config_.service = {.app_unhealthy_limit = std::nullopt,
-                     .controller_unreachable_limit = std::nullopt};
+  config.service = {.app_unhealthy_limit = std::nullopt,
+                    .controller_unreachable_limit = std::nullopt};
   Begin();
   Cluster("c1").SetSick(true);
   Pass(2h);
@@ -143,12 +143,12 @@ TEST_F(Health, EitherThresholdCanBeSwitchedOff) {
 
 TEST_F(Health, NothingIsStoredWhileAllIsWellAndLittleOtherwise) {
   Begin();
-  const int before = world_.stores;
+  const int before = world.stores;
   Pass(1h);
-  EXPECT_EQ(world_.stores, before);
+  EXPECT_EQ(world.stores, before);
   Cluster("c1").SetSick(true);
   Pass(895s);
-  EXPECT_EQ(world_.stores - before, 89);
+  EXPECT_EQ(world.stores - before, 89);
 }
 
 }  // namespace

@@ -22,17 +22,17 @@ TEST_F(Leaving, AnIdleClusterStaysForTheDeletionDelay) {
 }
 
 TEST_F(Leaving, AStreamOutlastsTheDelay) {
-  config_.service.deletion_delay = 0s;
+  config.service.deletion_delay = 0s;
   Begin();
-  world_.gateway.OpenStream(15s);
+  world.gateway.OpenStream(15s);
   EXPECT_NEAR(SecondsUntilEmptying(), 13, 0.3);
 }
 
 TEST_F(Leaving, ButNotItsGraceTime) {
-  config_.service.deletion_delay = 0s;
-  world_.grace = 40s;
+  config.service.deletion_delay = 0s;
+  world.grace = 40s;
   Begin();
-  world_.gateway.OpenStream(1h);
+  world.gateway.OpenStream(1h);
   EXPECT_NEAR(SecondsUntilEmptying(), 40, 0.1);
 }
 
@@ -40,25 +40,25 @@ TEST_F(Leaving, TheDelayDoesNotStartOverWithTheOperator) {
   Begin();
   Upgrade(2);
   Pass(50s);
-  world_.KillOperator(5s);
+  world.KillOperator(5s);
   Pass(15s);
   EXPECT_THAT(Existing(), ElementsAre("c2"));
 }
 
 TEST_F(Leaving, TheDelayYieldsToAClusterThatWaitsForRoom) {
-  world_.room = 8;
+  world.room = 8;
   Begin();
   Upgrade(2);
   Pass(5s);
-  world_.RollBack();
+  world.RollBack();
   Pass(6s);
   EXPECT_EQ(Split().active, "c3");
 }
 
 TEST_F(Leaving, SuspendingSkipsTheDelayAndResumingStartsAfresh) {
   Begin();
-  world_.gateway.OpenStream(5s);
-  config_.service.suspend = true;
+  world.gateway.OpenStream(5s);
+  config.service.suspend = true;
   Deploy();
   Pass(4s);
   EXPECT_EQ(Split(), (protocol::Split{.retiring = {"c1"}}));
@@ -68,7 +68,7 @@ TEST_F(Leaving, SuspendingSkipsTheDelayAndResumingStartsAfresh) {
   EXPECT_TRUE(ConditionOf("Suspended").holds);
   EXPECT_FALSE(ConditionOf("Ready").holds);
 
-  config_.service.suspend = false;
+  config.service.suspend = false;
   Begin();
   EXPECT_EQ(Split().active, "c2");
   EXPECT_TRUE(ConditionOf("Ready").holds);
@@ -76,11 +76,11 @@ TEST_F(Leaving, SuspendingSkipsTheDelayAndResumingStartsAfresh) {
 
 TEST_F(Leaving, AStopThatKeepsTheConfigNeedsNoDiskAndIsUndoneByTheNextOperator) {
   Begin();
-  world_.disk_full = true;
-  world_.op->Handle(Stop{});
+  world.disk_full = true;
+  world.op->Handle(Stop{});
   PassUntil([&] { return Cluster("c1").RoomHeld() == 0; });
   EXPECT_TRUE(Cluster("c1").target.suspended);
-  EXPECT_LE(PassUntil([&] { return !world_.op; }), 100ms);
+  EXPECT_LE(PassUntil([&] { return !world.op; }), 100ms);
   Pass(5s);
   EXPECT_EQ(Cluster("c1").RoomHeld(), 4);
 }
@@ -89,27 +89,27 @@ TEST_F(Leaving, AStopThatForgetsEmptiesEveryClusterEvenIfItCannotBeStored) {
   Begin();
   Upgrade(2);
   Pass(1s);
-  world_.disk_full = true;
-  world_.op->Handle(Stop{.forget = true});
-  PassUntil([&] { return !world_.op; });
+  world.disk_full = true;
+  world.op->Handle(Stop{.forget = true});
+  PassUntil([&] { return !world.op; });
   for (const char* id : {"c1", "c2"}) EXPECT_TRUE(Cluster(id).target.apps.empty());
 }
 
 TEST_F(Leaving, AStopDoesNotWaitForAHungController) {
   Begin();
   Cluster("c1").SetController(Controller::kHung);
-  world_.op->Handle(Stop{.forget = true});
-  EXPECT_TRUE(world_.record.intent.apps.empty());
-  EXPECT_LE(PassUntil([&] { return !world_.op; }), 6s);
+  world.op->Handle(Stop{.forget = true});
+  EXPECT_TRUE(world.record.intent.apps.empty());
+  EXPECT_LE(PassUntil([&] { return !world.op; }), 6s);
 }
 
 TEST_F(Leaving, CodeIsKeptWhileAControllerHasNotSaidWhatItUses) {
-  config_.apps[0].code.working_dir = "v1";
+  config.apps[0].code.working_dir = "v1";
   Begin();
-  EXPECT_THAT(world_.op->service().CodeNeeded(world_.record), testing::Optional(ElementsAre("v1")));
+  EXPECT_THAT(world.op->service().CodeNeeded(world.record), testing::Optional(ElementsAre("v1")));
   Cluster("c1").SetController(Controller::kHung);
   Deploy();
-  EXPECT_EQ(world_.op->service().CodeNeeded(world_.record), std::nullopt);
+  EXPECT_EQ(world.op->service().CodeNeeded(world.record), std::nullopt);
 }
 
 }  // namespace

@@ -19,17 +19,17 @@ using testing::HasSubstr;
 
 class Story : public testing::Test {
  protected:
-  // Deploys `config_`, and lets the first cluster, "c1", get ready.
+  // Deploys `config`, and lets the first cluster, "c1", get ready.
   void Begin() {
     Deploy();
     Pass(5s);
   }
-  void Deploy() { world_.Deploy(config_); }
+  void Deploy() { world.Deploy(config); }
   void Upgrade(int version, Flaw flaw = Flaw::kNone) {
-    config_.cluster = ClusterOf(version, flaw);
+    config.cluster = ClusterOf(version, flaw);
     Deploy();
   }
-  void Pass(Duration length) { world_.RunFor(length); }
+  void Pass(Duration length) { world.RunFor(length); }
 
   // Returns how long it took, to the millisecond for the first minute.
   template <typename Predicate>
@@ -44,29 +44,29 @@ class Story : public testing::Test {
     return passed;
   }
 
-  ClusterModel& Cluster(const ClusterId& id) { return *world_.clusters.at(id); }
-  [[nodiscard]] int Made() const { return world_.ids_drawn; }
-  [[nodiscard]] const protocol::Split& Split() const { return world_.gateway.split(); }
-  [[nodiscard]] const Switch& LastSwitch() const { return world_.record.fleet.switches.back(); }
+  ClusterModel& Cluster(const ClusterId& id) { return *world.clusters.at(id); }
+  [[nodiscard]] int Made() const { return world.ids_drawn; }
+  [[nodiscard]] const protocol::Split& Split() const { return world.gateway.split(); }
+  [[nodiscard]] const Switch& LastSwitch() const { return world.record.fleet.switches.back(); }
 
   [[nodiscard]] std::vector<ClusterId> Existing() const {
     std::vector<ClusterId> ids;
-    ids.reserve(world_.clusters.size());
-    for (const auto& [id, cluster] : world_.clusters) ids.push_back(id);
+    ids.reserve(world.clusters.size());
+    for (const auto& [id, cluster] : world.clusters) ids.push_back(id);
     return ids;
   }
 
   [[nodiscard]] Condition ConditionOf(const std::string& type) const {
-    const Overview overview = world_.Describe();
+    const Overview overview = world.Describe();
     return *std::ranges::find(overview.conditions, type, &Condition::type);
   }
 
   [[nodiscard]] std::vector<HealthTimer> Timers() const {
-    return world_.Describe().clusters.at(0).timers;
+    return world.Describe().clusters.at(0).timers;
   }
 
-  World world_{1, nullptr};
-  ConfigChange config_{.apps = {AppOf("a", 4)}, .cluster = ClusterOf(1)};
+  World world{1, nullptr};
+  ConfigChange config{.apps = {AppOf("a", 4)}, .cluster = ClusterOf(1)};
 };
 
 }  // namespace muster::service::model

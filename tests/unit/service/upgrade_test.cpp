@@ -11,9 +11,9 @@ class Upgrades : public Story {
 
   // Four replicas, and room for one more.
   void BeginIncremental(int step = 25) {
-    world_.room = 5;
-    world_.gateway.requests_per_second = 40;
-    config_.service.upgrade = {spec::UpgradeType::kIncremental, 25, step, 10s};
+    world.room = 5;
+    world.gateway.requests_per_second = 40;
+    config.service.upgrade = {spec::UpgradeType::kIncremental, 25, step, 10s};
     Begin();
   }
 
@@ -40,7 +40,7 @@ class Upgrades : public Story {
 
 TEST_F(Upgrades, AServeConfigChangesInPlace) {
   Begin();
-  config_.apps = {AppOf("a", 6)};
+  config.apps = {AppOf("a", 6)};
   Deploy();
   Pass(5s);
   EXPECT_EQ(Made(), 1);
@@ -49,7 +49,7 @@ TEST_F(Upgrades, AServeConfigChangesInPlace) {
 
 TEST_F(Upgrades, AClusterConfigMakesANewClusterWhichAloneGetsTheNewApplications) {
   Begin();
-  config_.apps = {AppOf("b", 2)};
+  config.apps = {AppOf("b", 2)};
   Upgrade(2);
   Pass(1s);
   EXPECT_EQ(Cluster("c1").target.apps.at(0).config.name, "a");
@@ -63,7 +63,7 @@ TEST_F(Upgrades, AClusterConfigMakesANewClusterWhichAloneGetsTheNewApplications)
 
 TEST_F(Upgrades, AnEmptyListOfApplicationsIsNotReady) {
   Begin();
-  config_.apps.clear();
+  config.apps.clear();
   Upgrade(2);
   Pass(1h);
   EXPECT_EQ(Split(), (protocol::Split{.active = "c1", .pending = "c2"}));
@@ -71,9 +71,9 @@ TEST_F(Upgrades, AnEmptyListOfApplicationsIsNotReady) {
 }
 
 TEST_F(Upgrades, NoneKeepsTheClusterAndStillUpdatesItsApplications) {
-  config_.service.upgrade.type = spec::UpgradeType::kNone;
+  config.service.upgrade.type = spec::UpgradeType::kNone;
   Begin();
-  config_.apps = {AppOf("a", 6)};
+  config.apps = {AppOf("a", 6)};
   Upgrade(2);
   Pass(1min);
   EXPECT_EQ(Made(), 1);
@@ -82,11 +82,11 @@ TEST_F(Upgrades, NoneKeepsTheClusterAndStillUpdatesItsApplications) {
 }
 
 TEST_F(Upgrades, AnAppendedWorkerGroupOrAColdStartTakesNone) {
-  config_.cluster.identity = "[1]";
+  config.cluster.identity = "[1]";
   Begin();
-  config_.cluster.identity = "[1,2]";
+  config.cluster.identity = "[1,2]";
   Deploy();
-  config_.nothing_runs = true;
+  config.nothing_runs = true;
   Upgrade(2);
   Pass(1min);
   EXPECT_EQ(Made(), 1);
@@ -119,7 +119,7 @@ TEST_F(Upgrades, IncrementalNeedsOnlyTheSurgeOfSpareRoom) {
 
 TEST_F(Upgrades, ASlowStarterHasNoShareAndTheOldClusterKeepsItsSize) {
   BeginIncremental();
-  world_.start_time = 10s;
+  world.start_time = 10s;
   Upgrade(2);
   Pass(9900ms);
   EXPECT_EQ(Now(), (Stage{100, 25, 0}));
@@ -131,7 +131,7 @@ TEST_F(Upgrades, ARollbackMidwayRunsTheStepsMirroredWhateverStrategyItRestores) 
   Begin();
   BeginIncremental();
   UpgradeAsFarAs({50, 75, 50});
-  world_.Edit([&](const auto& record) { return WithRollback(record, 1, world_.universe.now()); });
+  world.Edit([&](const auto& record) { return WithRollback(record, 1, world.universe.now()); });
   EXPECT_EQ(ConditionOf("RollbackInProgress").reason, "DesiredClusterSpecChanged");
   const std::vector<Stage> expected{
       {50, 50, 50}, {75, 50, 50}, {75, 50, 25}, {75, 25, 25}, {100, 25, 25}};
@@ -163,7 +163,7 @@ TEST_F(Upgrades, ErrorsBringTrafficBackAndNothingIsTriedUntilTheNextDeploy) {
 }
 
 TEST_F(Upgrades, ErrorsThatBothClustersGiveChangeNothing) {
-  world_.background_error_rate = 0.3;
+  world.background_error_rate = 0.3;
   BeginIncremental();
   Upgrade(2);
   Pass(3min);
@@ -171,9 +171,9 @@ TEST_F(Upgrades, ErrorsThatBothClustersGiveChangeNothing) {
 }
 
 TEST_F(Upgrades, GivenRoomTheOldClusterGrowsBeforeAllTrafficReturns) {
-  config_.service.app_unhealthy_limit = 20s;
+  config.service.app_unhealthy_limit = 20s;
   BeginIncremental();
-  world_.SetRoom(8);
+  world.SetRoom(8);
   UpgradeAsFarAs({50, 75, 50});
   Cluster("c2").SetSick(true);
   PassUntil([&] { return Cluster("c1").percent == 100; });
@@ -184,7 +184,7 @@ TEST_F(Upgrades, GivenRoomTheOldClusterGrowsBeforeAllTrafficReturns) {
 }
 
 TEST_F(Upgrades, WithoutRoomTrafficReturnsFirst) {
-  config_.service.app_unhealthy_limit = 20s;
+  config.service.app_unhealthy_limit = 20s;
   BeginIncremental();
   UpgradeAsFarAs({50, 75, 50});
   Cluster("c2").SetSick(true);
@@ -205,7 +205,7 @@ TEST_F(Upgrades, RequestsDoNotWaitForANewClusterThatHasLostItsReplicas) {
 }
 
 TEST_F(Upgrades, TrafficComesBackEvenAfterTheSwitchWhileTheOldClusterLingers) {
-  world_.gateway.requests_per_second = 40;
+  world.gateway.requests_per_second = 40;
   Begin();
   Upgrade(2, Flaw::kAnswersErrors);
   PassUntil([&] { return Split().active == "c2"; });
@@ -215,10 +215,10 @@ TEST_F(Upgrades, TrafficComesBackEvenAfterTheSwitchWhileTheOldClusterLingers) {
 }
 
 TEST_F(Upgrades, DeletingAnApplicationReachesTheOldClusterToo) {
-  config_.apps.push_back(AppOf("b", 1));
+  config.apps.push_back(AppOf("b", 1));
   Begin();
   Upgrade(2);
-  world_.Edit([&](const auto& record) { return WithoutApp(record, "b", world_.universe.now()); });
+  world.Edit([&](const auto& record) { return WithoutApp(record, "b", world.universe.now()); });
   Pass(100ms);
   EXPECT_EQ(Cluster("c1").target.apps.size(), 1);
 }
