@@ -119,6 +119,7 @@ bool OperatorModel::Delete(const ClusterId& cluster) {
 
 void OperatorModel::Freeze(Duration length) {
   if (std::exchange(frozen_, true)) return;
+  world_.referee.OnFreeze();
   At(world_.universe.now() + length, [](OperatorModel& self) {
     self.frozen_ = false;
     const Time now = self.world_.universe.now();

@@ -77,6 +77,18 @@ void Referee::OnHandled(const Input& input) {
   }
 }
 
+// An operator can tell that it was frozen only from the time at which it meant to wake.
+void Referee::OnFreeze() {
+  const spec::ServiceOptions& options = world_.record.intent.service;
+  const auto allow = [](Clock& clock, const std::optional<Duration>& limit) {
+    if (clock.runs && limit) clock.elapsed += *limit / 20;
+  };
+  for (auto& [id, clocks] : clocks_) {
+    allow(clocks.controller, options.controller_unreachable_limit);
+    for (auto& [app, clock] : clocks.apps) allow(clock, options.app_unhealthy_limit);
+  }
+}
+
 std::optional<Probe> Referee::CauseAgainst(const ClusterId& id, const Intent& intent) {
   RunClocks();
   const auto above = [](const Clock& clock, const std::optional<Duration>& limit) {

@@ -23,6 +23,7 @@ class Referee {
   void OnStore(const ServiceRecord& before, const ServiceRecord& after);
   // The input's step has been stored, or could not be.
   void OnHandled(const Input& input);
+  void OnFreeze();
   void OnRunController(const ClusterId& id);
   void OnSplit(const protocol::Split& next);
   void OnTarget(const ClusterModel& cluster, const protocol::Target& target);
