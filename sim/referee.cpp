@@ -77,7 +77,10 @@ void Referee::OnRecordLost(const core::SlotId& slot) {
 }
 
 void Referee::OnWaiting(const protocol::ReservationWaiting& waiting) {
-  if (waiting.relief != protocol::Relief::kReplaced || !lives_.contains(waiting.epoch)) return;
+  if (!lives_.contains(waiting.epoch)) return;
+  if (waiting.relief == protocol::Relief::kNewNodes)
+    apps_.at(lives_.at(waiting.epoch).slot.app).fitted_nowhere = true;
+  if (waiting.relief != protocol::Relief::kReplaced) return;
   for (const Epoch epoch : lives_.at(waiting.epoch).replaces) lives_.at(epoch).in_the_way = true;
 }
 
@@ -105,7 +108,9 @@ void Referee::NoteApp(const core::AppRecord& record) {
   if (record.intent.import_epoch) imports_.emplace(*record.intent.import_epoch, app);
   for (const auto& [row, deployment] : record.deployments) {
     History& history = apps_.at(app);
-    Expect(!deployment.halted || history.failures > 0,
+    const bool for_room = deployment.halted && deployment.halted->fault == core::Fault::kRoom;
+    if (for_room) world_.universe.Reach(Probe::kHaltedForRoom);
+    Expect(!deployment.halted || (for_room ? history.fitted_nowhere : history.failures > 0),
            "{} was halted though none of its replicas failed", app);
     const bool had =
         std::exchange(history.has_last_good, deployment.last_good && !deployment.deleting);

@@ -76,7 +76,8 @@ class Referee {
     std::int64_t revision = 0;
     bool has_last_good = false;
     bool may_have_gaps = false;  // A rank may be empty though nothing has failed.
-    int replicas = 0;            // As its record last wanted.
+    bool fitted_nowhere = false;
+    int replicas = 0;  // As its record last wanted.
     int failures = 0;
     int failed_starts = 0;
     int failed_starts_announced = 0;

@@ -126,8 +126,8 @@ void ExpectSettledApp(World& world, const AppModel& app) {
   const auto* record = world.store.Find<core::AppRecord>(core::AppKey(app.name));
   const auto row = record->deployments.find(core::Row(core::kIngress));
   const bool failed = status.state == AppState::kDeployFailed;
-  Expect(!failed || (!app.Sound() && !status.message.empty()), "{} has failed without cause",
-         app.name);
+  Expect(!failed || ((!app.Sound() || status.waits_for_room) && !status.message.empty()),
+         "{} has failed without cause", app.name);
   ExpectRouted(world, app.name, failed, !holders.empty());
   if (row == record->deployments.end() || row->second.deleting) {
     return Expect(failed || world.engine.nodes().empty(), "{} was never imported", app.name);
@@ -138,7 +138,8 @@ void ExpectSettledApp(World& world, const AppModel& app) {
   const spec::Deployment& wanted = deployment.halted ? *deployment.last_good : deployment.target;
   const int replicas = core::ReplicasOf(wanted, deployment.sizing);
   const int load = world.loads[app.name];
-  Expect(failed || Waits(status) || replicas == app.ReplicasFor(load, world.target.capacity),
+  Expect(failed || Waits(status) || !world.target.scales.empty() ||
+             replicas == app.ReplicasFor(load, world.target.capacity),
          "{} wants {} replicas for a load of {}", app.name, replicas, load);
   if (Waits(status)) {
     world.universe.Reach(Probe::kSettledShortOfRoom);

@@ -145,13 +145,19 @@ bool NoteSizes(AppIntent& intent, const std::string& app, const protocol::Target
   return true;
 }
 
+// A release withdraws an external scale, but one that fails must not shrink what serves.
 void FollowSizes(Scope& scope) {
   const AppIntent& intent = scope.app.intent;
   const DeploymentRecord& record = scope.deployment.record;
   Sizing sizing = WithCapacity(record.sizing, record.target, intent.capacity);
   const bool released = sizing.capacity != record.sizing.capacity;
+  const bool takes_effect = !intent.import_epoch && intent.failure.empty() && !record.halted;
   const auto scale = intent.scales.find(record.target.launch.deployment);
-  sizing.scale = scale == intent.scales.end() ? std::nullopt : std::optional(scale->second);
+  if (scale != intent.scales.end()) {
+    sizing.scale = scale->second;
+  } else if (takes_effect) {
+    sizing.scale.reset();
+  }
   Resize(scope, sizing, released || !sizing.scale ? Resizer::kConfig : Resizer::kAutoscaler);
 }
 

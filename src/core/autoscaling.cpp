@@ -22,7 +22,9 @@ struct Demand {
   double margin = 0;
   int current = 0;
   int serving = 0;
-  bool busy = false;  // A request is queued or running right now.
+  bool loading = false;   // Gangs are starting.
+  bool on_trial = false;  // The version has yet to prove itself.
+  bool busy = false;      // A request is queued or running right now.
 };
 
 // Forgives the rounding of averages.
@@ -45,19 +47,22 @@ Demand DemandOf(const Scope& scope, const spec::Autoscaling& config) {
           .margin = std::min(0.25, target / 10) / a_gang,
           .current = deployment.WantedSlots(),
           .serving = deployment.WantedSlots() - deployment.CountOf(kVacant),
+          .loading = deployment.Any(kStarting),
+          .on_trial = !deployment.Proven() && !deployment.record.halted,
           .busy = std::ranges::any_of(deployment.autoscaler.loads, busy)};
 }
 
 int DesiredGangs(const Demand& demand, const spec::Autoscaling& config) {
-  const auto [needed, margin, current, serving, busy] = demand;
+  const auto [needed, margin, current, serving, loading, on_trial, busy] = demand;
   if (current == 0) return busy ? std::max(1, RoundUp(config.upscaling_factor)) : 0;
+  // The load on gangs that have yet to serve says nothing of how many are needed.
+  if (serving == 0 && (loading || needed > current)) return current;
   if (needed > current + margin) {
-    // A queue in front of replicas that are all still loading says nothing of how many it needs.
-    if (serving <= 0) return current;
     return std::max(current, RoundUp(serving + (config.upscaling_factor * (needed - serving))));
   }
-  // The last gang goes in a step of its own.
-  const int fewest = std::max(RoundUp(needed), current > 1 || busy || needed > 0 ? 1 : 0);
+  // The last gang goes in a step of its own, which must not pass for the success of a release.
+  const bool keeps_one = current > 1 || busy || needed > 0 || on_trial;
+  const int fewest = std::max(RoundUp(needed), keeps_one ? 1 : 0);
   if (fewest >= current) return current;
   const int smoothed =
       RoundUp(std::max(0.0, current + (config.downscaling_factor * (needed - current))));
@@ -99,8 +104,7 @@ void Apply(Scope& scope, const Sizing& sizing, int from, int to) {
   Reconcile(scope);
 }
 
-// Returns whether it changed the count.
-bool FollowLoad(Scope& scope, const spec::Autoscaling& config) {
+void FollowLoad(Scope& scope, const spec::Autoscaling& config) {
   Deployment& deployment = scope.deployment;
   const spec::Deployment& version = *deployment.Wanted();
   Sizing sizing = deployment.record.sizing;
@@ -111,19 +115,12 @@ bool FollowLoad(Scope& scope, const spec::Autoscaling& config) {
 
   std::optional<Trend>& trend = deployment.autoscaler.trend;
   const std::optional<Time> earliest = to > from ? Time() : InformedAt(scope, config);
-  if (to == from || !earliest) {
-    trend.reset();
-    return false;
-  }
+  if (to == from || !earliest) return trend.reset();
   if (!trend || trend->rising != (to > from))
     trend = {.rising = to > from, .since = scope.turn.now};
   const Time due = std::max(trend->since + DelayOf(from, to, config), *earliest);
-  if (scope.turn.now < due) {
-    scope.turn.state.scaling_alarms.Set(scope.id(), due);
-    return false;
-  }
+  if (scope.turn.now < due) return scope.turn.state.scaling_alarms.Set(scope.id(), due);
   Apply(scope, sizing, from, to);
-  return true;
 }
 
 }  // namespace
@@ -154,18 +151,20 @@ void NoteLoad(Scope& scope, const GatewayLoad& load) {
 void Autoscale(Scope& scope) {
   const spec::Autoscaling* config = AutoscalingOf(scope.deployment);
   if (config == nullptr) return;
-  const Time now = scope.turn.now;
-  const auto fading = [&](const auto& entry) { return entry.second.Fading(*config, now); };
-  if (FollowLoad(scope, *config) ||
-      std::ranges::any_of(scope.deployment.autoscaler.loads, fading)) {
-    scope.turn.state.scaling_alarms.Set(scope.id(), now + LoadPeriodOf(*config));
-  }
+  FollowLoad(scope, *config);
+  const auto fading = [&](const auto& entry) {
+    return entry.second.Fading(*config, scope.turn.now);
+  };
+  if (std::ranges::any_of(scope.deployment.autoscaler.loads, fading)) WatchLoad(scope);
 }
 
-void ForgetUnreportedLoad(Scope& scope) {
+void WatchLoad(Scope& scope) {
   Autoscaler& autoscaler = scope.deployment.autoscaler;
-  if (AutoscalingOf(scope.deployment) == nullptr) autoscaler = {};
-  if (!Routed(scope)) autoscaler.loads.clear();
+  const spec::Autoscaling* config = AutoscalingOf(scope.deployment);
+  // Once gateways stop reporting, what they last said must not be trusted later.
+  if (config == nullptr || !Routed(scope)) autoscaler.loads.clear();
+  if (config == nullptr) return autoscaler.trend.reset();
+  scope.turn.state.scaling_alarms.Set(scope.id(), scope.turn.now + LoadPeriodOf(*config));
 }
 
 }  // namespace muster::core

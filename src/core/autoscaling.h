@@ -19,7 +19,7 @@ void NoteLoad(Scope& scope, const GatewayLoad& load);
 // Requires: the deployment is reconciled, as it is again afterwards.
 void Autoscale(Scope& scope);
 
-// Once gateways stop reporting on a deployment, what they last said must not be trusted later.
-void ForgetUnreportedLoad(Scope& scope);
+// Has Autoscale look again soon, since the deployment has changed.
+void WatchLoad(Scope& scope);
 
 }  // namespace muster::core

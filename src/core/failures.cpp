@@ -54,6 +54,7 @@ void Halt(Scope& scope, const Failure& cause, std::string_view summary) {
   const std::string message =
       fmt::format("{} {} Deploy again to retry.\n{}", summary, outcome, cause.message);
   record.halted = {cause.fault, message};
+  record.sizing = Restored(record.sizing, record.last_good_sizing);
   scope.StoreDeployment();
   scope.Announce(Severity::kError, "halted", message);
   ForgiveFailures(scope);
@@ -115,6 +116,33 @@ void NoteRejection(Scope& scope, Slot& slot) {
        "The new configuration could not be applied.");
 }
 
+bool NeedOtherRoom(const spec::Launch& a, const spec::Launch& b) {
+  return a.resources != b.resources || a.placement != b.placement || a.gang != b.gang;
+}
+
+// Whether the last good version would fill a rank of the slot that is empty now.
+bool LeavesAGap(const Deployment& deployment, const Slot& slot) {
+  const DeploymentRecord& record = deployment.record;
+  const int end = std::min(slot.ranks.end(), ReplicasOf(*record.last_good, record.sizing));
+  const Ranks needed{.count = end - slot.ranks.first, .first = slot.ranks.first};
+  int served = 0;
+  for (const Slot* server : deployment.Servers(slot)) served += needed.SharedWith(server->ranks);
+  return served < needed.count;
+}
+
+// A version that fits on no node may wait for one, but not at the cost of the version that works.
+void NoteHopelessWait(Scope& scope, const Slot& slot) {
+  const Deployment& deployment = scope.deployment;
+  const Gang& successor = *slot.successor;
+  if (!successor.waiting || successor.waiting->relief != protocol::Relief::kNewNodes) return;
+  if (!deployment.record.last_good || !deployment.Wants(slot) || !OnTrial(deployment, successor))
+    return;
+  if (!NeedOtherRoom(successor.record.launch, deployment.record.last_good->launch)) return;
+  if (!LeavesAGap(deployment, slot)) return;
+  Halt(scope, {Fault::kRoom, "It " + successor.waiting->reason},
+       "A rank is empty, and the new version does not fit on these nodes.");
+}
+
 // Gives up the members that are not ready, which frees the gang without waiting for their word.
 void GiveUpSilentMembers(Gang& successor) {
   const bool launched = successor.AllHeard();
@@ -137,6 +165,7 @@ void HandleFailures(Scope& scope, Slot& slot) {
   }
   if (slot.serving && NoteFailure(scope, slot, *slot.serving, true)) RetireHolder(scope, slot);
   if (slot.serving) NoteRejection(scope, slot);
+  if (slot.successor) NoteHopelessWait(scope, slot);
 }
 
 void WatchSuccessor(Turn& turn, Gang& successor) {

@@ -69,7 +69,7 @@ void Reconcile(Scope& scope) {
     if (slot.Empty() && !deployment.Wants(slot)) deployment.slots.erase(ranks);
   }
   NoteCompletion(scope);
-  ForgetUnreportedLoad(scope);
+  WatchLoad(scope);
 }
 
 }  // namespace muster::core

@@ -29,8 +29,9 @@ enum class Fault {
   kHealth,  // It was ready, then died or failed its checks.
   kLost,    // Its runner or node went away before it was ready, which is not its fault.
   kDrain,   // It had to leave a draining node ahead of its successor.
+  kRoom,    // Its version fits on no present node.
 };
-MUSTER_VALUES(Fault, kStart, kHealth, kLost, kDrain)
+MUSTER_VALUES(Fault, kStart, kHealth, kLost, kDrain, kRoom)
 
 struct Failure {
   Fault fault = Fault::kStart;
@@ -53,9 +54,10 @@ struct DeploymentRecord {
   bool completed = false;      // The target has been reached at least once.
   bool deleting = false;
   Sizing sizing;
+  Sizing last_good_sizing;  // As it was when a release last set out from the last good version.
 };
 MUSTER_FIELDS(DeploymentRecord, target, last_good, halted, change, by_autoscaler, completed,
-              deleting, sizing)
+              deleting, sizing, last_good_sizing)
 
 // What importing an application's code found.
 struct Imported {

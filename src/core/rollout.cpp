@@ -84,6 +84,17 @@ void BeginUpdate(DeploymentRecord& record) {
   record.completed = false;
 }
 
+// Whether all that the target lacks is room for more replicas than it must have.
+bool OnlyExtrasWait(const Deployment& deployment) {
+  const DeploymentRecord& record = deployment.record;
+  if (!record.target.policy.autoscaling || deployment.Any(kOutdated) || deployment.Any(kStarting)) {
+    return false;
+  }
+  const int gangs = deployment.WantedSlots() - deployment.CountOf(kVacant);
+  return gangs > 0 &&
+         gangs * record.target.launch.GangSize() >= FewestReplicasOf(record.target, record.sizing);
+}
+
 // The count has been `before`. A release that is under way stays one, whoever resizes it.
 void BeginScaling(DeploymentRecord& record, int before, Resizer resizer) {
   const int after = ReplicasOf(record.target, record.sizing);
@@ -99,6 +110,7 @@ void BeginScaling(DeploymentRecord& record, int before, Resizer resizer) {
 void SetTarget(Scope& scope, const spec::Deployment& target) {
   DeploymentRecord& record = scope.deployment.record;
   const int before = ReplicasOf(record.target, record.sizing);
+  if (record.halted || scope.deployment.Proven()) record.last_good_sizing = record.sizing;
   if (record.halted || !OnlyScales(record.target, target)) BeginUpdate(record);
   if (record.target != target) {
     const bool reverted = record.halted && record.last_good;
@@ -132,6 +144,7 @@ void AdvanceRollout(Scope& scope) {
   Deployment& deployment = scope.deployment;
   if (ProvesItself(scope)) {
     deployment.record.last_good = deployment.record.target;
+
     scope.turn.StoreAfterSlots(scope.app);
     scope.review_all = true;
     return;
@@ -147,8 +160,14 @@ void NoteCompletion(Scope& scope) {
   const Deployment& deployment = scope.deployment;
   DeploymentRecord& record = scope.deployment.record;
   if (record.completed || record.halted || deployment.Wanted() == nullptr) return;
-  for (const Mark mark : {kBehind, kSurplus, kStopping, kUnacked}) {
+  for (const Mark mark : {kSurplus, kStopping, kUnacked}) {
     if (deployment.Any(mark)) return;
+  }
+  if (deployment.Any(kBehind)) {
+    if (record.by_autoscaler || !OnlyExtrasWait(deployment)) return;
+    record.change = Change::kUpscale;
+    record.by_autoscaler = true;
+    return scope.turn.StoreAfterSlots(scope.app);
   }
   record.completed = true;
   scope.turn.StoreAfterSlots(scope.app);

@@ -36,13 +36,18 @@ int ReplicasOf(const spec::Deployment& version, const Sizing& sizing) {
     return sizing.scale ? InWholeGangs(*sizing.scale, version)
                         : ShareOf(version.policy.num_replicas, version, sizing);
   }
-  const int initial = InitialShare(version, sizing);
-  // While capacity is being moved here, the traffic that will need it has yet to follow.
-  const bool ramping =
-      sizing.capacity_rose && sizing.capacity.value_or(kFullCapacity) < kFullCapacity;
-  return std::clamp(InWholeGangs(sizing.autoscaled.value_or(initial), version),
-                    ramping ? initial : ShareOf(config->min_replicas, version, sizing),
+  const int chosen =
+      InWholeGangs(sizing.autoscaled.value_or(InitialShare(version, sizing)), version);
+  return std::clamp(chosen, FewestReplicasOf(version, sizing),
                     ShareOf(config->max_replicas, version, sizing));
+}
+
+int FewestReplicasOf(const spec::Deployment& version, const Sizing& sizing) {
+  // While capacity is being moved here, the traffic that will need it has yet to follow.
+  if (sizing.capacity_rose && sizing.capacity.value_or(kFullCapacity) < kFullCapacity) {
+    return InitialShare(version, sizing);
+  }
+  return ShareOf(version.policy.autoscaling->min_replicas, version, sizing);
 }
 
 Sizing WithCapacity(Sizing sizing, const spec::Deployment& version,
@@ -60,6 +65,12 @@ Sizing WithCapacity(Sizing sizing, const spec::Deployment& version,
 Sizing CarriedOver(Sizing sizing, const spec::Deployment& before, const spec::Deployment& after) {
   const bool restarts = InitialReplicas(after) && InitialReplicas(after) != InitialReplicas(before);
   sizing.autoscaled = restarts ? std::nullopt : std::optional(ReplicasOf(before, sizing));
+  return sizing;
+}
+
+Sizing Restored(Sizing sizing, const Sizing& before) {
+  if (!sizing.scale) sizing.scale = before.scale;
+  sizing.autoscaled = std::max(sizing.autoscaled, before.autoscaled);
   return sizing;
 }
 

@@ -20,6 +20,9 @@ MUSTER_FIELDS(Sizing, capacity, capacity_rose, scale, autoscaled)
 
 [[nodiscard]] int ReplicasOf(const spec::Deployment& version, const Sizing& sizing);
 
+// The lowest count that the autoscaler may choose. Requires: the version autoscales.
+[[nodiscard]] int FewestReplicasOf(const spec::Deployment& version, const Sizing& sizing);
+
 // Under a new capacity. One that rises brings an autoscaled count up to its initial share.
 [[nodiscard]] Sizing WithCapacity(Sizing sizing, const spec::Deployment& version,
                                   std::optional<double> capacity);
@@ -27,5 +30,8 @@ MUSTER_FIELDS(Sizing, capacity, capacity_rose, scale, autoscaled)
 // Under a new config. A loaded deployment keeps its size, unless `initial_replicas` has changed.
 [[nodiscard]] Sizing CarriedOver(Sizing sizing, const spec::Deployment& before,
                                  const spec::Deployment& after);
+
+// After a halt: the last good version is at least as large as it was before the release.
+[[nodiscard]] Sizing Restored(Sizing sizing, const Sizing& before);
 
 }  // namespace muster::core

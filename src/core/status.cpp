@@ -118,12 +118,32 @@ std::string CountGangs(std::size_t gangs, const spec::Launch& launch) {
   return fmt::format("{} of {}", Count(gangs, "gang"), launch.GangSize());
 }
 
+// Whether it has no replica, and a request would not wake one.
+bool HeldAtZero(const Deployment& deployment) {
+  if (deployment.Wanted() == nullptr || deployment.WantedReplicas() > 0) return false;
+  return AutoscalingOf(deployment) == nullptr || deployment.record.sizing.capacity == 0;
+}
+
+bool BlockedByOldReplicas(const Deployment& deployment) {
+  return deployment.Any(kCramped) && deployment.CountOf(kOutdated) > 1 &&
+         !deployment.Any(kEvictable) && !deployment.Any(kStarting) && !deployment.Any(kStopping);
+}
+
 std::string MessageOf(const Deployment& deployment, const Survey& survey) {
   std::vector<std::string> lines;
-  lines.reserve(survey.waiting.size() + 2);
+  lines.reserve(survey.waiting.size() + 3);
+  if (HeldAtZero(deployment)) {
+    lines.emplace_back(
+        "Requests queue until target_capacity or the scale route gives it a replica.");
+  }
   for (const auto& [reason, gangs] : survey.waiting) {
     lines.push_back(
         fmt::format("No room for {}: {}", CountGangs(gangs, deployment.Wanted()->launch), reason));
+  }
+  if (BlockedByOldReplicas(deployment)) {
+    lines.emplace_back(
+        "Old replicas make way only for successors of their own ranks. If that is not enough, "
+        "deploy fewer replicas first.");
   }
   if (!survey.pinned.empty()) {
     lines.push_back(fmt::format("Replicas keep serving on draining nodes until there is room: {}",
@@ -168,13 +188,18 @@ std::pair<DeploymentState, Trigger> Verdict(const DeploymentRecord& record, cons
   return {kHealthy, up ? Trigger::kUpscaleCompleted : Trigger::kDownscaleCompleted};
 }
 
+int TargetReplicasOf(const DeploymentRecord& record) {
+  if (record.deleting) return 0;
+  return ReplicasOf(record.halted && record.last_good ? *record.last_good : record.target,
+                    record.sizing);
+}
+
 DeploymentStatus StatusOf(const State& state, const Deployment& deployment, Time now) {
   const DeploymentRecord& record = deployment.record;
   const Survey survey = SurveyOf(state, deployment);
-  DeploymentStatus status{
-      .target = record.target,
-      .target_replicas = record.deleting ? 0 : ReplicasOf(record.target, record.sizing),
-      .load = LoadOf(deployment, now)};
+  DeploymentStatus status{.target = record.target,
+                          .target_replicas = TargetReplicasOf(record),
+                          .load = LoadOf(deployment, now)};
   std::tie(status.state, status.trigger) = Verdict(record, survey);
   status.message =
       record.halted && !record.deleting ? record.halted->message : MessageOf(deployment, survey);
@@ -210,13 +235,15 @@ std::pair<AppState, std::string> Verdict(const App& app,
   return {kRunning, ""};
 }
 
-// A move off a draining node counts as such a wait. A release that has failed does not: it would
-// have failed with all the room in the world.
+// A move off a draining node counts as such a wait. A release that has failed does only if that was
+// for lack of room.
 bool WaitsOnlyForRoom(const App& app) {
   if (!app.intent.failure.empty()) return false;
   bool waits = false;
   for (const auto& [row, deployment] : app.deployments) {
-    if (deployment.record.halted) return false;
+    const std::optional<Failure>& halted = deployment.record.halted;
+    if (halted && halted->fault != Fault::kRoom) return false;
+    waits = waits || halted;
     for (const Ranks& ranks : deployment.marked[kVacant]) {
       const Slot& slot = deployment.slots.at(ranks);
       if (Covered(deployment, slot)) continue;

@@ -71,12 +71,19 @@ Checked<Deployment> Settle(Declared declared, const AppConfig& app) {
   const Field options(declared.options, "it", findings);
   Overlay(options, Field(overrides, "it", findings));
   // The file and the code have each had their own warnings.
-  const std::vector<std::string> warnings = findings.Warnings();
+  std::vector<std::string> warnings = findings.Warnings();
 
   Deployment deployment;
   ReadDeployment(options, Source::kAll, deployment);
   deployment.launch.deployment = declared.name;
   if (app.external_scaler_enabled && deployment.policy.autoscaling) options.Error(kScaledTwice);
+  const std::optional<Autoscaling>& autoscaling = deployment.policy.autoscaling;
+  if (autoscaling &&
+      autoscaling->target_ongoing_requests > deployment.tuning.max_ongoing_requests) {
+    warnings.emplace_back(
+        "its target_ongoing_requests is above its max_ongoing_requests, so it grows only once "
+        "requests queue");
+  }
 
   const auto attribute = [&](std::vector<std::string> messages) {
     for (std::string& message : messages) {

@@ -19,7 +19,7 @@ class Autoscaler : public testing::Test {
         "Server", R"({"command":["server"],"autoscaling_config":{)" + config + "}}"};
     const spec::Submission app{.config = {.deployments = {server}}};
     Feed(protocol::Target{.apps = {app}, .capacity = capacity});
-    ASSERT_EQ(StatusOf(cluster_.state(), now_).apps.front().message, "");
+    ASSERT_EQ(StatusOf(cluster_.state(), now_).apps.front().deployments.size(), 1);
     Report(0, Duration::zero());
   }
 
@@ -143,6 +143,12 @@ TEST_F(Autoscaler, NewBoundsKeepTheCountWithinThemAndANewInitialCountResetsIt) {
   EXPECT_EQ(Count(), 4);
   Deploy(R"("max_replicas":4,"initial_replicas":3)");
   EXPECT_EQ(Count(), 3);
+}
+
+TEST(Sizing, AHaltUndoesWhatItsReleaseTookAway) {
+  EXPECT_EQ(Restored({}, {.scale = 5, .autoscaled = 6}), (Sizing{.scale = 5, .autoscaled = 6}));
+  EXPECT_EQ(Restored({.scale = 2, .autoscaled = 8}, {.scale = 5, .autoscaled = 6}),
+            (Sizing{.scale = 2, .autoscaled = 8}));
 }
 
 TEST_F(Autoscaler, TheInitialShareIsAFloorOnlyWhileCapacityRises) {

@@ -37,6 +37,16 @@ TEST_F(Story, AFailedChangeOfSizeLeavesTheOldGangsServing) {
   EXPECT_EQ(fewest_routed, 2);
 }
 
+TEST_F(Story, ASuccessorThatOtherOldGangsBlockSaysSo) {
+  Given({2, 2}, {.gangs = 2, .gang = Of(2, spec::Strategy::kSpread)});
+  world.Deploy({.gangs = 2, .gang = Of(2, spec::Strategy::kStrictPack)});
+  Settle();
+  EXPECT_THAT(Message(), HasSubstr("deploy fewer replicas first"));
+  world.Deploy({.gangs = 1, .gang = Of(2, spec::Strategy::kStrictPack)});
+  Settle();
+  EXPECT_EQ(world.StatusOf("app").state, AppState::kRunning);
+}
+
 TEST_F(Story, MembersThatFailTogetherCountOnce) {
   Given({3}, {.flaw = Flaw::kStartFails, .gang = Of(3)});
   EXPECT_EQ(Announced("start_failed"), 3);
@@ -99,6 +109,70 @@ TEST_F(Story, ADeploymentAtZeroWakesAndSleepsWithoutLeavingRunning) {
   Settle();
   EXPECT_THAT(states, ElementsAre("HEALTHY", "DOWNSCALING", "HEALTHY"));
   EXPECT_EQ(Serving(), "");
+}
+
+TEST_F(Story, AReleaseThatFitsNowhereWaitsUntilItWouldCostARank) {
+  Given({4}, {.gang = Of(2)});
+  world.Deploy({.gang = Of(8)});
+  Settle();
+  EXPECT_EQ(world.StatusOf("app").state, AppState::kDeploying);
+  world.engine.reservations().begin()->second.members.back().runner->CrashProcess();
+  Settle();
+  EXPECT_EQ(Serving(), "0@a* 1@a*");
+  EXPECT_THAT(Message(), HasSubstr("does not fit"));
+  EXPECT_TRUE(world.StatusOf("app").waits_for_room);
+}
+
+TEST_F(Story, ARequestWakesTheLastGoodVersionIfTheNewOneFitsNowhere) {
+  Given({1}, {});
+  world.Deploy({.autoscaling = Bounds{0, 1}});
+  Settle();
+  world.Deploy({.cpus = 2, .autoscaling = Bounds{0, 1}});
+  Settle();
+  world.SetLoad("app", 1);
+  world.universe.RunFor(10s);
+  EXPECT_EQ(Serving(), "0@a*");
+}
+
+TEST_F(Story, AReleaseDoesNotSucceedByBeingScaledToZero) {
+  Given({1}, {});
+  world.Deploy({.version = 2, .flaw = Flaw::kStartHangs, .autoscaling = Bounds{0, 1}});
+  Settle();
+  EXPECT_EQ(world.StatusOf("app").state, AppState::kDeployFailed);
+}
+
+TEST_F(Story, AGangThatWasWokenIsNotStoppedWhileItLoads) {
+  Given({1}, {});
+  world.Deploy({.autoscaling = Bounds{0, 1}});
+  Settle();
+  world.universe.faults.slow_start = 1;
+  world.SetLoad("app", 1);
+  world.universe.RunFor(50ms);
+  world.SetLoad("app", 0);
+  Settle();
+  EXPECT_THAT(states, ElementsAre("UPSCALING", "HEALTHY", "DOWNSCALING", "HEALTHY"));
+}
+
+TEST_F(Story, AReleaseIsDoneThoughTheAutoscalerWantsMoreThanFits) {
+  Given({2}, {.autoscaling = Bounds{1, 4}});
+  world.SetLoad("app", 20);
+  world.universe.RunFor(1min);
+  world.Deploy({.version = 2, .autoscaling = Bounds{1, 4}});
+  world.universe.RunFor(3min);
+  EXPECT_EQ(Serving(), "0@a 1@a");
+  EXPECT_EQ(world.StatusOf("app").state, AppState::kRunning);
+}
+
+TEST_F(Story, ABadReleaseDoesNotUndoAnExternalScale) {
+  world.target.scales = {{"app", "Model", 3}};
+  Given({4}, {});
+  world.target.scales.clear();
+  world.Deploy({.version = 2, .flaw = Flaw::kStartFails});
+  Settle();
+  EXPECT_EQ(fewest_routed, 3);
+  world.Deploy({.version = 3});
+  Settle();
+  EXPECT_EQ(Serving(), "0@a");
 }
 
 TEST_F(Story, OnlyTheLeadersCountAsCapacityWhenOnlyTheyTakeRequests) {
