@@ -4,7 +4,7 @@ muster_module(sim
   USES base spec protocol scheduler core)
 
 add_executable(muster-sim main.cpp)
-target_link_libraries(muster-sim PRIVATE muster_sim CLI11::CLI11 Threads::Threads)
+target_link_libraries(muster-sim PRIVATE muster_sim muster_seeds)
 add_test(NAME sim.fixed_seeds COMMAND muster-sim --seeds 3000)
 
 add_executable(muster-core-bench core_bench.cpp)

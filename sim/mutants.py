@@ -22,6 +22,7 @@ class Mutant:
     sound: str  # Occurs exactly once in the file.
     planted: str
     violation: str  # A regular expression.
+    program: str = "muster-sim"
 
 
 MUTANTS = [
@@ -113,15 +114,87 @@ MUTANTS = [
         planted="unclaimed.held) std::ignore = epoch;",
         violation="has leaked|has two holders|outlives|exclusive rank",
     ),
+    Mutant(
+        bug="shrink a cluster before its traffic has",
+        file="src/core/service/upgrade.cpp",
+        sound="!is.SplitConfirmed()",
+        planted="share < 0",
+        violation="shrinks to",
+        program="muster-service-sim",
+    ),
+    Mutant(
+        bug="move traffic to a cluster that is not ready",
+        file="src/core/service/upgrade.cpp",
+        sound="!ready || !interval_over()",
+        planted="!interval_over()",
+        violation="before it is ready",
+        program="muster-service-sim",
+    ),
+    Mutant(
+        bug="count waiting for room as ill health",
+        file="src/core/service/memory.h",
+        sound="Failing() && !waits_for_room",
+        planted="Failing()",
+        violation="without a cause",
+        program="muster-service-sim",
+    ),
+    Mutant(
+        bug="count the time of a frozen operator",
+        file="src/core/service/memory.cpp",
+        sound="!wake_at || now <= *wake_at",
+        planted="!wake_at || now > Time()",
+        violation="without a cause",
+        program="muster-service-sim",
+    ),
+    Mutant(
+        bug="fail over without end",
+        file="src/core/service/failover.cpp",
+        sound="AttemptsSpent(is) || is.Crowded()",
+        planted="is.Crowded()",
+        violation="too many attempts",
+        program="muster-service-sim",
+    ),
+    Mutant(
+        bug="retry a failed upgrade unasked",
+        file="src/core/service/upgrade.cpp",
+        sound="is.fleet.upgrade_failure.empty()",
+        planted="true",
+        violation="tried again unasked",
+        program="muster-service-sim",
+    ),
+    Mutant(
+        bug="leave traffic with a cluster that is down",
+        file="src/core/service/upgrade.cpp",
+        sound="turn.fleet.pending_percent > 0",
+        planted="turn.fleet.pending_percent > 100",
+        violation="no ready cluster",
+        program="muster-service-sim",
+    ),
+    Mutant(
+        bug="stop a cluster before its requests end",
+        file="src/core/service/retirement.cpp",
+        sound="*requests > 0",
+        planted="*requests < 0",
+        violation="within its grace time",
+        program="muster-service-sim",
+    ),
+    Mutant(
+        bug="wait for ever for a hung controller",
+        file="src/core/service/retirement.cpp",
+        sound="watch.fault || turn.Reached(*cluster.retirement.deadline)",
+        planted="!cluster.retirement.deadline",
+        violation="leaks",
+        program="muster-service-sim",
+    ),
 ]
 
 
-def simulate(copy: Path) -> subprocess.CompletedProcess[str]:
-    build = ["cmake", "--build", "--preset", "release", "--target", "muster-sim"]
+def simulate(copy: Path, program: str) -> subprocess.CompletedProcess[str]:
+    build = ["cmake", "--build", "--preset", "release", "--target", program]
     built = subprocess.run(build, cwd=copy, capture_output=True, text=True, check=False)
     if built.returncode != 0:
         sys.exit(built.stdout + built.stderr)
-    run = [copy / "build/release/bin/muster-sim", "--seeds", str(SEEDS)]
+    run = [copy / "build/release/bin" / program, "--seeds", str(SEEDS)]
     return subprocess.run(run, capture_output=True, text=True, check=False)
 
 
@@ -129,7 +202,7 @@ def is_caught(mutant: Mutant, copy: Path) -> bool:
     path = copy / mutant.file
     source = path.read_text()
     path.write_text(source.replace(mutant.sound, mutant.planted))
-    result = simulate(copy)
+    result = simulate(copy, mutant.program)
     path.write_text(source)
     verdict = " ".join(result.stdout.splitlines()[-2:])
     caught = result.returncode != 0 and re.search(mutant.violation, verdict) is not None
@@ -145,8 +218,9 @@ def main() -> int:
         for file in ("CMakeLists.txt", "CMakePresets.json"):
             shutil.copy(ROOT / file, copy)
         subprocess.run(["cmake", "--preset", "release"], cwd=copy, capture_output=True, check=True)
-        if simulate(copy).returncode != 0:
-            sys.exit("The simulator fails with no bug planted.")
+        for program in sorted({mutant.program for mutant in MUTANTS}):
+            if simulate(copy, program).returncode != 0:
+                sys.exit(f"{program} fails with no bug planted.")
         missed = [mutant for mutant in MUTANTS if not is_caught(mutant, copy)]
     return 1 if missed else 0
 
