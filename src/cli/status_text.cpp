@@ -23,7 +23,16 @@ std::string NumberOrDash(const std::optional<int>& number) {
   return number ? std::to_string(*number) : "-";
 }
 
-std::string ReplicaTable(const std::vector<api::Replica>& replicas) {
+// A lack of room is explained once, in the deployment's message.
+std::string RemarkOn(const api::Replica& replica, const api::Deployment& deployment) {
+  const bool explained = !replica.waiting.empty() && Says(deployment.message, replica.waiting);
+  const char* separator = replica.outdated && !replica.waiting.empty() ? "; " : "";
+  return fmt::format("{}{}{}", replica.outdated ? "outdated" : "", separator,
+                     explained ? "waits, as above" : replica.waiting);
+}
+
+std::string ReplicaTable(const api::Deployment& deployment) {
+  const std::vector<api::Replica>& replicas = deployment.replicas;
   if (replicas.empty()) return "";
   std::vector<std::vector<std::string>> rows = {
       {"RANK", "REPLICA", "STATE", "NODE", "EPOCH", "PID"}};
@@ -31,15 +40,13 @@ std::string ReplicaTable(const std::vector<api::Replica>& replicas) {
       replicas, [](const api::Replica& replica) { return replica.gang_id.has_value(); });
   if (gangs) rows.back().insert(rows.back().end(), {"GANG", "GANG RANK"});
   for (const api::Replica& replica : replicas) {
-    const char* separator = replica.outdated && !replica.waiting.empty() ? "; " : "";
     rows.push_back({std::to_string(replica.rank), replica.replica_id, replica.state,
                     replica.node.value_or("-"), std::to_string(replica.epoch),
                     NumberOrDash(replica.pid)});
     std::vector<std::string>& row = rows.back();
     if (gangs)
       row.insert(row.end(), {replica.gang_id.value_or("-"), NumberOrDash(replica.gang_rank)});
-    row.push_back(
-        fmt::format("{}{}{}", replica.outdated ? "outdated" : "", separator, replica.waiting));
+    row.push_back(RemarkOn(replica, deployment));
   }
   return Table(rows, "    ");
 }
@@ -63,7 +70,7 @@ std::string AppsReport(const api::Cluster& cluster, const api::HttpAddress& http
     for (const auto& [deployment_name, deployment] : app.deployments) {
       report += "  " + DeploymentHeadline(deployment_name, deployment, style) +
                 Indented(OwnMessage(deployment, app), "    ") + LoadLine(deployment) +
-                ReplicaTable(deployment.replicas);
+                ReplicaTable(deployment);
     }
   }
   return report;

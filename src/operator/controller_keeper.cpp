@@ -15,16 +15,11 @@ ControllerKeeper::ControllerKeeper(net::Loop& loop, ServiceState& state, Cluster
     : state_(state),
       cluster_(std::move(cluster)),
       console_(console),
-      link_(loop, state.layout().ControllerSocket(cluster_), std::move(on_change)),
+      link_(loop, state.layout().ControllerSocket(cluster_),
+            {.on_change = std::move(on_change),
+             .on_reply = std::bind_front(&ControllerKeeper::Note, this)}),
       child_(loop, "controller of cluster " + cluster_, console, [this] { return Start(); }) {
   child_.Begin(AdoptController(state.record(), cluster_));
-}
-
-void ControllerKeeper::RequestStatus(Duration patience, ControllerLink::OnStatus on_status) {
-  link_.RequestStatus(patience, [this, on_status = std::move(on_status)](auto reply) {
-    Note(reply);
-    on_status(std::move(reply));
-  });
 }
 
 ControllerReport ControllerKeeper::report() const {
@@ -55,9 +50,7 @@ void ControllerKeeper::Note(const protocol::StatusReply& reply) {
     report_ = {.status = std::make_shared<const protocol::ClusterStatus>(*reply.status),
                .error = ""};
   } else if (std::string error = ErrorOf(reply); error != report_.error) {
-    if (link_.silent() || !reply.error.empty()) {
-      console_.Tell(Severity::kWarning, fmt::format("cluster {}: {}", cluster_, error));
-    }
+    console_.Tell(Severity::kWarning, fmt::format("cluster {}: {}", cluster_, error));
     report_.error = std::move(error);
   }
 }

@@ -24,9 +24,7 @@ class ControllerKeeper {
   [[nodiscard]] ControllerLink& link() { return link_; }
   [[nodiscard]] Child& child() { return child_; }
 
-  // Like ControllerLink::RequestStatus. By the time of the answer, `report` reflects it.
-  void RequestStatus(Duration patience, ControllerLink::OnStatus on_status);
-
+  // Reflects a status request by the time that is answered.
   [[nodiscard]] ControllerReport report() const;
 
  private:

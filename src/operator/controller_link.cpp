@@ -1,9 +1,11 @@
 #include "operator/controller_link.h"
 
+#include <vector>
+
 namespace muster::service {
 
-ControllerLink::ControllerLink(net::Loop& loop, std::string socket, net::Callback on_change)
-    : loop_(loop), socket_(std::move(socket)), on_change_(std::move(on_change)) {
+ControllerLink::ControllerLink(net::Loop& loop, std::string socket, Handlers handlers)
+    : loop_(loop), socket_(std::move(socket)), handlers_(std::move(handlers)) {
   Redial();
 }
 
@@ -23,40 +25,66 @@ void ControllerLink::SetTarget(protocol::Target target) {
 void ControllerLink::NodesChanged() { Send(protocol::NodesChanged{}); }
 
 void ControllerLink::RequestStatus(Duration patience, OnStatus on_status) {
-  const std::int64_t id = next_id_++;
+  const std::int64_t id = next_waiter_++;
   Waiter& waiter = waiters_.try_emplace(id, loop_).first->second;
   waiter.on_status = std::move(on_status);
+  // Otherwise a controller that always needs longer than our patience would never be heard.
+  waiter.question = open_ && open_->overdue && !open_->outdated ? open_->id : next_question_;
   waiter.deadline.After(patience, [this, id] {
     silent_ = true;
-    Answer({.id = id});
+    if (open_) open_->overdue = true;
+    handlers_.on_reply({});
+    GiveUp(id);
   });
-  Send(protocol::StatusRequest{.id = id});
+  AskIfDue();
 }
 
 void ControllerLink::Close() {
   link_.reset();
-  while (!waiters_.empty()) Answer({.id = waiters_.begin()->first});
+  while (!waiters_.empty()) GiveUp(waiters_.begin()->first);
 }
 
 void ControllerLink::OnConnect() {
+  open_.reset();
   Send(protocol::NodesChanged{});
   if (target_) Send(*target_);
-  for (const auto& [id, waiter] : waiters_) Send(protocol::StatusRequest{.id = id});
-  on_change_();
+  AskIfDue();
+  handlers_.on_change();
 }
 
 void ControllerLink::OnMessage(std::string_view text) {
-  auto message = protocol::Decode<protocol::FromController>(text);
+  const auto message = protocol::Decode<protocol::FromController>(text);
   silent_ = false;
-  auto* reply = std::get_if<protocol::StatusReply>(&message);
-  reply != nullptr ? Answer(std::move(*reply)) : on_change_();
+  const auto* reply = std::get_if<protocol::StatusReply>(&message);
+  reply != nullptr ? Answer(*reply) : handlers_.on_change();
 }
 
-void ControllerLink::Answer(protocol::StatusReply reply) {
-  if (auto waiter = waiters_.extract(reply.id)) waiter.mapped().on_status(std::move(reply));
+void ControllerLink::AskIfDue() {
+  if (open_ || waiters_.empty()) return;
+  const std::int64_t id = next_question_++;
+  Send(protocol::StatusRequest{.id = id});
+  open_ = {.id = id};
+}
+
+// The requests are called last, since one of them may destroy the link.
+void ControllerLink::Answer(const protocol::StatusReply& reply) {
+  std::vector<OnStatus> answered;
+  for (auto& [id, waiter] : waiters_) {
+    if (waiter.question <= reply.id) answered.push_back(std::move(waiter.on_status));
+  }
+  std::erase_if(waiters_, [&](const auto& entry) { return entry.second.question <= reply.id; });
+  open_.reset();
+  AskIfDue();
+  handlers_.on_reply(reply);
+  for (const OnStatus& on_status : answered) on_status(reply);
+}
+
+void ControllerLink::GiveUp(std::int64_t waiter) {
+  if (auto found = waiters_.extract(waiter)) found.mapped().on_status({});
 }
 
 void ControllerLink::Send(const protocol::ToController& message) {
+  if (open_) open_->outdated = true;
   if (link_ && link_->connected()) link_->Send(protocol::Encode(message));
 }
 

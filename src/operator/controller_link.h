@@ -1,4 +1,7 @@
 // The operator's connection to one cluster's controller, which lasts through its restarts.
+//
+// At most one status question is on its way, and requests share it, so a slow controller is never
+// given a backlog.
 #pragma once
 
 #include <cstdint>
@@ -15,10 +18,14 @@ namespace muster::service {
 class ControllerLink {
  public:
   // Given no status and no error, the controller did not answer in time.
-  using OnStatus = std::function<void(protocol::StatusReply)>;
+  using OnStatus = std::function<void(const protocol::StatusReply&)>;
 
-  // `on_change` is called when the status may have changed.
-  ControllerLink(net::Loop& loop, std::string socket, net::Callback on_change);
+  struct Handlers {
+    net::Callback on_change;  // The status may have changed.
+    OnStatus on_reply;  // Sees every answer and timeout before the requests do, late ones too.
+  };
+
+  ControllerLink(net::Loop& loop, std::string socket, Handlers handlers);
 
   // Dials without delay, for a controller that has just been started.
   void Redial();
@@ -41,20 +48,31 @@ class ControllerLink {
 
     net::Timer deadline;
     OnStatus on_status;
+    std::int64_t question = 0;  // The first whose answer is new enough.
+  };
+
+  struct Question {
+    std::int64_t id = 0;
+    bool overdue = false;
+    bool outdated = false;  // Something else was sent after it.
   };
 
   void OnConnect();
   void OnMessage(std::string_view text);
-  void Answer(protocol::StatusReply reply);
+  void AskIfDue();
+  void Answer(const protocol::StatusReply& reply);
+  void GiveUp(std::int64_t waiter);
   void Send(const protocol::ToController& message);
 
   net::Loop& loop_;
   std::string socket_;
-  net::Callback on_change_;
+  Handlers handlers_;
   std::optional<net::Link> link_;
   std::optional<protocol::Target> target_;
   bool silent_ = false;
-  std::int64_t next_id_ = 1;
+  std::optional<Question> open_;
+  std::int64_t next_question_ = 1;
+  std::int64_t next_waiter_ = 1;
   std::map<std::int64_t, Waiter> waiters_;
 };
 

@@ -51,15 +51,15 @@ void Supervisor::RequestStatus(std::function<void(ServiceStatus)> on_status) {
   // Shared by the questions, of which the last to be answered calls back.
   const auto unanswered = std::make_shared<std::size_t>(controllers_.size());
   const auto on_reply = [this, unanswered, on_status = std::move(on_status)](
-                            const ClusterId& cluster, protocol::StatusReply reply) {
+                            const ClusterId& cluster, const protocol::StatusReply& reply) {
     if (reply.status && !asked_.contains(cluster)) {
-      Handle(ControllerReplied{.cluster = cluster, .reply = std::move(reply)});
+      Handle(ControllerReplied{.cluster = cluster, .reply = reply});
     }
     if (--*unanswered == 0) on_status(LastStatus());
   };
   for (auto& [cluster, controller] : controllers_) {
     const Duration patience = controller.link().silent() ? kPatienceWithTheSilent : kStatusPatience;
-    controller.RequestStatus(patience, std::bind_front(on_reply, cluster));
+    controller.link().RequestStatus(patience, std::bind_front(on_reply, cluster));
   }
 }
 
@@ -140,13 +140,13 @@ void Supervisor::Run(SendTarget command) {
 }
 
 void Supervisor::Run(const AskStatus& command) {
-  const auto on_status = [this, cluster = command.cluster](protocol::StatusReply reply) {
+  const auto on_status = [this, cluster = command.cluster](const protocol::StatusReply& reply) {
     asked_.erase(cluster);
     if (!reply.error.empty() || !store_failure_.empty()) KillSilentControllers();
-    Handle(ControllerReplied{.cluster = cluster, .reply = std::move(reply)});
+    Handle(ControllerReplied{.cluster = cluster, .reply = reply});
   };
   asked_.insert(command.cluster);
-  controllers_.at(command.cluster).RequestStatus(kStatusPatience, on_status);
+  controllers_.at(command.cluster).link().RequestStatus(kStatusPatience, on_status);
 }
 
 void Supervisor::Run(const DeleteCluster& command) {

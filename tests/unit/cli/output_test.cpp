@@ -114,6 +114,14 @@ TEST_F(ProgressTest, TheReportHasARowForEachReplica) {
             "    1     bbbb     STARTING  -     4      -    needs 1 GPU\n");
 }
 
+TEST_F(ProgressTest, TheReportGivesAReasonOnce) {
+  app.message = Model().message = "No room for 2 replicas: needs 1 GPU";
+  Model().replicas.assign(2, {.state = "STARTING", .waiting = "needs 1 GPU"});
+  const std::string report = StatusReport(status, {});
+  EXPECT_THAT(report, testing::HasSubstr(app.message));
+  EXPECT_EQ(report.find("needs 1 GPU"), report.rfind("needs 1 GPU"));
+}
+
 TEST_F(ProgressTest, TheReportShowsGangsTheLoadAndTheCapacity) {
   status.target_capacity = 50;
   Model().load = 2.54;
