@@ -140,7 +140,7 @@ TEST_F(RunnerTest, AHostIsConfiguredAndCaughtWhenItStopsAnswering) {
   rig->Send(1, 0, orders);
   EXPECT_EQ(rig.Await(1, Phase::kUnhealthy).applied, orders.settings);
   EXPECT_THAT(ReadFile(LogFile(1)),
-              AllOf(HasSubstr(R"("deployment":"shell","rank":0,"replica":"r1")"),
+              AllOf(HasSubstr(R"("deployment":"shell","gang":null,"rank":0,"replica":"r1")"),
                     HasSubstr(R"({"force":false,"settings":{"local_rank":2,"max_ongoing_requests")"
                               R"(:5,"node_rank":1,"user_config":"[1]","world_size":3})")));
 }
