@@ -47,7 +47,7 @@ wheel: packages-build .venv/pip.stamp
 	$(PIP) wheel --no-deps --wheel-dir $(DIST) .
 
 bench: build packages-bench .venv/bench.stamp
-	$(BUILD) --target muster-core-bench
+	$(BUILD) --target muster-core-bench muster-placement-bench
 	.venv/bin/python -m bench $(BENCH_ARGS)
 
 sim: configure

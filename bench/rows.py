@@ -147,5 +147,5 @@ def task_memory(settings: Settings) -> Result:
 
 ROWS: dict[str, Callable[[Settings], Result]] = {
     row.__name__: row
-    for row in (rate, start, memory, cpu, sweep, recovery, wake, wake_fastapi, core)
+    for row in (rate, start, memory, cpu, sweep, recovery, wake, wake_fastapi, core, placement)
 } | {row.__name__: row for row in (tasks, task_pipeline, calls, call_pipeline, task_memory)}

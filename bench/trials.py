@@ -64,6 +64,10 @@ def core(system: System, seconds: int) -> Figures:
     return json.loads(subprocess.check_output([ROOT / "build/release/bin/muster-core-bench"]))
 
 
+def placement(system: System, seconds: int) -> Figures:
+    return json.loads(subprocess.check_output([ROOT / "build/release/bin/muster-placement-bench"]))
+
+
 def _await_reply(url: str) -> None:
     wait_for(lambda: get(url) == b"ok", "the first reply")
 

@@ -13,3 +13,6 @@ target_link_libraries(muster-core-bench PRIVATE muster_sim)
 add_subdirectory(seeds)
 add_subdirectory(service)
 add_subdirectory(tasks)
+
+add_executable(muster-placement-bench placement_bench.cpp)
+target_link_libraries(muster-placement-bench PRIVATE muster_scheduler)

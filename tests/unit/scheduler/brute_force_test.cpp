@@ -13,7 +13,7 @@ bool Uses(const std::vector<Share>& shares, const NodeName& node) {
 }
 
 void ExpectTheBestKindOfPlace(ReservationRequest request, const spec::Selector& tier,
-                              std::vector<Node> nodes, const std::vector<Share>& booked,
+                              const std::vector<Node>& nodes, const std::vector<Share>& booked,
                               const std::vector<Share>& shares) {
   EXPECT_TRUE(BruteForce(nodes, booked).Allows(request, tier, shares));
   const bool avoided = !Uses(shares, request.avoid);
