@@ -43,9 +43,9 @@ def _make_dual(name: str, traceback: str, cause: BaseException, pid: int) -> Ray
     kind: type = type(cause)
     try:
         dual: RayTaskError = _built_in_base(kind).__new__(_dual_class(kind), *cause.args)
-    except TypeError:
+        dual.args = cause.args
+    except (AttributeError, TypeError):
         return plain
-    dual.args = cause.args
     vars(dual).update(vars(cause), **vars(plain))
     return dual
 

@@ -204,6 +204,62 @@ def test_kill_is_final_unless_it_allows_a_restart():
         get(counter.add.remote())
 
 
+def test_a_kill_that_allows_a_restart_waits_for_an_actor_that_has_no_worker_yet():
+    blocker = Counter.options(num_cpus=2).remote()
+    get(blocker.add.remote())
+    counter = Counter.options(num_cpus=1, max_restarts=1).remote()
+    ray.kill(counter, no_restart=False)
+    ray.kill(blocker)
+    assert get(
+        counter.run.remote(lambda: ray.get_runtime_context().was_current_actor_reconstructed)
+    )
+
+
+def test_a_constructor_that_keeps_crashing_is_reported(capsys, monkeypatch):
+    monkeypatch.setattr("muster._tasks.notices._PATIENCE_S", 0)
+
+    @ray.remote(max_restarts=-1)
+    class Doomed:
+        def __init__(self):
+            os._exit(3)
+
+    doomed = Doomed.remote()
+    wait_for_text(capsys, "err", "Actor Doomed is restarting: The process exited with status 3")
+    ray.kill(doomed)
+
+
+def test_a_constructor_can_be_async():
+    @ray.remote
+    class Loader:
+        async def __init__(self, load):
+            self.model = await asyncio.to_thread(load)
+
+        def read(self):
+            return self.model
+
+    assert get(Loader.remote(lambda: "weights").read.remote()) == "weights"
+    with pytest.raises(exceptions.ActorDiedError, match="ZeroDivisionError"):
+        get(Loader.remote(lambda: 1 / 0).read.remote())
+
+
+@pytest.mark.parametrize("method", ["from_a_task", "from_a_thread"])
+def test_exit_actor_works_in_the_background(method):
+    @ray.remote(max_restarts=-1)
+    class Quitter:
+        async def stop(self):
+            ray.actor.exit_actor()
+
+        async def from_a_task(self):
+            await asyncio.create_task(self.stop())
+
+        async def from_a_thread(self):
+            threading.Thread(target=ray.actor.exit_actor).start()
+            await asyncio.Event().wait()
+
+    with pytest.raises(exceptions.ActorDiedError, match="exit_actor"):
+        get(getattr(Quitter.remote(), method).remote())
+
+
 def test_exit_actor_does_not_restart():
     counter = Counter.options(max_restarts=-1, max_task_retries=-1).remote()
     pid, *ended = (counter.run.remote(f) for f in (os.getpid, ray.actor.exit_actor, os.getpid))

@@ -1,8 +1,10 @@
 """Tasks, references and errors, on one node."""
 
 import asyncio
+import importlib
 import os
 import pickle
+import sys
 import threading
 
 import numpy as np
@@ -11,7 +13,7 @@ import pytest
 import muster as ray
 from harness import PATIENCE_S, is_alive, wait_for
 from muster import exceptions
-from task_helpers import attempt, echo, hold
+from task_helpers import Counter, attempt, echo, hold
 from task_rig import get, node_spec, shared_service, wait_for_text, wait_until_all_is_free
 
 service = shared_service(node_spec("main", {"zone": "a"}, CPU=2, GPU=2, disk=1))
@@ -146,6 +148,35 @@ def test_exceptions_that_pickle_badly_still_arrive():
     assert caught.value.status == 429
     with pytest.raises(exceptions.UnserializableException, match="429 slow down"):
         get(call.remote(refuse, threading.Lock))
+
+
+def test_an_error_whose_class_the_caller_lacks_keeps_its_traceback(tmp_path):
+    (tmp_path / "only_there.py").write_text("class Rare(Exception): ...")
+
+    def fail():
+        sys.path.append(str(tmp_path))
+        raise importlib.import_module("only_there").Rare("the true cause")
+
+    with pytest.raises(exceptions.RayTaskError, match="Rare: the true cause") as caught:
+        get(call.remote(fail))
+    assert "No module named 'only_there'" in str(caught.value.cause)
+
+
+def test_an_error_whose_args_cannot_be_set_still_arrives():
+    class Fixed(Exception):
+        args = property(lambda self: ())
+
+    def fail():
+        raise Fixed
+
+    with pytest.raises(exceptions.RayTaskError, match="Fixed"):
+        get(call.remote(fail))
+
+
+def test_a_task_that_keeps_killing_its_worker_is_reported(capsys):
+    ref = call.options(max_retries=-1).remote(lambda: attempt() == 5 or os._exit(3))
+    assert get(ref)
+    wait_for_text(capsys, "err", "Task call is on its retry 5: The process exited with status 3")
 
 
 def test_a_failed_argument_fails_a_whole_chain_unrun(journal):
@@ -300,6 +331,7 @@ def test_an_infeasible_task_says_what_it_waits_for_and_runs_once_that_is_there(s
         (lambda: echo.options(retry_exceptions=[3]).remote(), TypeError, "retry_exceptions"),
         (lambda: echo.options(resources={"a": object()}).remote(), ValueError, "plain data"),
         (lambda: echo.options(runtime_env={"pip": ["a"]}).remote(), ValueError, "pip"),
+        (lambda: Counter.options(max_concurrency=2.0).remote(), ValueError, "must be an int"),
         (lambda: ray.get([1]), TypeError, "an item of type int"),
         (lambda: ray.get(1), ValueError, "not int"),
         (lambda: ray.get_actor("\udc80"), ValueError, "surrogate"),

@@ -59,6 +59,18 @@ def test_a_long_queue_gives_other_tasks_their_turn(journal):
     get(queue)
 
 
+def test_more_requests_at_once_than_the_controller_allows_take_turns(journal):
+    gate = hold.remote(journal)
+    kinds = [echo.options(resources={f"absent-{n}": 1}) for n in range(260)]
+    stuck = [kind.remote(gate) for kind in kinds for _ in range(16)]
+    last = echo.options(num_cpus=0.25).remote(gate)
+    journal.add("go")
+    assert get(last) == get(gate)
+    for ref in stuck:
+        ray.cancel(ref)
+    assert get(echo.remote(1)) == 1
+
+
 def test_a_cancelled_task_that_was_waiting_never_runs(journal):
     running = hold.options(num_cpus=2).remote(journal)
     journal.wait_for("holding")

@@ -55,8 +55,8 @@ class ActorChannel:
         if self._is_dead:
             return
         self.watch()
-        if may_restart and self._state is None:
-            self._is_restart_wanted = True
+        if may_restart and not (self._state and self._state["worker"]):
+            self._is_restart_wanted = True  # The controller would find nothing to kill yet.
             return
         incarnation = self._state["incarnation"] if may_restart and self._state else None
         # No later call may slip in ahead of the signal.
@@ -87,7 +87,10 @@ class ActorChannel:
 
     def on_changed(self, state: Fields) -> None:
         self._state = state
-        self._notice.follow(self._title, state["wait"])
+        if state["state"] == "restarting" and state["wait"] is None:
+            self._notice.set(f"{self._title} is restarting: {state['reason']}")
+        else:
+            self._notice.follow(self._title, state["wait"])
         if self._is_restart_wanted:
             self._is_restart_wanted = False
             self.kill(KILLED, may_restart=True)

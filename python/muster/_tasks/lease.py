@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 _PIPELINE_CALLS = 64
 _PIPELINE_BYTES = 1 << 20
 
+# A task with no limit on its retries could otherwise kill workers for ever in silence.
+_RETRY_TO_REPORT = 5
+
 _RETRIED_ENDINGS = {
     "worker_died": exceptions.WorkerCrashedError,
     "node_died": exceptions.NodeDiedError,
@@ -167,6 +170,9 @@ class Lease:
             if not call.results:  # It was cancelled meanwhile.
                 continue
             if ending in _RETRIED_ENDINGS and call.take_retry(is_free=ending == "preempted"):
+                if call.attempt == _RETRY_TO_REPORT:
+                    name, reason = call.routine.terms.name, self._ending["reason"]
+                    self._notice.tell(f"Task {name} is on its retry {call.attempt}: {reason}")
                 self.pool.retry(call, self._ending["avoid"])
             else:
                 call.fail(_error(call, self._ending))

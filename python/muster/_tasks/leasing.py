@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from muster._tasks.control import Fields
 from muster._tasks.lease import Lease
+from muster._tasks.notices import Notice
 from muster._tasks.pool import Pool
 from muster._tasks.worker_link import WorkerLink
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 # Long enough to carry a loop that runs one task at a time, and too short for others to notice.
 _KEEP_IDLE_S = 0.02
+_MAX_LEASES = 4000  # The controller dismisses a process that has over 4,096.
 
 
 class Leasing:
@@ -32,6 +34,8 @@ class Leasing:
         self._links: weakref.WeakValueDictionary[int, WorkerLink] = weakref.WeakValueDictionary()
         self._untidy: set[Pool] = set()  # They may hold more than they need.
         self._is_timer_set = False
+        self._held_back: dict[Pool, None] = {}  # By `_MAX_LEASES`, the earliest first.
+        self._notice = Notice(runtime.loop)
         runtime.control.handlers |= {
             "lease_waiting": functools.partial(self._pass_on, Lease.on_waiting),
             "lease_granted": functools.partial(self._pass_on, Lease.on_granted),
@@ -50,6 +54,19 @@ class Leasing:
 
     def forget(self, lease: Lease) -> None:
         del self.leases[lease.number]
+        if self._held_back:
+            self.runtime.loop.post(self._resume)
+
+    def allow(self, pool: Pool, wanted: int) -> int:
+        """How many new leases it may have. If that is too few, it will be told to ask again."""
+        allowed = min(wanted, max(_MAX_LEASES - len(self.leases), 0))
+        if allowed < wanted:
+            self._held_back[pool] = None
+            self._notice.set(
+                f"Tasks are waiting behind {_MAX_LEASES:,} requests for workers, the most that a "
+                "process may have; give tasks fewer different options"
+            )
+        return allowed
 
     def link_to(self, worker: int) -> WorkerLink:
         link = self._links.get(worker)
@@ -73,6 +90,14 @@ class Leasing:
         for pool in pools:
             if pool.release_spare(idle_before):
                 self.tidy_soon(pool)
+
+    def _resume(self) -> None:
+        while self._held_back and len(self.leases) < _MAX_LEASES:
+            pool = next(iter(self._held_back))
+            del self._held_back[pool]
+            pool.ask_for_more()
+        if not self._held_back:
+            self._notice.clear()
 
     def _on_timer(self) -> None:
         self._is_timer_set = False

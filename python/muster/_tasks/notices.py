@@ -24,6 +24,11 @@ class Notice:
         if self._timer is None:
             self._timer = self._loop.events.call_later(_PATIENCE_S, self._print)
 
+    def tell(self, text: str) -> None:
+        """Prints it now."""
+        self._text = text
+        self._print()
+
     def follow(self, subject: str, wait: dict[str, Any] | None) -> None:
         """Takes the controller's word. A request that no node could fit is reported at once."""
         if wait is None:

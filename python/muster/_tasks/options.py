@@ -13,6 +13,10 @@ Options = dict[str, Any]
 
 _STRATEGY = "scheduling_strategy"
 
+# Python counts with these itself, whereas the controller would take 2.0 or "2" for 2.
+_COUNTS = frozenset(("max_concurrency", "max_task_retries", "num_returns"))
+_STREAMING = ("streaming", "dynamic")
+
 # The older spelling of PlacementGroupSchedulingStrategy's arguments.
 _GROUP_KEYS = (
     "placement_group",
@@ -35,6 +39,9 @@ def spell(given: Options, inherited: str) -> tuple[Options, str]:
     options = {key: value for key, value in given.items() if value is not None}
     if isinstance(options.get("retry_exceptions"), list | tuple):
         options["retry_exceptions"] = True
+    for key in _COUNTS & options.keys():
+        if not hasattr(options[key], "__index__") and options[key] not in _STREAMING:
+            raise ValueError(f"{key} must be an int, not {options[key]!r}")
     parent: Options = json.loads(inherited) if inherited else {}
     legacy = _spell_strategy(options, parent) | _merge_variables(options, parent)
     return options, to_json(legacy) if legacy else ""
@@ -82,7 +89,7 @@ def pack_retry_exceptions(option: object) -> bool | bytes:
 def refuse_generator(name: str, is_generator: bool, options: Options) -> None:
     """A generator is fine as a way to return a fixed number of values."""
     count = options.get("num_returns", 1)
-    if count in ("streaming", "dynamic") or (is_generator and count == 1):
+    if count in _STREAMING or (is_generator and count == 1):
         raise unsupported(f"streaming generators, such as {name}; return a list instead")
 
 

@@ -40,7 +40,7 @@ class Pool:
         if len(self._queue) == 1:
             self._dispatch()
         else:
-            self._ask_for_more()
+            self.ask_for_more()
 
     def withdraw(self, call: Call) -> None:
         self._queue.pop(call, None)
@@ -93,7 +93,7 @@ class Pool:
             else:
                 self._idle[lease] = None
                 self._leasing.on_idle(lease)
-        self._ask_for_more()
+        self.ask_for_more()
 
     def forget(self, lease: Lease) -> None:
         for leases in (self._asking, self._waiting, self._granted, self._idle):
@@ -111,6 +111,19 @@ class Pool:
             lease.release()
         return bool(self._idle)
 
+    def ask_for_more(self) -> None:
+        most = _MAX_WAITING if self._waiting else _MAX_ASKING
+        wanted = min(len(self._queue), most, _MAX_LEASES - len(self._granted))
+        lacking = wanted - len(self._asking)
+        if lacking < 0:
+            self._leasing.tidy_soon(self)
+        elif lacking > 0:
+            self._leasing.release_spare()
+            for _ in range(self._leasing.allow(self, lacking)):
+                lease = Lease(self._leasing, self)
+                self._asking[lease] = None
+                lease.ask()
+
     def _dispatch(self) -> None:
         while self._queue and self._idle:
             lease, _ = self._idle.popitem()
@@ -122,22 +135,9 @@ class Pool:
             if not self._queue:
                 return
             self._fill(lease)
-        self._ask_for_more()
+        self.ask_for_more()
 
     def _fill(self, lease: Lease) -> None:
         while self._queue and lease.has_room():
             self._idle.pop(lease, None)
             lease.run(self._queue.popitem(last=False)[0])
-
-    def _ask_for_more(self) -> None:
-        most = _MAX_WAITING if self._waiting else _MAX_ASKING
-        wanted = min(len(self._queue), most, _MAX_LEASES - len(self._granted))
-        lacking = wanted - len(self._asking)
-        if lacking < 0:
-            self._leasing.tidy_soon(self)
-        elif lacking > 0:
-            self._leasing.release_spare()
-            for _ in range(lacking):
-                lease = Lease(self._leasing, self)
-                self._asking[lease] = None
-                lease.ask()

@@ -20,6 +20,14 @@ from muster._tasks.worker.server import Worker
 _LONGEST_REASON = 15_000
 
 
+async def _instantiate(cls: Any, positional: list[Any], named: dict[str, Any]) -> object:
+    if not inspect.iscoroutinefunction(cls.__init__):
+        return cls(*positional, **named)
+    actor = cls.__new__(cls)
+    await actor.__init__(*positional, **named)
+    return actor
+
+
 class ActorRunner:
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
@@ -33,8 +41,12 @@ class ActorRunner:
         except Exception as error:
             self._fail_to_construct(error)
         self._worker.description, self._worker.legacy = blueprint.description, blueprint.legacy
+        threading.excepthook = functools.partial(self._on_thread_failure, threading.excepthook)
         if blueprint.is_async:
-            new_event_loop().run_until_complete(self._work_on_loop(blueprint))
+            try:
+                new_event_loop().run_until_complete(self._work_on_loop(blueprint))
+            except SystemExit as request:  # From an asyncio task that the actor made.
+                self._exit(request)
         self._construct(blueprint)
         inbox = Inbox()
         self._open(inbox.put)
@@ -46,6 +58,13 @@ class ActorRunner:
         try:
             positional, named = load_arguments(blueprint.arguments, blueprint.dependencies)
             self._actor = blueprint.cls.load()(*positional, **named)
+        except BaseException as error:
+            self._fail_to_construct(error)
+
+    async def _construct_on_loop(self, blueprint: Blueprint) -> None:
+        try:
+            positional, named = load_arguments(blueprint.arguments, blueprint.dependencies)
+            self._actor = await _instantiate(blueprint.cls.load(), positional, named)
         except BaseException as error:
             self._fail_to_construct(error)
 
@@ -72,7 +91,7 @@ class ActorRunner:
         return job.caller.finish(job, outcome)
 
     async def _work_on_loop(self, blueprint: Blueprint) -> None:
-        self._construct(blueprint)
+        await self._construct_on_loop(blueprint)
         loop = asyncio.get_running_loop()
         room = asyncio.Semaphore(blueprint.concurrency)
 
@@ -102,6 +121,13 @@ class ActorRunner:
                 outcome = job.raised(error)
             job.interrupt = None
             job.caller.reply(job.caller.finish(job, outcome))
+
+    def _on_thread_failure(
+        self, otherwise: Callable[[threading.ExceptHookArgs], object], how: threading.ExceptHookArgs
+    ) -> None:
+        if isinstance(how.exc_value, ActorExit):
+            self._exit(how.exc_value)
+        otherwise(how)
 
     def _exit(self, request: SystemExit) -> NoReturn:
         if isinstance(request, ActorExit):
