@@ -1,6 +1,7 @@
 """Tasks, references and errors, on one node."""
 
 import asyncio
+import concurrent.futures
 import importlib
 import os
 import pickle
@@ -267,6 +268,14 @@ def test_children_inherit_env_vars():
 
     outer = call.options(runtime_env={"env_vars": {"A": "outer 🙂", "B": "outer"}})
     assert get(outer.remote(child)) == ("outer 🙂", "inner")
+
+
+def test_children_that_a_tasks_thread_submits_inherit_too():
+    def parent():
+        with concurrent.futures.ThreadPoolExecutor() as threads:
+            return ray.get(threads.submit(call.remote, lambda: os.environ.get("COLOUR")).result())
+
+    assert get(call.options(runtime_env={"env_vars": {"COLOUR": "red"}}).remote(parent)) == "red"
 
 
 def test_output_reaches_the_driver(capsys):

@@ -27,11 +27,7 @@ _GROUP_KEYS = (
 
 def current_legacy() -> str:
     """The options that a call made here inherits from the task or actor that makes it."""
-    worker = process.worker
-    if worker is None:
-        return ""
-    job = process.job.get()
-    return job.terms.legacy if job and job.function else worker.legacy
+    return process.worker.legacy if process.worker else ""
 
 
 def spell(given: Options, inherited: str) -> tuple[Options, str]:

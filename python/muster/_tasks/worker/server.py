@@ -22,7 +22,7 @@ class Worker:
         self.runtime = runtime
         self.brief = brief
         self.description = ""  # Of its actor.
-        self.legacy = ""  # The options that the children of its actor inherit.
+        self.legacy = ""  # The options that the children of its actor or latest task inherit.
         self.accept: Callable[[Job], object]
         # Writes replies for the loop, which must never wait for a caller.
         self.postbox = concurrent.futures.ThreadPoolExecutor(1, "muster-replies")

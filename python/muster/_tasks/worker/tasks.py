@@ -53,6 +53,7 @@ class TaskRunner:
     def _run(self, job: Job) -> bytes:
         self._began_at = began_at = time.monotonic()
         process.job.set(job)
+        self._worker.legacy = job.terms.legacy
         values, flags = _run_interruptibly(job)
         process.job.set(None)
         self._began_at = 0
