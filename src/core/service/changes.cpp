@@ -95,9 +95,10 @@ void Advance(ServiceRecord& record, Intent intent, std::string cause, Time now) 
       cluster.kept = WorkloadOf(record);
     }
   }
+  if (!Repeats(record.intent, intent)) record.fleet.failover_attempts = 0;
   record.intent = std::move(intent);
   ++record.revision;
-  if (Remember(record, std::move(cause), now)) record.fleet.failover_attempts = 0;
+  Remember(record, std::move(cause), now);
 }
 
 // The user has spoken, so what failed may be tried again, and what is in force is not undone.

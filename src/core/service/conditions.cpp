@@ -76,6 +76,17 @@ Condition UpgradeFailed(const Situation& is) {
                            is.fleet.upgrade_failure));
 }
 
+Condition ClusterConfigDeferred(const Situation& is) {
+  const ClusterRecord* active = is.fleet.Find(Role::kActive);
+  if (is.options().upgrade.type != spec::UpgradeType::kNone || active == nullptr ||
+      active->config == is.stored.intent.cluster) {
+    return {};
+  }
+  return Holds("UpgradeStrategyNone",
+               "The changed rayClusterConfig takes effect with the next cluster, which a failover, "
+               "a resumption or another upgradeStrategy makes.");
+}
+
 // Why the active cluster calls for a replacement that it does not have.
 std::optional<std::string> UnansweredCause(const Situation& is) {
   const ClusterRecord* active = is.fleet.Find(Role::kActive);
@@ -121,11 +132,12 @@ Condition Suspended(const Situation& is) {
 }  // namespace
 
 std::vector<Condition> ConditionsOf(const Situation& is) {
-  const std::array<std::pair<const char*, Condition (*)(const Situation&)>, 8> kinds{{
+  const std::array<std::pair<const char*, Condition (*)(const Situation&)>, 9> kinds{{
       {"Ready", Ready},
       {"UpgradeInProgress", UpgradeInProgress},
       {"RollbackInProgress", RollbackInProgress},
       {"UpgradeFailed", UpgradeFailed},
+      {"ClusterConfigDeferred", ClusterConfigDeferred},
       {"FailoverInProgress", FailoverInProgress},
       {"FailoverAttemptsSpent", FailoverAttemptsSpent},
       {"Suspending", Suspending},

@@ -6,17 +6,54 @@
 
 #include <fmt/core.h>
 
+#include "base/json.h"
 #include "service/refusal.h"
 
 namespace muster::service {
 namespace {
 
-bool SameConfig(const Intent& left, const Intent& right) {
+// A restart is the same config again, unless serve.run made it.
+spec::Submission Substance(const spec::Submission& submission) {
+  spec::Submission app = Essence(submission);
+  if (app.declarative) app.code.restarts = 0;
+  return app;
+}
+
+// Whether a rollback from one to the other would be pointless.
+bool SameSubstance(const Intent& left, const Intent& right) {
   const auto settings = [](const Intent& intent) {
-    return std::tie(intent.http, intent.target_capacity, intent.service, intent.cluster);
+    return std::tie(intent.http, intent.target_capacity, intent.cluster);
   };
   return settings(left) == settings(right) &&
-         std::ranges::equal(left.apps, right.apps, {}, Essence, Essence);
+         std::ranges::equal(left.apps, right.apps, {}, Substance, Substance);
+}
+
+// The present `service` keys, with the earlier cluster config among them.
+spec::JsonText SubmittedAfterRollback(const Intent& present, const Intent& earlier) {
+  using nlohmann::json;
+  const json::json_pointer cluster("/service/rayClusterConfig");
+  const json before = json::parse(earlier.submitted);
+  json after = json::parse(present.submitted);
+  if (before.contains(cluster)) {
+    after[cluster] = before.at(cluster);
+  } else if (after.contains(cluster)) {
+    after[cluster.parent_pointer()].erase(cluster.back());
+  }
+  return Dump(after);
+}
+
+const Revision& Find(const ServiceRecord& record, std::optional<std::int64_t> revision) {
+  const std::vector<Revision>& history = record.history;
+  if (history.size() < (revision ? 1 : 2)) {
+    throw Refusal(Refusal::Kind::kConflict, "there is no earlier revision to roll back to");
+  }
+  if (!revision) return history[history.size() - 2];
+  if (*revision < history.front().number || *revision > record.revision) {
+    throw Refusal(Refusal::Kind::kNotFound,
+                  fmt::format("there is no revision {}: the history holds {} to {}", *revision,
+                              history.front().number, record.revision));
+  }
+  return *std::prev(std::ranges::upper_bound(history, *revision, {}, &Revision::number));
 }
 
 }  // namespace
@@ -29,26 +66,26 @@ spec::Submission Essence(spec::Submission app) {
   return app;
 }
 
-bool Remember(ServiceRecord& record, std::string cause, Time now) {
+bool Repeats(const Intent& left, const Intent& right) {
+  return SameSubstance(left, right) && left.service == right.service &&
+         std::ranges::equal(left.apps, right.apps, {}, Essence, Essence);
+}
+
+void Remember(ServiceRecord& record, std::string cause, Time now) {
   std::vector<Revision>& history = record.history;
-  if (!history.empty() && SameConfig(history.back().intent, record.intent)) return false;
+  if (!history.empty() && SameSubstance(history.back().intent, record.intent)) {
+    history.back().intent = record.intent;
+    return;
+  }
   if (history.size() >= kMaxHistory) history.erase(history.begin());
   history.push_back({record.revision, now, std::move(cause), record.intent});
-  return true;
 }
 
 Revision Recall(const ServiceRecord& record, std::optional<std::int64_t> revision) {
-  const std::vector<Revision>& history = record.history;
-  if (history.size() < (revision ? 1 : 2)) {
-    throw Refusal(Refusal::Kind::kConflict, "there is no earlier revision to roll back to");
-  }
-  if (!revision) return history[history.size() - 2];
-  if (*revision < history.front().number || *revision > record.revision) {
-    throw Refusal(Refusal::Kind::kNotFound,
-                  fmt::format("there is no revision {}: the history holds {} to {}", *revision,
-                              history.front().number, record.revision));
-  }
-  return *std::prev(std::ranges::upper_bound(history, *revision, {}, &Revision::number));
+  Revision earlier = Find(record, revision);
+  earlier.intent.service = record.intent.service;
+  earlier.intent.submitted = SubmittedAfterRollback(record.intent, earlier.intent);
+  return earlier;
 }
 
 }  // namespace muster::service

@@ -35,8 +35,7 @@ MUSTER_FIELDS(ClusterOverview, id, role, purpose, created_at, revision, capacity
               traffic_percent, ready, message, timers)
 
 struct Condition {
-  // Ready, UpgradeInProgress, RollbackInProgress, UpgradeFailed, FailoverInProgress,
-  // FailoverAttemptsSpent, Suspending or Suspended.
+  // One of those that docs/failover.md lists, such as "Ready".
   std::string type;
   bool holds = false;
   std::string reason;  // A stable word, such as "WaitingForRoom". May be empty unless it holds.

@@ -154,6 +154,31 @@ TEST(Rollback, SkipsRepeatsAndRestoresTheSettings) {
   }
 }
 
+TEST(Rollback, KeepsHowTheServiceIsOperated) {
+  ConfigChange change{.apps = {App("a")}, .cluster = {{{"A", "1"}}}};
+  ServiceRecord record = WithConfig({}, change, kEarly);
+  change.service.suspend = true;
+  change.submitted = R"({"service":{"rayClusterConfig":1,"suspend":true}})";
+  record = WithConfig(record, change, kEarly);
+  const ConfigChange last{.apps = {App("a")},
+                          .service = {.upgrade = {.type = spec::UpgradeType::kIncremental}},
+                          .submitted = R"({"service":{"rayClusterConfig":2,"upgradeStrategy":3}})"};
+  const Intent intent = WithRollback(WithConfig(record, last, kLate), std::nullopt, kLate).intent;
+  EXPECT_EQ(intent.cluster, change.cluster);
+  EXPECT_EQ(intent.service, last.service);
+  EXPECT_EQ(intent.submitted, R"({"service":{"rayClusterConfig":1,"upgradeStrategy":3}})");
+}
+
+TEST(Rollback, GoesPastARestart) {
+  ServiceRecord record = WithConfig({}, {.apps = {App("a", "good:app")}}, kEarly);
+  record = WithConfig(record, {.apps = {App("a", "bad:app")}}, kEarly);
+  record.fleet.failover_attempts = 3;
+  record = WithConfig(record, {.apps = {App("a", "bad:app")}, .restart = true}, kEarly);
+  EXPECT_EQ(record.fleet.failover_attempts, 0);
+  EXPECT_EQ(WithRollback(record, std::nullopt, kLate).intent.apps[0].code,
+            App("a", "good:app").code);
+}
+
 TEST(Rollback, ReachesOnlyAsFarAsTheHistoryWhoseCodeIsKept) {
   const ServiceRecord record = WithVersions(12);
   EXPECT_EQ(CodeNamedBy(record).size(), kMaxHistory);

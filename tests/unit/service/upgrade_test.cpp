@@ -79,6 +79,7 @@ TEST_F(Upgrades, NoneKeepsTheClusterAndStillUpdatesItsApplications) {
   EXPECT_EQ(Made(), 1);
   EXPECT_EQ(Cluster("c1").RoomHeld(), 6);
   EXPECT_EQ(Cluster("c1").target.apps.at(0).code.env_vars.at("VERSION"), "1");
+  EXPECT_TRUE(ConditionOf("ClusterConfigDeferred").holds);
 }
 
 TEST_F(Upgrades, AnAppendedWorkerGroupOrAColdStartTakesNone) {
@@ -127,7 +128,7 @@ TEST_F(Upgrades, ASlowStarterHasNoShareAndTheOldClusterKeepsItsSize) {
   EXPECT_EQ(Split().pending_percent, 25);
 }
 
-TEST_F(Upgrades, ARollbackMidwayRunsTheStepsMirroredWhateverStrategyItRestores) {
+TEST_F(Upgrades, ARollbackMidwayRunsTheStepsMirrored) {
   Begin();
   BeginIncremental();
   UpgradeAsFarAs({50, 75, 50});
