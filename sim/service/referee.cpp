@@ -182,7 +182,11 @@ void Referee::OnSplit(const protocol::Split& next) {
            "{} gets {}% of the traffic before it is ready for that", id, share);
   };
   expect_proven(next.pending, next.pending_percent);
-  if (!next.active.empty() && next.active == last.pending) expect_proven(next.active, 100);
+  // Part of a cluster is better than one that has no room for any replica.
+  const ClusterModel* old = world_.Find(last.active);
+  const bool starved = old != nullptr && old->RoomHeld() == 0 && old->WaitsForRoom();
+  if (!next.active.empty() && next.active == last.pending && !starved)
+    expect_proven(next.active, 100);
   if (next.pending == last.pending && next.pending_percent < last.pending_percent) {
     world_.Reach(next.pending_percent > 0 ? Probe::kSteppedBack : Probe::kStartedOver);
   }

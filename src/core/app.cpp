@@ -1,6 +1,7 @@
 #include "core/app.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -133,15 +134,22 @@ void HandleImportLoss(Turn& turn, App& app, const std::string& reason) {
   Fail(turn, app, "The process that imports the application was lost again and again: " + reason);
 }
 
-// Returns whether the application's capacity or external scales have changed.
-bool NoteSizes(AppIntent& intent, const std::string& app, const protocol::Target& target) {
-  std::map<std::string, int> scales;
-  for (const protocol::Scale& scale : target.scales) {
-    if (scale.app == app) scales[scale.deployment] = scale.replicas;
+std::map<std::string, int> CountsOf(const std::string& app,
+                                    const std::vector<protocol::Scale>& all) {
+  std::map<std::string, int> counts;
+  for (const protocol::Scale& scale : all) {
+    if (scale.app == app) counts[scale.deployment] = scale.replicas;
   }
-  if (intent.capacity == target.capacity && intent.scales == scales) return false;
-  intent.capacity = target.capacity;
-  intent.scales = std::move(scales);
+  return counts;
+}
+
+// Returns whether the application's capacity, external scales or floors have changed.
+bool NoteSizes(AppIntent& intent, const std::string& app, const protocol::Target& target) {
+  const auto wanted =
+      std::tuple(target.capacity, CountsOf(app, target.scales), CountsOf(app, target.floors));
+  auto noted = std::tie(intent.capacity, intent.scales, intent.floors);
+  if (noted == wanted) return false;
+  noted = wanted;
   return true;
 }
 
@@ -150,6 +158,8 @@ void FollowSizes(Scope& scope) {
   const AppIntent& intent = scope.app.intent;
   const DeploymentRecord& record = scope.deployment.record;
   Sizing sizing = WithCapacity(record.sizing, record.target, intent.capacity);
+  const auto floor = intent.floors.find(record.target.launch.deployment);
+  sizing = WithFloor(sizing, record.target, floor == intent.floors.end() ? 0 : floor->second);
   const bool released = sizing.capacity != record.sizing.capacity;
   const bool takes_effect = !intent.import_epoch && intent.failure.empty() && !record.halted;
   const auto scale = intent.scales.find(record.target.launch.deployment);

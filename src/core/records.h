@@ -75,10 +75,11 @@ struct AppIntent {
   std::optional<std::string> proven_prefix;  // The prefix of the last release that proved itself.
   bool deleting = false;
   std::optional<double> capacity;
-  std::map<std::string, int> scales;  // By deployment.
+  std::map<std::string, int> scales;  // By deployment, as are the floors.
+  std::map<std::string, int> floors;
 };
 MUSTER_FIELDS(AppIntent, submission, import_epoch, imported, failure, docs_path, proven_prefix,
-              deleting, capacity, scales)
+              deleting, capacity, scales, floors)
 
 // Names a deployment within its application. The ingress has one name whatever the code calls it,
 // so that renaming it is an ordinary rolling update.

@@ -43,11 +43,21 @@ int ReplicasOf(const spec::Deployment& version, const Sizing& sizing) {
 }
 
 int FewestReplicasOf(const spec::Deployment& version, const Sizing& sizing) {
+  const spec::Autoscaling& config = *version.policy.autoscaling;
   // While capacity is being moved here, the traffic that will need it has yet to follow.
-  if (sizing.capacity_rose && sizing.capacity.value_or(kFullCapacity) < kFullCapacity) {
-    return InitialShare(version, sizing);
-  }
-  return ShareOf(version.policy.autoscaling->min_replicas, version, sizing);
+  const bool ramping =
+      sizing.capacity_rose && sizing.capacity.value_or(kFullCapacity) < kFullCapacity;
+  return std::clamp(
+      InWholeGangs(sizing.floor, version),
+      ramping ? InitialShare(version, sizing) : ShareOf(config.min_replicas, version, sizing),
+      ShareOf(config.max_replicas, version, sizing));
+}
+
+Sizing WithFloor(Sizing sizing, const spec::Deployment& version, int floor) {
+  if (floor == sizing.floor || !version.policy.autoscaling) return sizing;
+  sizing.autoscaled = ReplicasOf(version, sizing);
+  sizing.floor = floor;
+  return sizing;
 }
 
 Sizing WithCapacity(Sizing sizing, const spec::Deployment& version,

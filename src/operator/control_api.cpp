@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 
+#include "base/digest.h"
 #include "operator/api_requests.h"
 #include "operator/api_views.h"
 #include "operator/log_routes.h"
@@ -131,7 +132,8 @@ void ControlApi::Deploy(Call call) {
   ConfigRequest config{.config = ValueOrRefuse(checked),
                        .folder = request.folder,
                        .restart = request.restart,
-                       .refuse_missing_modules = true};
+                       .refuse_missing_modules = true,
+                       .digest = DigestOf(request.config)};
   parts_.editor.ApplyConfig(std::move(config),
                             Acknowledge(std::move(call.respond), std::move(checked.warnings)));
 }

@@ -26,12 +26,15 @@ Editor::Editor(net::Loop& loop, ServiceState& state, Supervisor& supervisor,
 void Editor::ApplyConfig(ConfigRequest request, OnOutcome on_outcome) {
   const auto taken = std::make_shared<ConfigChange>();
   Change change{.warnings = AddressWarnings(request.config.http)};
+  change.apply = [this, taken, digest = request.digest](const ServiceRecord& before) {
+    ServiceRecord after = WithConfig(before, *taken, loop_.Now());
+    after.intent.deployed_digest = digest;
+    return after;
+  };
   change.prepare = [this, taken, request = std::move(request)](const std::stop_token& stop) {
     *taken = TakeIn(request, surroundings_, code_store_, stop);
   };
-  change.apply = [this, taken](const ServiceRecord& record) {
-    return WithConfig(record, *taken, loop_.Now());
-  };
+
   Submit(std::move(change), std::move(on_outcome));
 }
 

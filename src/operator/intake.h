@@ -26,6 +26,7 @@ struct ConfigRequest {
   bool restart = false;
   // Ray's route instead accepts such a config, and lets the application fail.
   bool refuse_missing_modules = false;
+  std::string digest;  // Of the file, if `muster deploy` sent one.
 };
 
 ConfigChange TakeIn(const ConfigRequest& request, const Surroundings& surroundings,

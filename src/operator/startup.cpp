@@ -23,7 +23,7 @@ class Starter {
   Startup Run(Time now) && {
     // A new service makes no file until it has its ports.
     if (running_ || fs::exists(layout_.Records())) OpenState();
-    const bool apply_target = options_.target && TargetDigest() != record_.intent.target_digest;
+    const bool apply_target = options_.target && !TargetIsKnown();
     if (options_.target && apply_target) SetAddress(options_.target->value.http);
     GetListeners();
     result_.token = FindOrMakeToken();
@@ -67,6 +67,14 @@ class Starter {
   [[nodiscard]] std::string TargetDigest() const {
     if (!options_.target) return {};
     return DigestOf(surroundings_.app_dir.string() + '\0' + options_.target->text);
+  }
+
+  // Applying it again would undo whatever has happened since, such as a rollback.
+  [[nodiscard]] bool TargetIsKnown() const {
+    const Intent& intent = record_.intent;
+    return TargetDigest() == intent.target_digest ||
+           (DigestOf(options_.target->text) == intent.deployed_digest &&
+            intent.app_dir == surroundings_.app_dir);
   }
 
   void GetListeners() {
@@ -118,13 +126,14 @@ class Starter {
     change.nothing_runs = !running_;
     record_ = WithConfig(record_, change, now);
     record_.intent.target_digest = TargetDigest();
+    record_.intent.deployed_digest.clear();
   }
 
   void TellConfigKept() {
     console_.Tell(Severity::kInfo,
                   fmt::format("Keeping the last acknowledged config (revision {}, {}).{}",
                               record_.revision, Count(record_.intent.apps.size(), "application"),
-                              options_.target ? " The target is the same as at the earlier start; "
+                              options_.target ? " The target has been applied before;  "
                                                 "`muster deploy` applies it again."
                                               : ""));
   }

@@ -41,8 +41,11 @@ struct Target {
   bool suspended = false;
   std::optional<double> capacity;  // Ray's `target_capacity`, 0 to 100. Absent is 100.
   std::vector<Scale> scales;
+  // Autoscaled deployments have at least these counts, within their maximum: the load that another
+  // cluster carries is about to come here.
+  std::vector<Scale> floors;
 };
-MUSTER_FIELDS(Target, revision, apps, suspended, capacity, scales)
+MUSTER_FIELDS(Target, revision, apps, suspended, capacity, scales, floors)
 
 // The operator changed the nodes in the ledger. Also sent on each connection.
 struct NodesChanged {

@@ -208,6 +208,17 @@ def test_a_kept_config_keeps_its_folder(muster, number):
     assert (muster.get().text, muster.get("/file/word.txt").text) == ("two", "first folder")
 
 
+def test_a_restart_does_not_undo_the_rollback_of_a_target_that_was_edited_in_place(muster):
+    serve(muster, command_app(word="good"))
+    muster.cli("deploy", muster.write("config.yaml", config_of(command_app(word="bad"))), "--wait")
+    muster.cli("rollback", "--wait")
+
+    kill(muster.operator.pid)
+    muster.start("config.yaml")
+    wait_for_output(muster, "Keeping the last acknowledged config")
+    assert muster.get().text == "good"
+
+
 def test_after_a_crash_the_same_target_keeps_later_changes_and_another_is_applied(muster):
     serve(muster, command_app())
     muster.deploy(command_app(word="two"))

@@ -250,3 +250,29 @@ def test_an_upgrade_goes_on_after_a_reboot(muster):
 
     new = wait_until_alone(muster)
     assert answer(muster) == f"two {new}"
+
+
+def test_a_new_cluster_gets_the_size_that_the_load_has_given_the_old_one(muster):
+    scaling = {"min_replicas": 1, "max_replicas": 3, "target_ongoing_requests": 0.3}
+    scaling |= {"upscale_delay_s": 0, "metrics_interval_s": 0.1, "look_back_period_s": 0.2}
+    applications = [server(autoscaling_config=scaling)]
+    run(muster, manifest("one", applications))
+    with open_stream(muster):
+        muster.wait_until(lambda: len(muster.replicas(state="RUNNING")) == 3, "three replicas")
+        apply(muster, manifest("two", applications))
+        assert answer(muster).startswith("two")
+        assert len(muster.replicas(state="RUNNING")) == 3
+        (muster.folder / "stream").unlink()
+
+
+def test_a_new_cluster_that_holds_the_last_room_takes_over_from_one_that_has_none(muster):
+    applications = [server(num_replicas=2)]
+    run(muster, manifest("one", applications), cpus=2)
+    muster.cli("node", "add", "spare", "--resources", "CPU=1")
+    apply(muster, manifest("two", applications), wait=False)
+    muster.wait_until(
+        lambda: condition(muster, "UpgradeInProgress", reason="WaitingForRoom"), "room"
+    )
+    muster.cli("node", "remove", "main")
+    muster.wait_until(lambda: switches(muster) == ["start", "upgrade"], "the switch")
+    assert answer(muster).startswith("two")

@@ -46,6 +46,7 @@ void TellController(const Situation& is, const ClusterRecord& cluster, Watch& wa
   const std::optional<Stopping>& stopping = is.memory.stopping;
   const Stamp stamp{.revision = is.stored.revision,
                     .capacity = cluster.capacity,
+                    .loads = cluster.loads,
                     .emptying = cluster.role == Role::kEmptying,
                     .stopping = stopping.has_value()};
   if (!watch.told) commands.emplace_back(RunController{cluster.id});

@@ -55,7 +55,11 @@ Condition UpgradeInProgress(const Situation& is) {
   if (is.fleet.Find(Role::kActive) == nullptr) return {.reason = "NoActiveCluster"};
   const ClusterRecord* pending = PendingFor(is, Purpose::kUpgrade);
   if (pending != nullptr && StillWanted(is, *pending)) {
-    return Progress(is, *pending, "BothActivePendingClustersExist");
+    Condition progress = Progress(is, *pending, "BothActivePendingClustersExist");
+    if (WhyUnhealthy(is, *is.fleet.Find(Role::kActive))) {
+      progress.message += " No failover begins meanwhile; `muster rollback` ends the upgrade.";
+    }
+    return progress;
   }
   if (!UpgradeWanted(is)) return {.reason = "NoPendingCluster"};
   if (pending == nullptr) return WaitsForDeletions();
@@ -98,6 +102,11 @@ Condition FailoverInProgress(const Situation& is) {
   if (const ClusterRecord* pending = PendingFor(is, Purpose::kFailover)) {
     Condition progress = Progress(is, *pending, "PreparingReplacement");
     progress.message = fmt::format("Failing over: {}. {}", pending->reason, progress.message);
+    if (is.WaitsForRoom(*pending) && is.memory.Of(*is.fleet.Find(Role::kActive)).fault) {
+      progress.message +=
+          " A controller that only hangs can instead be killed: it is restarted, and no replica "
+          "with it.";
+    }
     return progress;
   }
   const std::optional<std::string> cause = UnansweredCause(is);

@@ -5,6 +5,11 @@
 namespace muster::service {
 namespace {
 
+bool Serves(const protocol::ReplicaStatus& replica) {
+  return replica.state != protocol::ReplicaState::kStarting &&
+         replica.state != protocol::ReplicaState::kStopping;
+}
+
 void NoteReplicas(const protocol::AppStatus& app, AppSighting& entry, Sighting& sighting) {
   for (const protocol::DeploymentStatus& deployment : app.deployments) {
     sighting.grace = std::max(sighting.grace.value_or(Duration::zero()),
@@ -12,15 +17,21 @@ void NoteReplicas(const protocol::AppStatus& app, AppSighting& entry, Sighting& 
     const bool ingress = &deployment == &app.deployments.front();
     for (const protocol::ReplicaStatus& replica : deployment.replicas) {
       sighting.has_replicas = true;
-      if (ingress && replica.state != protocol::ReplicaState::kStarting &&
-          replica.state != protocol::ReplicaState::kStopping) {
-        entry.serves = true;
-      }
+      if (ingress && Serves(replica)) entry.serves = true;
       // A failing deployment may keep its surplus for good, to stand in for what fails.
       if (!entry.Failing() && !replica.node.empty() && replica.rank >= deployment.target_replicas) {
         sighting.shrinks = true;
       }
     }
+  }
+}
+
+void NoteAutoscaled(const protocol::AppStatus& app, Sighting& sighting) {
+  for (const protocol::DeploymentStatus& deployment : app.deployments) {
+    if (!deployment.target.policy.autoscaling || deployment.target_replicas == 0) continue;
+    const int serving = static_cast<int>(std::ranges::count_if(deployment.replicas, Serves));
+    sighting.autoscaled.push_back({app.submission.config.name, deployment.target.launch.deployment,
+                                   std::clamp(serving, 1, deployment.target_replicas)});
   }
 }
 
@@ -31,6 +42,7 @@ Sighting SightingOf(const protocol::ClusterStatus& status) {
     AppSighting& entry = sighting.apps[app.submission.config.name];
     entry = {app.state, app.waits_for_room, app.message};
     NoteReplicas(app, entry, sighting);
+    NoteAutoscaled(app, sighting);
   }
   return sighting;
 }

@@ -35,7 +35,8 @@ struct Sighting {
   std::map<std::string, AppSighting> apps;
   bool has_replicas = false;
   bool shrinks = false;  // Replicas beyond the target still hold room, and will give it up.
-  std::optional<Duration> grace;  // The longest of its deployments', if it has any.
+  std::optional<Duration> grace;            // The longest of its deployments', if it has any.
+  std::vector<protocol::Scale> autoscaled;  // What serves, and at least 1 unless it sleeps.
   std::vector<std::string> code_in_use;
 };
 
@@ -43,6 +44,7 @@ struct Sighting {
 struct Stamp {
   std::int64_t revision = 0;  // The record's.
   int capacity = 0;
+  std::vector<protocol::Scale> loads;
   bool emptying = false;
   bool stopping = false;
 

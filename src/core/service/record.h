@@ -35,12 +35,13 @@ struct Intent {
   // Digests of the TARGET and the --nodes that `muster run` last applied, or empty.
   std::string target_digest;
   std::string nodes_digest;
-  std::string app_dir;  // Where configs' code is imported in place.
+  std::string deployed_digest;  // Of the file that `muster deploy` last sent, or empty.
+  std::string app_dir;          // Where configs' code is imported in place.
 
   bool operator==(const Intent&) const = default;
 };
 MUSTER_FIELDS(Intent, apps, http, target_capacity, scales, service, cluster, submitted,
-              target_digest, nodes_digest, app_dir)
+              target_digest, nodes_digest, deployed_digest, app_dir)
 
 // A config that was once in force.
 struct Revision {
@@ -109,6 +110,8 @@ struct ClusterRecord {
   spec::UpgradeStrategy strategy;  // Of the upgrade that brings it in, and so of the way back.
   bool condemned = false;          // Pending, and has failed: it only gives traffic back.
   Duration grace = spec::Tuning{}.graceful_shutdown_timeout;  // The longest of its deployments'.
+  // While it is pending: how many replicas the active one's autoscaled deployments have.
+  std::vector<protocol::Scale> loads;
   Evidence evidence;
   Tally tally;  // Its replies up to the last change of the split.
   Retirement retirement;
@@ -118,7 +121,7 @@ struct ClusterRecord {
   bool operator==(const ClusterRecord&) const = default;
 };
 MUSTER_FIELDS(ClusterRecord, id, controller, role, purpose, reason, created_at, config, kept,
-              capacity, strategy, condemned, grace, evidence, tally, retirement)
+              capacity, strategy, condemned, grace, loads, evidence, tally, retirement)
 
 enum class SwitchKind { kStart, kUpgrade, kFailover, kRollback, kSuspend };
 MUSTER_VALUES(SwitchKind, kStart, kUpgrade, kFailover, kRollback, kSuspend)

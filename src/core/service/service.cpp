@@ -43,9 +43,18 @@ void Start(Turn& turn) {
   turn.Announce(Severity::kInfo, "resumed", fmt::format("Resuming with cluster {}.", cluster.id));
 }
 
+// A pending cluster sees no load of its own until it has traffic, and has to be sized for it first.
+void PassOnLoads(Turn& turn) {
+  ClusterRecord* pending = turn.fleet.Find(Role::kPending);
+  if (pending == nullptr || turn.fleet.traffic_moved_at) return;
+  const std::optional<Sighting>& seen = turn.is.memory.Of(*turn.fleet.Find(Role::kActive)).seen;
+  if (seen) pending->loads = seen->autoscaled;
+}
+
 void Steer(Turn& turn) {
   if (turn.is.options().suspend) return Suspend(turn);
   if (turn.fleet.Find(Role::kActive) == nullptr) return Start(turn);
+  PassOnLoads(turn);
   if (const ClusterRecord* pending = turn.fleet.Find(Role::kPending)) {
     return pending->purpose == Purpose::kUpgrade ? AdvanceUpgrade(turn) : AdvanceFailover(turn);
   }

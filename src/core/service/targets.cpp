@@ -45,8 +45,10 @@ protocol::Target TargetOf(const ServiceRecord& record, const ClusterRecord& clus
   for (spec::Submission& app : target.apps) {
     app.code.env_vars.insert(cluster.config.env_vars.begin(), cluster.config.env_vars.end());
   }
-  for (protocol::Scale& scale : target.scales) {
-    scale.replicas = ShareOf(scale.replicas, cluster.capacity);
+  target.floors = cluster.loads;
+  for (auto* counts : {&target.scales, &target.floors}) {
+    for (protocol::Scale& count : *counts)
+      count.replicas = ShareOf(count.replicas, cluster.capacity);
   }
   return target;
 }

@@ -12,7 +12,7 @@ namespace muster::service {
 bool Situation::Current(const ClusterRecord& cluster) const {
   const Watch& watch = memory.Of(cluster);
   return watch.up_to_date && !watch.fault && watch.told->revision == stored.revision &&
-         watch.told->capacity == cluster.capacity &&
+         watch.told->capacity == cluster.capacity && watch.told->loads == cluster.loads &&
          watch.seen->revision == RevisionOf(stored, cluster) &&
          watch.seen->capacity == CapacityOf(stored, cluster);
 }
@@ -85,6 +85,7 @@ void Turn::Promote(SwitchKind kind, bool keep_standby) {
   for (ClusterRecord& cluster : fleet.clusters) cluster.retirement.standby = false;
   Retire(active, {.lingers = true, .standby = keep_standby});
   pending.role = Role::kActive;
+  pending.loads.clear();
   fleet.pending_percent = 0;
   fleet.traffic_moved_at.reset();
   NoteSwitch(kind, active.id, pending.id, pending.reason);

@@ -51,6 +51,18 @@ bool Down(const Situation& is, const ClusterRecord& cluster) {
   return is.Current(cluster) && is.memory.Of(cluster).AnyApp(&AppSighting::Down);
 }
 
+bool Serves(const Situation& is, const ClusterRecord& cluster) {
+  return is.memory.Of(cluster).AnyApp(&AppSighting::serves);
+}
+
+// Whether each of the two waits for room, and only the pending one has any that it can serve from.
+bool HoldsTheLastRoom(const Situation& is, const ClusterRecord& pending,
+                      const ClusterRecord& active) {
+  const auto idle = [](const AppSighting& app) { return !app.serves; };
+  return is.WaitsForRoom(active) && Down(is, active) && !Serves(is, active) &&
+         is.WaitsForRoom(pending) && !is.memory.Of(pending).AnyApp(idle);
+}
+
 // Whether it will be ready if it is only given time.
 bool Starts(const Situation& is, const ClusterRecord& cluster) {
   const Watch& watch = is.memory.Of(cluster);
@@ -152,13 +164,13 @@ bool UndoFailedUpgrade(Turn& turn) {
   if (standby == turn.fleet.clusters.end() || !turn.is.Ready(*standby)) return false;
   ClusterRecord& fresh = *turn.fleet.Find(Role::kActive);
   const std::optional<std::string> cause = WhyFailed(turn.is, fresh, *standby);
-  if (!cause) return false;
+  if (!cause && !(Down(turn.is, fresh) && Serves(turn.is, *standby))) return false;
   fresh.role = Role::kPending;
   standby->role = Role::kActive;
   standby->retirement = {};
   turn.fleet.pending_percent = 100;
   turn.fleet.traffic_moved_at = turn.is.now;
-  Condemn(turn, fresh, *cause);
+  if (cause) Condemn(turn, fresh, *cause);
   return true;
 }
 
@@ -171,8 +183,8 @@ void AdvanceUpgrade(Turn& turn) {
   if (!wanted && turn.fleet.pending_percent == 0) return turn.DropPending(kUnwanted);
   if (const auto cause = WhyFailed(is, pending, active)) return Condemn(turn, pending, *cause);
   if (wanted) pending.strategy = InSteps(is.options().upgrade);
-  if (turn.fleet.pending_percent > 0 && Down(is, pending) &&
-      is.memory.Of(active).AnyApp(&AppSighting::serves) && !Down(is, active)) {
+  if (turn.fleet.pending_percent > 0 && Down(is, pending) && Serves(is, active) &&
+      !Down(is, active)) {
     return StartOver(turn, active, pending);
   }
 
@@ -182,6 +194,10 @@ void AdvanceUpgrade(Turn& turn) {
   } else if (!wanted && !is.Ready(pending) && !Starts(is, pending)) {
     // Neither can take over. This frees the one pending place for a cluster that may.
     turn.DropPending(kUnwanted);
+  } else if (HoldsTheLastRoom(is, pending, active)) {
+    pending.capacity = 100;
+    pending.reason += ", and only it has room to serve";
+    turn.Promote(SwitchKind::kUpgrade, /*keep_standby=*/false);
   } else if (Shift(turn, active, pending)) {
     turn.Promote(SwitchKind::kUpgrade, /*keep_standby=*/!active_unhealthy);
   }

@@ -151,6 +151,14 @@ TEST(Sizing, AHaltUndoesWhatItsReleaseTookAway) {
             (Sizing{.scale = 2, .autoscaled = 8}));
 }
 
+TEST(Sizing, AFloorHoldsWithinTheMaximumAndItsCountOutlastsIt) {
+  const spec::Deployment version{.policy = {.autoscaling = spec::Autoscaling{.max_replicas = 4}}};
+  const Sizing sizing = WithFloor({}, version, 9);
+  EXPECT_EQ(FewestReplicasOf(version, sizing), 4);
+  EXPECT_EQ(ReplicasOf(version, WithFloor(sizing, version, 0)), 4);
+  EXPECT_EQ(FewestReplicasOf(version, WithFloor(sizing, version, 0)), 1);
+}
+
 TEST_F(Autoscaler, TheInitialShareIsAFloorOnlyWhileCapacityRises) {
   const std::string config = R"("max_replicas":10,"initial_replicas":10,"downscale_delay_s":2)";
   Deploy(config, 0);

@@ -215,6 +215,17 @@ TEST_F(Upgrades, TrafficComesBackEvenAfterTheSwitchWhileTheOldClusterLingers) {
   EXPECT_TRUE(ConditionOf("UpgradeFailed").holds);
 }
 
+TEST_F(Upgrades, ANewClusterThatLosesItsReplicasAfterTheSwitchGivesTheTrafficBackMeanwhile) {
+  Begin();
+  Upgrade(2);
+  PassUntil([&] { return Split().active == "c2"; });
+  Cluster("c2").KillReplicas();
+  Pass(100ms);
+  EXPECT_EQ(Split(), (protocol::Split{.active = "c1", .pending = "c2"}));
+  Pass(5min);
+  EXPECT_THAT(Existing(), ElementsAre("c2"));
+}
+
 TEST_F(Upgrades, DeletingAnApplicationReachesTheOldClusterToo) {
   config.apps.push_back(AppOf("b", 1));
   Begin();
