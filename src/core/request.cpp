@@ -1,5 +1,7 @@
 #include "core/request.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 namespace muster::core {
@@ -43,6 +45,13 @@ NodeName NodeToAvoid(const Deployment& deployment, const Slot& slot) {
   return avoids && slot.troubles.latest ? slot.troubles.latest->node : "";
 }
 
+// An update, a move, a restart, or waking from zero.
+bool Restores(const Deployment& deployment, const Slot& slot) {
+  const bool wakes = deployment.record.by_autoscaler && slot.ranks.first == 0;
+  return wakes || slot.troubles.latest ||
+         std::ranges::any_of(deployment.Forerunners(slot), &Gang::Held);
+}
+
 }  // namespace
 
 protocol::ReservationRequest RequestFor(const Scope& scope, const Slot& slot) {
@@ -56,6 +65,8 @@ protocol::ReservationRequest RequestFor(const Scope& scope, const Slot& slot) {
       .tiers = TiersOf(launch.placement),
       .avoid = NodeToAvoid(scope.deployment, slot),
       .rendezvous = launch.gang.has_value(),
+      .restores = Restores(scope.deployment, slot),
+      .replaced_are_stopping = scope.deployment.Servers(slot).empty(),
   };
   for (const Gang* other : scope.deployment.Forerunners(slot)) {
     request.replaces.push_back(other->epoch());

@@ -53,11 +53,14 @@ struct ReservationRequest {
   // instead of a new one. Only for a single bundle.
   std::string pool;
   std::optional<Inside> inside;  // Its one bundle is empty, and its runner sees these GPUs.
+  bool restores = false;         // It brings back what has served: no waiting gang holds it back.
+  // All that it replaces is stopping already. It waits for that room if that is a better place.
+  bool replaced_are_stopping = false;
 
   bool operator==(const ReservationRequest&) const = default;
 };
 MUSTER_FIELDS(ReservationRequest, epoch, bundles, group, max_per_node, replaces, strategy, tiers,
-              avoid, rendezvous, prefer, room_only, pool, inside)
+              avoid, rendezvous, prefer, room_only, pool, inside, restores, replaced_are_stopping)
 
 // What would end a wait.
 enum class Relief {

@@ -18,6 +18,8 @@ Demand::Demand(const protocol::ReservationRequest& request)
     const protocol::Bundle& bundle = request.bundles[i];
     runners.push_back(i == 0 || bundle.member != request.bundles[i - 1].member);
     Lot lot{bundle.resources, bundle.selector, max_per_node > 0 && runners.back()};
+    lot.apart =
+        runners.back() && strategy == spec::Strategy::kSpread && request.bundles.back().member > 0;
     std::erase_if(lot.resources, [](const auto& resource) { return resource.second <= 0; });
     alike[std::move(lot)].push_back(i);
   }

@@ -16,6 +16,7 @@ struct Lot {
   spec::Resources resources;
   spec::Selector selector;
   bool capped = false;               // Each counts towards `max_per_node`.
+  bool apart = false;                // Each holds a member, and SPREAD evens those out first.
   std::vector<std::size_t> bundles;  // Their places in the request.
 
   [[nodiscard]] int size() const { return static_cast<int>(bundles.size()); }

@@ -54,12 +54,15 @@ struct Obstacles {
   bool draining = false;
   bool cap = false;
   bool size = false;
-  bool holds = false;
+  const Hold* hold = nullptr;  // The first.
 };
 
 std::string Cure(const Demand& demand, Relief relief, const Obstacles& found) {
   if (relief == Relief::kReplaced) return "it fits once what it replaces has stopped";
-  std::vector<std::string_view> cures{found.draining ? "add or undrain a node" : "add a node"};
+  std::vector<std::string> cures{found.draining ? "add or undrain a node" : "add a node"};
+  if (found.hold != nullptr && found.hold->from == Respect::kAll && !found.hold->group.empty()) {
+    cures.push_back("delete or shrink the gang of " + found.hold->group);
+  }
   if (found.labels) cures.emplace_back("allow other nodes");
   if (found.cap) cures.emplace_back("raise max_replicas_per_node");
   if (demand.strategy == Strategy::kStrictPack) cures.emplace_back("use PACK");
@@ -163,7 +166,8 @@ class Sieve {
     const NodeSet closed = ~room_.With(gauge_, lot_.resources);
     for (const Hold& hold : holds.all()) {
       if (hold.from > holds.shown()) continue;
-      found_.holds |= Stop(room_.NodesOf(hold.shares) & closed, "is", "are", HeldFor(hold));
+      const bool stops = Stop(room_.NodesOf(hold.shares) & closed, "is", "are", HeldFor(hold));
+      if (stops && found_.hold == nullptr) found_.hold = &hold;
     }
   }
 
@@ -203,7 +207,8 @@ Diagnosis Diagnose(const Demand& demand, Relief relief, bool gave_up, Room& room
     }
     reason += ": " + Sieve(demand, lot, room, found).Run(demand.tiers[tier], holds);
   }
-  if (const Hold* hold = found.holds ? nullptr : HoldInTheWay(demand, room, holds)) {
+  if (const Hold* hold = found.hold != nullptr ? nullptr : HoldInTheWay(demand, room, holds)) {
+    found.hold = hold;
     reason += "; the rest is " + HeldFor(*hold);
   }
   if (gave_up) reason += "; its bundles have too many arrangements to try them all";

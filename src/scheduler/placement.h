@@ -19,6 +19,11 @@ namespace muster::scheduler {
 
 // The same, as if what it replaces had been released.
 [[nodiscard]] Placement PlaceInstead(const Demand& demand, Room& room,
-                                     const std::vector<Share>& replaced);
+                                     const std::vector<Share>& replaced,
+                                     const NodeName& avoid = {});
+
+// Whether `one` is in an earlier tier, or packs onto fewer nodes. Requires: both have shares.
+[[nodiscard]] bool IsBetter(const Placement& one, const Placement& other, const Demand& demand,
+                            const Room& room);
 
 }  // namespace muster::scheduler

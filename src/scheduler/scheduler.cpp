@@ -11,7 +11,6 @@ namespace {
 
 using protocol::Relief;
 
-constexpr std::size_t kReleasesRemembered = 1024;
 constexpr std::size_t kMaxGathering = 32;  // Later gangs gather once earlier ones are placed.
 
 }  // namespace
@@ -51,8 +50,7 @@ void Scheduler::Reserve(const protocol::ReservationRequest& request) {
 }
 
 void Scheduler::Release(Epoch epoch) {
-  if (const Waiter* waiter = waitlist_.Find(epoch)) {
-    if (waiter->standing != Standing::kNewcomer) released_.push_back(epoch);
+  if (waitlist_.Find(epoch) != nullptr) {
     waitlist_.Remove(epoch);
     changed_ = true;
   } else if (Unbook(epoch)) {
@@ -60,10 +58,8 @@ void Scheduler::Release(Epoch epoch) {
       waitlist_.Requeue(successor, Standing::kHeir, bookings_);
       new_heirs_.insert(successor);
     }
-    released_.push_back(epoch);
     changed_ = true;
   }
-  if (released_.size() > kReleasesRemembered) released_.pop_front();
 }
 
 void Scheduler::Rebook(Epoch epoch, std::vector<Share> shares) {
@@ -117,14 +113,10 @@ bool Scheduler::Unbook(Epoch epoch) {
 
 // A successor that is given up before it is placed hands its standing on to the next.
 Standing Scheduler::StandingOf(const protocol::ReservationRequest& request) {
-  Standing standing = Standing::kNewcomer;
+  Standing standing = request.restores ? Standing::kSuccessor : Standing::kNewcomer;
   for (const Epoch epoch : request.replaces) {
-    if (bookings_.contains(epoch)) continue;
-    if (const Waiter* waiter = waitlist_.Find(epoch)) {
-      standing = std::max(standing, waiter->standing);
-    } else if (std::ranges::count(released_, epoch) > 0) {
-      standing = Standing::kHeir;
-    }
+    const Waiter* waiter = waitlist_.Find(epoch);
+    if (waiter != nullptr) standing = std::max(standing, waiter->standing);
   }
   return standing;
 }
@@ -193,10 +185,22 @@ bool Scheduler::Serve(Waiter& waiter, Holds& holds, std::vector<Booking>& grante
         Diagnose(kind.demand, ReliefFor(kind), placement.gave_up, room_, holds);
     return false;
   }
+  if (WaitsForABetterPlace(waiter, placement)) {
+    waiter.queue().diagnosis = {Relief::kReplaced,
+                                "takes the place of what it replaces, once that has stopped"};
+    return false;
+  }
   const Epoch epoch = waiter.request.epoch;
   Book(epoch, *placement.shares);
   granted.push_back({epoch, *placement.shares});
   return true;
+}
+
+bool Scheduler::WaitsForABetterPlace(const Waiter& waiter, const Placement& free_now) {
+  const Kind& kind = waiter.kind();
+  if (!kind.replaced_are_stopping) return false;
+  const Placement soon = PlaceInstead(kind.demand, room_, kind.replaced, waiter.request.avoid);
+  return soon.shares && IsBetter(soon, free_now, kind.demand, room_);
 }
 
 Relief Scheduler::ReliefFor(const Kind& kind) {

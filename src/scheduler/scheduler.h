@@ -4,7 +4,6 @@
 // the kinds of request that wait and with what it returns, not with the number of requests.
 #pragma once
 
-#include <deque>
 #include <map>
 #include <set>
 #include <string>
@@ -12,6 +11,7 @@
 
 #include "protocol/engine.h"
 #include "scheduler/holds.h"
+#include "scheduler/search.h"
 #include "scheduler/waitlist.h"
 
 namespace muster::scheduler {
@@ -47,7 +47,7 @@ class Scheduler {
   //
   // One that does not fit holds up no other, unless it is a gang (it has several bundles) that
   // would fit once other groups have left. Later requests must then leave it the room that it is
-  // gathering, except for those that replace a booking.
+  // gathering, except for those that replace a booking or say that they restore one.
   [[nodiscard]] Decisions Decide();
 
  private:
@@ -58,6 +58,7 @@ class Scheduler {
   void ServeHeirs(Holds& holds, std::vector<Booking>& granted);
   void ServeInTurn(Holds& holds, std::vector<Booking>& granted);
   bool Serve(Waiter& waiter, Holds& holds, std::vector<Booking>& granted);
+  bool WaitsForABetterPlace(const Waiter& waiter, const Placement& free_now);
   protocol::Relief ReliefFor(const Kind& kind);
   void HoldRoomFor(const Waiter& gang, Holds& holds);
   std::vector<Share> StakeClaim(const Waiter& gang);
@@ -68,7 +69,6 @@ class Scheduler {
   std::map<std::string, std::set<Epoch>> bookings_by_group_;
   Waitlist waitlist_;
 
-  std::deque<Epoch> released_;    // The latest, since a request may name one that has just gone.
   std::set<Epoch> new_heirs_;     // Since the last decision.
   std::vector<Epoch> gathering_;  // The gangs that room was last held for.
   bool changed_ = false;          // Whether what did not fit may fit now, or wait for a new reason.

@@ -18,6 +18,7 @@ inline constexpr std::size_t kMaxSearchedBundles = 256;
 struct Placement {
   std::optional<std::vector<Share>> shares;  // One a bundle, in their order.
   bool gave_up = false;                      // It reached a limit, so there may be a way.
+  std::size_t tier = 0;
 };
 
 // Decides which of several ways is found, and never whether one is.

@@ -80,6 +80,7 @@ void Waitlist::Enqueue(Waiter& waiter, const Bookings& booked) {
     waiter.standing = std::max(waiter.standing, Standing::kSuccessor);
   }
   kind.standing = waiter.standing;
+  kind.replaced_are_stopping = request.replaced_are_stopping && !kind.replaced.empty();
   waiter.place = queues_.try_emplace(std::move(kind)).first;
   waiter.queue().requests.emplace(waiter.turn, request.epoch);
   enqueued_.emplace(waiter.turn, request.epoch);

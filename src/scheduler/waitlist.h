@@ -18,7 +18,7 @@ using Bookings = std::map<Epoch, std::vector<Share>>;
 
 enum class Standing {
   kNewcomer,
-  kSuccessor,  // Replaces what was booked, so no gang holds it back.
+  kSuccessor,  // Replaces or restores what was booked, so no gang holds it back.
   kHeir,       // A successor whose room is coming free. It goes before all others.
 };
 
@@ -27,6 +27,7 @@ struct Kind {
   Demand demand;
   std::vector<Share> replaced;
   Standing standing = Standing::kNewcomer;
+  bool replaced_are_stopping = false;
 
   auto operator<=>(const Kind&) const = default;
 };

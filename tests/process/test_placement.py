@@ -3,6 +3,7 @@
 import pytest
 
 from command_server import application
+from harness import kill
 
 ACCELERATOR = "ray.io/accelerator-type"
 GIB = 1 << 30
@@ -154,3 +155,20 @@ def test_a_gang_that_can_never_fit_blocks_no_one(muster):
     muster.deploy(*impossible, named("small", num_replicas=4), wait=False)
     muster.wait_for_status(app="small")
     assert booked(muster) == {"a": 2, "b": 2}
+
+
+def test_a_crashed_gang_returns_to_its_first_tier(muster):
+    muster.start(nodes=[node("fast", CPU=2), node("slow", CPU=2)])
+    options = {
+        "label_selector": {"ray.io/node-id": "fast"},
+        "fallback_strategy": [{"label_selector": {}}],
+    }
+    muster.deploy(gang("pair", 2, ray_actor_options=options))
+    first = {replica["pid"] for replica in muster.replicas("pair")}
+    kill(min(first))
+
+    def replacements():
+        return [r["node"] for r in muster.replicas("pair", "RUNNING") if r["pid"] not in first]
+
+    muster.wait_until(lambda: len(replacements()) == 2, "a new gang")
+    assert replacements() == ["fast", "fast"]

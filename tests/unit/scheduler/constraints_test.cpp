@@ -91,6 +91,38 @@ TEST_F(SchedulerTest, TakesTheFirstTierWithRoomAndElseWhicheverComesFree) {
   EXPECT_THAT(Release(2), ElementsAre(3));
 }
 
+TEST_F(SchedulerTest, AReplacementWaitsForRoomThatIsComingFreeOnlyIfThatIsABetterPlace) {
+  Nodes({InZone("a", "x", Cpus(2)), {"b", Cpus(1)}, {"c", Cpus(1)}});
+  const auto replace = [&](Epoch epoch, const std::vector<spec::Selector>& tiers,
+                           const NodeName& avoid) {
+    Ask({.epoch = epoch,
+         .bundles = Each(2, Cpus(1)),
+         .replaces = {epoch - 1},
+         .tiers = tiers,
+         .avoid = avoid,
+         .replaced_are_stopping = true});
+    Release(epoch - 1);
+    return fates[epoch];
+  };
+  EXPECT_EQ(replace(1, {}, ""), "a a");
+  EXPECT_EQ(replace(2, {}, ""), "a a");
+  EXPECT_EQ(relief, Relief::kReplaced);
+  EXPECT_EQ(replace(3, {Zone("x"), {}}, "a"), "a a");
+  EXPECT_EQ(replace(4, {}, "a"), "b c");
+}
+
+TEST_F(SchedulerTest, SpreadKeepsMembersApartBeforeTheirFurtherBundles) {
+  Nodes({{"a", Of({{"CPU", 4}, {"GPU", 2}})}, {"b", Cpus(4)}});
+  for (const auto& further : {Cpus(1), Gpus(1)}) {
+    scheduler.Reserve({.epoch = 1,
+                       .bundles = {{Cpus(1)}, {further}, {Cpus(1), {}, 1}, {further, {}, 1}},
+                       .strategy = kSpread});
+    const std::vector<Share> shares = scheduler.Decide().granted.at(0).shares;
+    EXPECT_NE(shares[0].node, shares[2].node);
+    Release(1);
+  }
+}
+
 TEST_F(SchedulerTest, TheReasonCountsEachLabelTerm) {
   const std::string accelerator(spec::kAcceleratorLabel);
   Nodes({{"fine", Gpus(4), false, {{accelerator, "A100"}}},

@@ -84,7 +84,8 @@ TEST_F(GatheringTest, ImportsAndReplacementsAreNotHeldBack) {
 
   Release(2);
   EXPECT_THAT(Small(15), HasSubstr("held"));
-  EXPECT_EQ(Small(16, {2}), "a");
+  EXPECT_THAT(fates[15], HasSubstr("or delete or shrink the gang of large"));
+  EXPECT_EQ(Ask({.epoch = 16, .bundles = Each(1, Cpus(1)), .restores = true}), "a");
 }
 
 TEST_F(GatheringTest, WhatReplacesSeveralKeepsTheRoomOfTheFirstToGo) {
