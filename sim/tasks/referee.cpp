@@ -199,7 +199,10 @@ void Referee::OnGranted(const DriverModel& driver, const LeaseView& lease) {
   if (driver.worker() != 0) world_.Reach(Probe::kNestedLease);
   // A worker that fails to start gives a hint of its own.
   const NodeName& avoided = wishes_.at(booking->request.epoch).avoid;
-  Expect(lease.ask.avoid.empty() || !avoided.empty(), "the hint of a retry was dropped");
+  const bool steered = NeedsOf(lease).retry_placement == spec::RetryPlacement::kOtherNode;
+  Expect(steered || avoided.empty(), "a hint was followed under retry_placement any");
+  Expect(!steered || lease.ask.avoid.empty() || !avoided.empty(),
+         "the hint of a retry was dropped");
 }
 
 void Referee::OnEnded(const LeaseView& lease) {

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/error.h"
+#include "protocol/layout.h"
 
 namespace muster::runner {
 namespace {
@@ -21,7 +22,7 @@ class EnvironmentTest : public testing::Test {
 
   Environment inherited{{"PATH", "/bin"}, {"MUSTER_TOKEN", "secret"}, {"RAW", "$PATH"}};
   protocol::RunnerBootstrap bootstrap{
-      .cluster = "c1", .node = "a", .host = "127.0.0.1", .port = 20001};
+      .state_dir = "/state", .cluster = "c1", .node = "a", .host = "127.0.0.1", .port = 20001};
   protocol::Orders orders{.identity = {.replica = "abcd1234", .rank = 3, .epoch = 9},
                           .launch = {.command = {"server"}},
                           .settings = {.standing = {1, 2, 4}}};
@@ -29,19 +30,22 @@ class EnvironmentTest : public testing::Test {
 
 TEST_F(EnvironmentTest, AddsMustersVariablesAndDropsTheToken) {
   orders.launch.env_vars = {{"PORT", "80"}, {"MUSTER_RANK", "0"}};
-  EXPECT_EQ(Build(), (Environment{{"PATH", "/bin"},
-                                  {"RAW", "$PATH"},
-                                  {"HOST", "127.0.0.1"},
-                                  {"PORT", "20001"},
-                                  {"CUDA_VISIBLE_DEVICES", ""},
-                                  {"MUSTER_CLUSTER", "c1"},
-                                  {"MUSTER_NODE", "a"},
-                                  {"MUSTER_REPLICA_ID", "abcd1234"},
-                                  {"MUSTER_RANK", "3"},
-                                  {"MUSTER_NODE_RANK", "1"},
-                                  {"MUSTER_LOCAL_RANK", "2"},
-                                  {"MUSTER_WORLD_SIZE", "4"},
-                                  {"MUSTER_EPOCH", "9"}}));
+  EXPECT_EQ(Build(),
+            (Environment{{"PATH", "/bin"},
+                         {"RAW", "$PATH"},
+                         {"HOST", "127.0.0.1"},
+                         {"PORT", "20001"},
+                         {"CUDA_VISIBLE_DEVICES", ""},
+                         {"MUSTER_CLUSTER", "c1"},
+                         {"MUSTER_NODE", "a"},
+                         {"MUSTER_TASKS_SOCKET", protocol::Layout("/state").DriverSocket("c1")},
+                         {"MUSTER_TASKS_KEY_FILE", "/state/tasks.key"},
+                         {"MUSTER_REPLICA_ID", "abcd1234"},
+                         {"MUSTER_RANK", "3"},
+                         {"MUSTER_NODE_RANK", "1"},
+                         {"MUSTER_LOCAL_RANK", "2"},
+                         {"MUSTER_WORLD_SIZE", "4"},
+                         {"MUSTER_EPOCH", "9"}}));
 }
 
 TEST_F(EnvironmentTest, AGangHasTorchsVariablesAndNoOtherReplicaInheritsThem) {
