@@ -8,8 +8,8 @@ import pytest
 import muster as ray
 from harness import PATIENCE_S, is_alive, kill, wait_for
 from muster import exceptions
-from task_helpers import attempt, echo, hold
-from task_rig import get, node_spec, script, shared_service, wait_until_all_is_free
+from task_helpers import Counter, attempt, echo, hold
+from task_rig import get, node_spec, script, shared_service, wait_for_text, wait_until_all_is_free
 
 service = shared_service(node_spec("main", CPU=2))
 
@@ -57,6 +57,19 @@ def test_a_long_queue_gives_other_tasks_their_turn(journal):
     assert get(echo.options(num_cpus=0.5).remote("my turn")) == "my turn"
     journal.add("stop")
     get(queue)
+
+
+def test_a_queue_that_loses_its_last_worker_to_an_actor_says_what_it_waits_for(capsys, monkeypatch):
+    whole_node = step.options(num_cpus=2)
+    queue = [whole_node.remote(lambda: signal.sigtimedwait([], 0.05)) for _ in range(2000)]
+    get(queue[0])
+    monkeypatch.setattr("muster._tasks.notices._PATIENCE_S", 0.5)
+    squatter = Counter.options(num_cpus=2).remote()
+    get(squatter.add.remote())
+    wait_for_text(capsys, "err", "Task step is waiting: needs 2 CPU")
+    for ref in queue:
+        ray.cancel(ref)
+    ray.kill(squatter)
 
 
 def test_more_requests_at_once_than_the_controller_allows_take_turns(journal):

@@ -27,7 +27,7 @@ class Pool:
         self._leasing = leasing
         self._queue: collections.OrderedDict[Call, None] = collections.OrderedDict()
         self._asking: dict[Lease, None] = {}
-        self._waiting: dict[Lease, None] = {}  # Among the asking.
+        self._waiting: dict[Lease, Fields] = {}  # Among the asking, each with its reason.
         self._retrying: dict[Call, Lease] = {}
         self._granted: dict[Lease, None] = {}
         self._idle: dict[Lease, None] = {}  # Among the granted.
@@ -69,11 +69,10 @@ class Pool:
         return calls
 
     def on_waiting(self, lease: Lease, wait: Fields) -> None:
-        self._waiting[lease] = None
+        self._waiting[lease] = wait
         if len(self._waiting) > _MAX_WAITING:
             lease.release()
-        if self._queue and not self._granted:
-            self._notice.follow(f"Task {next(iter(self._queue)).routine.terms.name}", wait)
+        self._explain(wait)
 
     def on_granted(self, lease: Lease) -> None:
         self.forget(lease)
@@ -96,10 +95,13 @@ class Pool:
         self.ask_for_more()
 
     def forget(self, lease: Lease) -> None:
+        was_granted = lease in self._granted
         for leases in (self._asking, self._waiting, self._granted, self._idle):
             leases.pop(lease, None)
         if lease.retry is not None:
             self._retrying.pop(lease.retry, None)
+        if was_granted and self._waiting:  # The controller gives a reason only once.
+            self._explain(next(iter(self._waiting.values())))
 
     def release_spare(self, idle_before: float) -> bool:
         """Withdraws needless requests and gives back idle workers. Says whether any is left."""
@@ -123,6 +125,10 @@ class Pool:
                 lease = Lease(self._leasing, self)
                 self._asking[lease] = None
                 lease.ask()
+
+    def _explain(self, wait: Fields) -> None:
+        if self._queue and not self._granted:
+            self._notice.follow(f"Task {next(iter(self._queue)).routine.terms.name}", wait)
 
     def _dispatch(self) -> None:
         while self._queue and self._idle:
