@@ -51,9 +51,10 @@ bench: build packages-bench .venv/bench.stamp
 	.venv/bin/python -m bench $(BENCH_ARGS)
 
 sim: configure
-	$(BUILD) --target muster-sim
+	$(BUILD) --target muster-sim muster-service-sim muster-task-sim
 	build/$(PRESET)/bin/muster-sim --seeds 100000
-	$(BUILD) --target muster-service-sim && build/$(PRESET)/bin/muster-service-sim --seeds 30000
+	build/$(PRESET)/bin/muster-service-sim --seeds 30000
+	build/$(PRESET)/bin/muster-task-sim --seeds 10000
 
 sim-mutants: configure .venv/pip.stamp
 	.venv/bin/python sim/mutants.py

@@ -3,6 +3,7 @@
 import collections
 
 import psutil
+import pytest
 
 from command_server import application
 
@@ -47,9 +48,12 @@ def test_a_fraction_waits_for_one_device_with_room_and_then_takes_it(muster):
     assert sorted(devices(muster, "large") + devices(muster, "half")) == ["0", "1"]
 
 
-def test_the_detected_node_hands_out_the_operators_own_gpus(muster):
+@pytest.mark.parametrize(
+    "nodes", [None, [node("local", CPU=7, GPU=2)]], ids=["detected", "reshaped"]
+)
+def test_the_machines_node_hands_out_the_operators_own_gpus(muster, nodes):
     muster.env["CUDA_VISIBLE_DEVICES"] = "5,3"
-    muster.start(nodes=None)
+    muster.start(nodes=nodes)
     muster.deploy(on_gpus("whole", 1, num_replicas=2))
     assert devices(muster, "whole") == ["3", "5"]
 

@@ -17,10 +17,16 @@ namespace {
 
 constexpr Duration kTimeToFree = std::chrono::seconds(60);
 
-// A virtual node's GPUs are only numbers, so they are not mapped.
+// A virtual node's GPUs are only numbers, so they are not mapped. One that has the machine's name
+// and no more GPUs than it, as ray.init(num_cpus=...) makes, is the machine.
 NodeRecord RecordOf(const spec::Node& node, const spec::Node& detected) {
   NodeRecord record{.node = node};
-  if (node == detected) record.gpu_names = VisibleGpuNames().value_or(record.gpu_names);
+  const auto gpus = [](const spec::Node& of) {
+    return scheduler::AmountOf(of.resources, scheduler::kGpu);
+  };
+  if (node.name == detected.name && gpus(node) <= gpus(detected)) {
+    record.gpu_names = VisibleGpuNames().value_or(record.gpu_names);
+  }
   return record;
 }
 
