@@ -118,6 +118,16 @@ def core(settings: Settings) -> Result:
     return Result(title, cost["large_us"], cost["small_us"], "one of 1,000", at_most=2)
 
 
+def placement(settings: Settings) -> Result:
+    (ms,) = medians(trials.placement, settings, System)
+    title = "Placing 1,000 gangs of 8 on 5,000 nodes, ms"
+    results = [
+        Result(title, ms[f"{way}_large_ms"], ms[f"{way}_small_ms"], "100 on 500", at_most=15)
+        for way in ("at_once", "in_turn")
+    ]
+    return max(results, key=lambda result: result.ratio)
+
+
 def _task_rate(settings: Settings, figure: str, title: str) -> Result:
     ours, ray = (f[figure] for f in medians(task_rates, settings, MusterTasks, RayTasks))
     return Result(title, ours, ray, "Ray", at_least=2)

@@ -70,6 +70,10 @@ class Referee {
     bool served = false;
     bool failed_to_start = false;
     int retunes = 0;  // Changes of its user_config.
+
+    [[nodiscard]] bool SharesRanksWith(const Life& other) const {
+      return slot.app == other.slot.app && slot.ranks.SharedWith(other.slot.ranks) > 0;
+    }
   };
 
   struct History {
