@@ -1,8 +1,7 @@
 // muster-placement-bench: what placing gangs of eight costs the scheduler, on a small and on a
 // large cluster, when they come all at once and one at a time. Prints one line of JSON.
-#include <algorithm>
 #include <array>
-#include <chrono>
+#include <ctime>
 #include <string>
 #include <vector>
 
@@ -57,28 +56,29 @@ double MillisecondsToPlace(int gangs, Arrival arrival) {
   scheduler::Scheduler scheduler;
   scheduler.Load(Nodes(gangs * kNodesAGang), {});
 
-  const auto began = std::chrono::steady_clock::now();
+  const std::clock_t began = std::clock();
   std::size_t placed = 0;
   for (const protocol::ReservationRequest& request : requests) {
     scheduler.Reserve(request);
     if (arrival == Arrival::kOneAtATime) placed += scheduler.Decide().granted.size();
   }
   placed += scheduler.Decide().granted.size();
-  const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - began;
+  const std::clock_t took = std::clock() - began;
   Require(placed == requests.size(), "every gang is placed");
-  return took.count();
+  return 1000.0 * took / CLOCKS_PER_SEC;
 }
 
-// The fastest of each, since noise only ever adds.
+// Means of CPU time. The sizes take turns of equal length, so that noise falls on both alike.
 std::string Figures(std::string_view name, Arrival arrival) {
-  std::vector<double> small;
-  std::vector<double> large;
+  constexpr int kTimesLarger = 10;
+  double small = 0;
+  double large = 0;
   for (int round = 0; round < kRounds; ++round) {
-    small.push_back(MillisecondsToPlace(100, arrival));
-    large.push_back(MillisecondsToPlace(1000, arrival));
+    for (int i = 0; i < kTimesLarger; ++i) small += MillisecondsToPlace(100, arrival);
+    large += MillisecondsToPlace(100 * kTimesLarger, arrival);
   }
   return fmt::format(R"("{0}_small_ms": {1:.3f}, "{0}_large_ms": {2:.3f})", name,
-                     std::ranges::min(small), std::ranges::min(large));
+                     small / kTimesLarger / kRounds, large / kRounds);
 }
 
 }  // namespace

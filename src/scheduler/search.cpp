@@ -47,7 +47,7 @@ class Attempt {
     for (const Lot& lot : demand_.lots) {
       const NodeSet& open = open_.emplace_back(OpenTo(demand_, lot, room_, nodes_));
       if (SeatsFor(demand_, lot, room_, open) < lot.size()) return false;
-      by_choice.emplace(open.count(), &lot);
+      by_choice.emplace(demand_.lots.size() > 1 ? open.count() : 0, &lot);
     }
     for (const auto& [choice, lot] : by_choice) {
       line_.insert(line_.end(), lot->bundles.size(), lot);
