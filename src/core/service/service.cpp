@@ -62,15 +62,18 @@ void Steer(Turn& turn) {
   if (!UndoFailedUpgrade(turn)) ConsiderFailover(turn);
 }
 
-// Each rule makes one move, so they are applied until none has a move left.
-void Decide(Turn& turn) {
-  const Memory& memory = turn.is.memory;
+void KeepWhatWasSeen(Turn& turn) {
   for (ClusterRecord& cluster : turn.fleet.clusters) {
     if (cluster.Leaving()) continue;
     StoreEvidence(turn, cluster);
-    const std::optional<Sighting>& seen = memory.Of(cluster).seen;
+    const std::optional<Sighting>& seen = turn.is.memory.Of(cluster).seen;
     if (seen && seen->grace) cluster.grace = *seen->grace;
   }
+}
+
+// Each rule makes one move, so they are applied until none has a move left.
+void Decide(Turn& turn) {
+  const Memory& memory = turn.is.memory;
   Fleet before;
   do {
     before = turn.fleet;
@@ -129,8 +132,11 @@ Step Service::Handle(const ServiceRecord& stored, const Input& input, Time now) 
   Step step;
   if (!was_stopping && memory.stopping && memory.stopping->forget) step.record = Forgotten(stored);
   Turn turn(step.record ? *step.record : stored, memory, now, new_id_);
-  if (!memory.stopping && turn.Reached(memory.store_again_at)) {
-    Decide(turn);
+  // An operator that stops decides nothing more, but the next one must not inherit a timer that
+  // this one has seen reset.
+  if (!(memory.stopping && memory.stopping->forget) && turn.Reached(memory.store_again_at)) {
+    KeepWhatWasSeen(turn);
+    if (!memory.stopping) Decide(turn);
     if (turn.fleet != stored.fleet) step.record.emplace(stored).fleet = turn.fleet;
   }
   if (step.record) before_commands_ = std::make_unique<Memory>(memory);
