@@ -8,16 +8,16 @@ using protocol::ActorId;
 class Actors : public Cluster {
  protected:
   ActorId Create(const std::string& options = "{}", const std::string& payload = "class") {
-    ActorId actor = driver_.CreateActor(options, payload);
+    ActorId actor = driver.CreateActor(options, payload);
     Settle();
     return actor;
   }
 
-  const protocol::ActorChanged& Seen(const ActorId& actor) { return driver_.actors.at(actor); }
+  const protocol::ActorChanged& Seen(const ActorId& actor) { return driver.actors.at(actor); }
   protocol::WorkerAddress Home(const ActorId& actor) { return Seen(actor).worker.value(); }
 
   void Crash(const ActorId& actor) {
-    engine_.KillProcess(Home(actor).id);
+    engine.KillProcess(Home(actor).id);
     Settle();
   }
 
@@ -71,24 +71,24 @@ TEST_F(Actors, RestartInPlaceIfPinnedOrToldToOrAloneInHavingRoom) {
 TEST_F(Actors, AreRestartingUntilTheNewConstructorReturns) {
   AddNode("a");
   const ActorId actor = Create(R"({"max_restarts": -1, "num_cpus": 1})");
-  engine_.RemoveNode("a");
+  engine.RemoveNode("a");
   Settle();
   EXPECT_EQ(Seen(actor).state, ActorState::kRestarting);
   EXPECT_FALSE(Seen(actor).worker);
   EXPECT_TRUE(Seen(actor).wait.value().infeasible);
   AddNode("b");
-  while (!Seen(actor).worker) ASSERT_TRUE(world_.universe.RunNext());
+  while (!Seen(actor).worker) ASSERT_TRUE(world.universe.RunNext());
   EXPECT_EQ(Seen(actor).state, ActorState::kRestarting);
   Settle();
   EXPECT_EQ(Seen(actor).state, ActorState::kAlive);
-  EXPECT_EQ(world_.DriverIn(Home(actor).id).welcome.value().payload, "class");
+  EXPECT_EQ(world.DriverIn(Home(actor).id).welcome.value().payload, "class");
 }
 
 TEST_F(Actors, SpendNoRestartOnADrain) {
   AddNode("a");
   AddNode("b");
   const ActorId actor = Create(R"({"max_restarts": 1})");
-  engine_.Drain("a", world_.universe.now());
+  engine.Drain("a", world.universe.now());
   Settle();
   EXPECT_EQ(Home(actor).node, "b");
   Crash(actor);
@@ -100,26 +100,26 @@ TEST_F(Actors, AreKilledForGoodOrForOneIncarnation) {
   AddNode("a");
   const ActorId actor = Create(R"({"max_restarts": -1})");
   for (int repeat = 0; repeat < 2; ++repeat) {
-    driver_.Say(protocol::KillActor{actor, "once", 0});
+    driver.Say(protocol::KillActor{actor, "once", 0});
     Settle();
     EXPECT_EQ(Seen(actor).incarnation, 1);
   }
-  driver_.Say(protocol::KillActor{actor, "for good", std::nullopt});
+  driver.Say(protocol::KillActor{actor, "for good", std::nullopt});
   Settle();
   EXPECT_EQ(Seen(actor).state, ActorState::kDead);
   EXPECT_EQ(Seen(actor).reason, "for good");
-  EXPECT_TRUE(engine_.bookings.empty());
+  EXPECT_TRUE(engine.bookings.empty());
 }
 
 TEST_F(Actors, HaveOneNameInEachNamespaceWhileTheyLive) {
   AddNode("a");
   const ActorId actor = Create(R"({"name": "n"})");
   Create(R"({"name": "n"})");
-  EXPECT_THAT(driver_.answer.value().error, HasSubstr("'n' is taken in namespace 'space'"));
+  EXPECT_THAT(driver.answer.value().error, HasSubstr("'n' is taken in namespace 'space'"));
   Create(R"({"name": "n", "get_if_exists": true})");
-  EXPECT_EQ(driver_.answer.value().actor.value().actor, actor);
+  EXPECT_EQ(driver.answer.value().actor.value().actor, actor);
 
-  DriverModel& stranger = world_.AddScript();
+  DriverModel& stranger = world.AddScript();
   EXPECT_THAT(LookUp(stranger, "n", "").error, HasSubstr("no live actor is named 'n'"));
   EXPECT_EQ(LookUp(stranger, "n", "space").actor.value().description, "methods");
   Crash(actor);
@@ -130,45 +130,45 @@ TEST_F(Actors, OutliveTheControllerAndIfDetachedTheirCreator) {
   AddNode("a");
   Create();
   const Epoch worker = Home(Create(R"({"name": "n", "lifetime": "detached"})")).id;
-  world_.controller.Crash();
-  driver_.Die();
+  world.controller.Crash();
+  driver.Die();
   Settle();
-  ASSERT_EQ(engine_.bookings.size(), 1);
-  EXPECT_TRUE(engine_.bookings.at(worker).Running());
-  EXPECT_TRUE(LookUp(world_.AddScript("space"), "n", "").actor);
+  ASSERT_EQ(engine.bookings.size(), 1);
+  EXPECT_TRUE(engine.bookings.at(worker).Running());
+  EXPECT_TRUE(LookUp(world.AddScript("space"), "n", "").actor);
 }
 
 TEST_F(Actors, CannotRestartWithoutTheCreatorWhoHadTheirArguments) {
   AddNode("a");
   const Epoch worker = Home(Create(R"({"lifetime": "detached", "max_restarts": 1})", "")).id;
-  driver_.Die();
+  driver.Die();
   Settle();
-  engine_.KillProcess(worker);
+  engine.KillProcess(worker);
   Settle();
-  world_.referee.CheckEmpty();
+  world.referee.CheckEmpty();
 }
 
 TEST_F(Actors, OfAFinishedTaskLiveUntilTheJobEnds) {
   AddNode("a");
   const LeaseId lease = Ask();
-  DriverModel& task = world_.DriverIn(WorkerOf(lease));
+  DriverModel& task = world.DriverIn(WorkerOf(lease));
   const ActorId actor = task.CreateActor("{}");
   Release(lease);
   Settle(200s);
   EXPECT_EQ(task.actors.at(actor).state, ActorState::kAlive);
-  driver_.Die();
+  driver.Die();
   Settle();
-  world_.referee.CheckEmpty();
+  world.referee.CheckEmpty();
 }
 
 TEST_F(Actors, AreRememberedAfterDeathOnlyUpToABound) {
   for (int i = 0; i < 1010; ++i) {
     const ActorId actor = fmt::format("x{}", i);
-    driver_.Say(protocol::CreateActor{.actor = actor});
-    driver_.Say(protocol::KillActor{actor, "killed", std::nullopt});
+    driver.Say(protocol::CreateActor{.actor = actor});
+    driver.Say(protocol::KillActor{actor, "killed", std::nullopt});
   }
   Settle();
-  EXPECT_EQ(world_.controller.state().actors.size(), 1000);
+  EXPECT_EQ(world.controller.state().actors.size(), 1000);
 }
 
 }  // namespace

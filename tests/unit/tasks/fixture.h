@@ -17,23 +17,23 @@ using testing::HasSubstr;
 
 class Cluster : public testing::Test {
  protected:
-  void Settle(Duration time = 5s) { world_.universe.RunFor(time); }
+  void Settle(Duration time = 5s) { world.universe.RunFor(time); }
 
   void AddNode(const NodeName& name, int cpus = 1, spec::Labels labels = {}, int gpus = 0) {
     spec::Node node{.name = name, .labels = std::move(labels)};
     if (cpus > 0) node.resources["CPU"] = cpus * spec::kResourceUnit;
     if (gpus > 0) node.resources["GPU"] = gpus * spec::kResourceUnit;
-    engine_.AddNode(node);
+    engine.AddNode(node);
   }
 
   LeaseId Ask(const std::string& options = "{}", const NodeName& avoid = {}) {
-    const LeaseId lease = driver_.Ask(options, avoid);
+    const LeaseId lease = driver.Ask(options, avoid);
     Settle();
     return lease;
   }
 
   void Release(LeaseId lease) {
-    driver_.Release(lease);
+    driver.Release(lease);
     Settle();
   }
 
@@ -46,43 +46,43 @@ class Cluster : public testing::Test {
   // Empty unless it is granted.
   NodeName NodeOf(LeaseId lease) { return AddressOf(lease).node; }
   Epoch WorkerOf(LeaseId lease) { return AddressOf(lease).id; }
-  protocol::Wait WaitOf(LeaseId lease) { return driver_.leases.at(lease).wait.value(); }
-  protocol::LeaseEnded EndOf(LeaseId lease) { return driver_.leases.at(lease).ended.value(); }
+  protocol::Wait WaitOf(LeaseId lease) { return driver.leases.at(lease).wait.value(); }
+  protocol::LeaseEnded EndOf(LeaseId lease) { return driver.leases.at(lease).ended.value(); }
 
   // Asks for the next attempt of a task whose lease has ended, as a driver does.
   LeaseId Retry(LeaseId lease) {
     Settle();
-    const std::string options = driver_.leases.at(lease).ask.options;
+    const std::string options = driver.leases.at(lease).ask.options;
     const NodeName avoid = EndOf(lease).avoid;
-    driver_.Release(lease);
+    driver.Release(lease);
     return Ask(options, avoid);
   }
 
   LeaseId CrashAndRetry(LeaseId lease) {
-    engine_.KillProcess(WorkerOf(lease));
+    engine.KillProcess(WorkerOf(lease));
     return Retry(lease);
   }
 
   double FreeCpus() {
-    driver_.Say(protocol::List{});
+    driver.Say(protocol::List{});
     Settle();
     double free = 0;
-    for (protocol::NodeListing node : driver_.answer.value().nodes) free += node.available["CPU"];
+    for (protocol::NodeListing node : driver.answer.value().nodes) free += node.available["CPU"];
     return free;
   }
 
   void RestartController() {
-    world_.controller.Crash();
+    world.controller.Crash();
     Settle();
   }
 
-  World world_{1, nullptr};
-  EngineModel& engine_ = world_.engine;
-  DriverModel& driver_ = world_.AddScript("space");
+  World world{1, nullptr};
+  EngineModel& engine = world.engine;
+  DriverModel& driver = world.AddScript("space");
 
  private:
   protocol::WorkerAddress AddressOf(LeaseId lease) {
-    return driver_.leases.at(lease).granted.value_or(protocol::LeaseGranted{}).worker;
+    return driver.leases.at(lease).granted.value_or(protocol::LeaseGranted{}).worker;
   }
 };
 

@@ -12,7 +12,7 @@ class Groups : public Cluster {
   // Of two bundles.
   GroupId Create(const std::string& strategy, const std::string& bundle = R"({"CPU": 1})",
                  const std::string& more = "") {
-    GroupId group = driver_.CreateGroup(
+    GroupId group = driver.CreateGroup(
         fmt::format(R"({{"bundles": [{0}, {0}], "strategy": "{1}"{2}}})", bundle, strategy, more));
     Settle();
     return group;
@@ -24,7 +24,7 @@ class Groups : public Cluster {
         group, bundle, more);
   }
 
-  const protocol::GroupChanged& Seen(const GroupId& group) { return driver_.groups.at(group); }
+  const protocol::GroupChanged& Seen(const GroupId& group) { return driver.groups.at(group); }
 };
 
 TEST_F(Groups, FollowTheirStrategy) {
@@ -50,7 +50,7 @@ TEST_F(Groups, ShareOutTheirRoomAndNoMore) {
   EXPECT_THAT(WaitOf(second).reason, HasSubstr("are full"));
   EXPECT_EQ(NodeOf(Ask(In(group))), "a");
   EXPECT_EQ(FreeCpus(), 1);
-  world_.DriverIn(WorkerOf(first)).SetState({.blocked = true});
+  world.DriverIn(WorkerOf(first)).SetState({.blocked = true});
   Settle();
   EXPECT_EQ(NodeOf(second), "a");
 }
@@ -60,7 +60,7 @@ TEST_F(Groups, GiveEachTaskItsOwnGpu) {
   const GroupId group = Create("PACK", R"({"CPU": 2, "GPU": 2})");
   const auto gpus = [&] {
     const Epoch worker = WorkerOf(Ask(In(group, 0, R"(, "num_gpus": 1)")));
-    return engine_.bookings.at(worker).request.inside.value().gpus;
+    return engine.bookings.at(worker).request.inside.value().gpus;
   };
   EXPECT_THAT(gpus(), ElementsAre(0));
   RestartController();
@@ -70,9 +70,9 @@ TEST_F(Groups, GiveEachTaskItsOwnGpu) {
 TEST_F(Groups, RefuseWhatFitsNoBundle) {
   AddNode("a", 4);
   const GroupId group = Create("PACK");
-  driver_.Say(protocol::CheckTask{.options = In(group, -1, R"(, "num_cpus": 2)")});
+  driver.Say(protocol::CheckTask{.options = In(group, -1, R"(, "num_cpus": 2)")});
   Settle();
-  EXPECT_THAT(driver_.answer.value().error, HasSubstr("do not fit any bundle"));
+  EXPECT_THAT(driver.answer.value().error, HasSubstr("do not fit any bundle"));
   EXPECT_THAT(EndOf(Ask(In(group, 2))).reason, HasSubstr("has no bundle 2"));
 }
 
@@ -92,7 +92,7 @@ TEST_F(Groups, PlaceOnlyTheirLostBundlesAgain) {
   ASSERT_THAT(Seen(group).nodes, ElementsAre("a", "b"));
   const LeaseId survivor = Ask(In(group, 0));
   const LeaseId lost = Ask(In(group, 1));
-  engine_.RemoveNode("b");
+  engine.RemoveNode("b");
   const LeaseId retry = Retry(lost);
   EXPECT_EQ(Seen(group).state, GroupState::kRescheduling);
   EXPECT_THAT(WaitOf(retry).reason, HasSubstr("its placement group needs"));
@@ -100,7 +100,7 @@ TEST_F(Groups, PlaceOnlyTheirLostBundlesAgain) {
   Settle();
   EXPECT_THAT(Seen(group).nodes, ElementsAre("a", "c"));
   EXPECT_EQ(NodeOf(retry), "c");
-  EXPECT_FALSE(driver_.leases.at(survivor).broken);
+  EXPECT_FALSE(driver.leases.at(survivor).broken);
 }
 
 TEST_F(Groups, TakeTheirTasksAndActorsWithThem) {
@@ -108,14 +108,14 @@ TEST_F(Groups, TakeTheirTasksAndActorsWithThem) {
   const GroupId group = Create("PACK");
   const LeaseId running = Ask(In(group, 0));
   const LeaseId waiting = Ask(In(group, 0));
-  const auto actor = driver_.CreateActor(In(group, 1, R"(, "max_restarts": -1)"));
+  const auto actor = driver.CreateActor(In(group, 1, R"(, "max_restarts": -1)"));
   Settle();
-  driver_.Say(protocol::RemoveGroup{group});
+  driver.Say(protocol::RemoveGroup{group});
   Settle();
   EXPECT_EQ(EndOf(running).ending, Ending::kGroupRemoved);
   EXPECT_EQ(EndOf(waiting).ending, Ending::kGroupRemoved);
   EXPECT_EQ(EndOf(Ask(In(group))).ending, Ending::kGroupRemoved);
-  EXPECT_EQ(driver_.actors.at(actor).state, ActorState::kDead);
+  EXPECT_EQ(driver.actors.at(actor).state, ActorState::kDead);
   EXPECT_EQ(Seen(group).state, GroupState::kRemoved);
   EXPECT_EQ(FreeCpus(), 2);
 }
@@ -125,13 +125,13 @@ TEST_F(Groups, HaveUniqueNamesAndOutliveTheirCreatorOnlyIfDetached) {
   Create("PACK");
   const GroupId kept = Create("PACK", R"({"CPU": 1})", R"(, "name": "g", "lifetime": "detached")");
   Create("PACK", R"({"CPU": 1})", R"(, "name": "g")");
-  EXPECT_THAT(driver_.answer.value().error, HasSubstr("named 'g' already exists"));
-  driver_.Die();
-  DriverModel& next = world_.AddScript("space");
+  EXPECT_THAT(driver.answer.value().error, HasSubstr("named 'g' already exists"));
+  driver.Die();
+  DriverModel& next = world.AddScript("space");
   next.Say(protocol::FindGroup{.name = "g"});
   Settle();
   EXPECT_EQ(next.answer.value().group.value().group, kept);
-  EXPECT_EQ(engine_.bookings.size(), 1);
+  EXPECT_EQ(engine.bookings.size(), 1);
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ TEST_F(Leases, ShareNoWorkerBetweenJobs) {
   const LeaseId first = Ask();
   const Epoch worker = WorkerOf(first);
   Release(first);
-  DriverModel& other = world_.AddScript();
+  DriverModel& other = world.AddScript();
   const LeaseId theirs = other.Ask("{}");
   Settle();
   EXPECT_NE(other.leases.at(theirs).granted.value().worker.id, worker);
@@ -31,44 +31,44 @@ TEST_F(Leases, LetIdleWorkersGoUnlessTheyHoldValues) {
   AddNode("a", 2);
   const LeaseId plain = Ask();
   const LeaseId owning = Ask();
-  DriverModel& owner = world_.DriverIn(WorkerOf(owning));
+  DriverModel& owner = world.DriverIn(WorkerOf(owning));
   owner.SetState({.pinned = true});
   Release(plain);
   Release(owning);
   Settle(200s);
-  ASSERT_EQ(engine_.bookings.size(), 1);
-  EXPECT_EQ(engine_.bookings.begin()->first, owner.worker());
+  ASSERT_EQ(engine.bookings.size(), 1);
+  EXPECT_EQ(engine.bookings.begin()->first, owner.worker());
   owner.SetState({});
   Settle();
-  EXPECT_TRUE(engine_.bookings.empty());
+  EXPECT_TRUE(engine.bookings.empty());
 }
 
 TEST_F(Leases, KeepAtMost64IdleWorkers) {
   AddNode("a");
-  for (int i = 0; i < 70; ++i) driver_.Ask(R"({"num_cpus": 0})");
+  for (int i = 0; i < 70; ++i) driver.Ask(R"({"num_cpus": 0})");
   Settle();
-  ASSERT_EQ(engine_.bookings.size(), 70);
-  while (!driver_.leases.empty()) driver_.Release(driver_.leases.begin()->first);
+  ASSERT_EQ(engine.bookings.size(), 70);
+  while (!driver.leases.empty()) driver.Release(driver.leases.begin()->first);
   Settle();
-  EXPECT_EQ(engine_.bookings.size(), 64);
+  EXPECT_EQ(engine.bookings.size(), 64);
 }
 
 TEST_F(Leases, NeverHandOutARetiredWorkerThatStillHoldsValues) {
   AddNode("a");
   const LeaseId first = Ask();
   const Epoch retired = WorkerOf(first);
-  world_.DriverIn(retired).SetState({.pinned = true});
+  world.DriverIn(retired).SetState({.pinned = true});
   Settle();
-  driver_.Release(first, /*retire=*/true);
+  driver.Release(first, /*retire=*/true);
   const LeaseId second = Ask();
   EXPECT_EQ(NodeOf(second), "a");
   EXPECT_NE(WorkerOf(second), retired);
-  EXPECT_TRUE(engine_.bookings.at(retired).Running());
+  EXPECT_TRUE(engine.bookings.at(retired).Running());
 }
 
 TEST_F(Leases, LendTheCpuOfABlockedTaskButNotItsGpu) {
   AddNode("a", 1, {}, 1);
-  DriverModel& parent = world_.DriverIn(WorkerOf(Ask(R"({"num_gpus": 1})")));
+  DriverModel& parent = world.DriverIn(WorkerOf(Ask(R"({"num_gpus": 1})")));
   const LeaseId with_gpu = parent.Ask(R"({"num_gpus": 1})");
   const LeaseId child = parent.Ask("{}");
   Settle();
@@ -98,7 +98,7 @@ TEST_F(Leases, OutliveTheController) {
   const LeaseId waiting = Ask();
   const Epoch worker = WorkerOf(running);
   RestartController();
-  EXPECT_FALSE(driver_.leases.at(running).broken);
+  EXPECT_FALSE(driver.leases.at(running).broken);
   EXPECT_EQ(NodeOf(waiting), "");
   Release(running);
   EXPECT_EQ(WorkerOf(waiting), worker);
@@ -106,38 +106,38 @@ TEST_F(Leases, OutliveTheController) {
 
 TEST_F(Leases, AreFreedWhenTheirDriverDiesWhileNoControllerRuns) {
   AddNode("a", 3);
-  DriverModel& parent = world_.DriverIn(WorkerOf(Ask()));
+  DriverModel& parent = world.DriverIn(WorkerOf(Ask()));
   parent.Ask("{}");
   Release(Ask());
-  world_.controller.Crash();
-  driver_.Die();
+  world.controller.Crash();
+  driver.Die();
   Settle();
-  world_.referee.CheckEmpty();
+  world.referee.CheckEmpty();
 }
 
 TEST_F(Leases, OfALiveDriverThatNeverComesBackAreFreedInTheEnd) {
   AddNode("a");
   Ask();
-  world_.controller.Crash();
-  driver_.dismissed = "it has shut down";
+  world.controller.Crash();
+  driver.dismissed = "it has shut down";
   Settle(50s);
-  EXPECT_EQ(engine_.bookings.size(), 1);
+  EXPECT_EQ(engine.bookings.size(), 1);
   Settle(20s);
-  world_.referee.CheckEmpty();
+  world.referee.CheckEmpty();
 }
 
 TEST_F(Leases, EndWithTheKillOfAWorkerThatCannotBeReached) {
   AddNode("a");
   const LeaseId lease = Ask();
-  world_.referee.OnDeath(WorkerOf(lease), Ending::kWorkerDied);
-  driver_.Say(protocol::LeaseBroken{lease});
+  world.referee.OnDeath(WorkerOf(lease), Ending::kWorkerDied);
+  driver.Say(protocol::LeaseBroken{lease});
   Settle();
   EXPECT_THAT(EndOf(lease).reason, HasSubstr("could not be reached"));
 }
 
 TEST_F(Leases, GetAnotherWorkerElsewhereIfOneNeverListens) {
   AddNode("a");
-  engine_.broken_nodes = {"a"};
+  engine.broken_nodes = {"a"};
   EXPECT_EQ(EndOf(Ask()).ending, Ending::kStartFailed);
   AddNode("b");
   EXPECT_EQ(NodeOf(Ask()), "b");
@@ -147,10 +147,10 @@ TEST_F(Leases, RunOnThroughADrainUntilItsDeadline) {
   AddNode("a", 2);
   const LeaseId running = Ask();
   Release(Ask());
-  engine_.Drain("a", world_.universe.now() + 8s);
+  engine.Drain("a", world.universe.now() + 8s);
   Settle();
-  EXPECT_EQ(engine_.bookings.size(), 1);
-  EXPECT_EQ(driver_.leases.at(running).granted.value().reuse_for, 0ms);
+  EXPECT_EQ(engine.bookings.size(), 1);
+  EXPECT_EQ(driver.leases.at(running).granted.value().reuse_for, 0ms);
   Settle();
   EXPECT_EQ(EndOf(running).ending, Ending::kPreempted);
   EXPECT_THAT(WaitOf(Retry(running)).reason, HasSubstr("draining"));
@@ -158,53 +158,53 @@ TEST_F(Leases, RunOnThroughADrainUntilItsDeadline) {
 
 TEST_F(Leases, BringTheOutputOfNestedWorkersToTheScriptOnce) {
   AddNode("a", 2);
-  DriverModel& parent = world_.DriverIn(WorkerOf(Ask()));
+  DriverModel& parent = world.DriverIn(WorkerOf(Ask()));
   const LeaseId child = parent.Ask("{}");
   Settle();
-  engine_.Print(parent.leases.at(child).granted.value().worker.id, "hello\n");
+  engine.Print(parent.leases.at(child).granted.value().worker.id, "hello\n");
   Settle();
   RestartController();
-  EXPECT_EQ(driver_.output, "hello\n");
+  EXPECT_EQ(driver.output, "hello\n");
   EXPECT_EQ(parent.output, "");
 }
 
 TEST_F(Leases, AreGoneByTheTimeALeavingDriverIsAnswered) {
   AddNode("a");
   Ask();
-  driver_.Say(protocol::Leave{});
-  while (!driver_.dismissed) ASSERT_TRUE(world_.universe.RunNext());
-  world_.referee.CheckEmpty();
+  driver.Say(protocol::Leave{});
+  while (!driver.dismissed) ASSERT_TRUE(world.universe.RunNext());
+  world.referee.CheckEmpty();
 }
 
 TEST_F(Leases, EndInASuspensionExceptThoseOfAReplica) {
   AddNode("a", 2);
   Ask();
-  DriverModel& replica = world_.AddScript("", /*replica=*/true);
+  DriverModel& replica = world.AddScript("", /*replica=*/true);
   const LeaseId kept = replica.Ask("{}");
   replica.CreateActor(R"({"lifetime": "detached"})");
-  world_.referee.OnSuspension();
-  world_.controller.Suspend(true);
-  const DriverModel& late = world_.AddScript();
+  world.referee.OnSuspension();
+  world.controller.Suspend(true);
+  const DriverModel& late = world.AddScript();
   Settle();
-  EXPECT_THAT(driver_.dismissed.value(), HasSubstr("cluster sim is being stopped"));
+  EXPECT_THAT(driver.dismissed.value(), HasSubstr("cluster sim is being stopped"));
   EXPECT_THAT(late.dismissed.value(), HasSubstr("cluster sim is being stopped"));
   EXPECT_TRUE(replica.leases.at(kept).granted);
   replica.Die();
   Settle();
-  world_.referee.CheckEmpty();
+  world.referee.CheckEmpty();
 }
 
 TEST_F(Leases, LeaveNothingBehindHoweverManyThereWere) {
   AddNode("a");
   Release(Ask());
-  const std::size_t records = world_.controller.store.size();
+  const std::size_t records = world.controller.store.size();
   for (int i = 0; i < 200; ++i) {
     const LeaseId lease = Ask();
     Release(i % 10 == 0 ? CrashAndRetry(lease) : lease);
   }
-  EXPECT_EQ(world_.controller.store.size(), records);
-  EXPECT_TRUE(world_.controller.state().drivers.at(driver_.id()).leases.empty());
-  EXPECT_EQ(world_.controller.state().workers.size(), 1);
+  EXPECT_EQ(world.controller.store.size(), records);
+  EXPECT_TRUE(world.controller.state().drivers.at(driver.id()).leases.empty());
+  EXPECT_EQ(world.controller.state().workers.size(), 1);
 }
 
 TEST_F(Leases, ShrugOffMessagesAboutWhatDoesNotExist) {
@@ -213,11 +213,11 @@ TEST_F(Leases, ShrugOffMessagesAboutWhatDoesNotExist) {
            protocol::ReleaseLease{7}, protocol::LeaseBroken{-1}, protocol::WorkerState{true},
            protocol::StartActor{"x"}, protocol::KillActor{""}, protocol::RemoveGroup{""},
            protocol::CreateActor{.actor = "../x"}, protocol::CreateGroup{.options = "["}}) {
-    driver_.Say(message);
+    driver.Say(message);
   }
   EXPECT_THAT(EndOf(Ask(R"({"num_cpus": -1})")).reason, HasSubstr("'num_cpus' must be"));
   EXPECT_EQ(NodeOf(Ask()), "a");
-  EXPECT_TRUE(world_.controller.state().actors.empty());
+  EXPECT_TRUE(world.controller.state().actors.empty());
 }
 
 }  // namespace

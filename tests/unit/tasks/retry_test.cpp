@@ -116,11 +116,11 @@ TEST_F(Retries, SteerNoOtherTask) {
   AddNode("a");
   AddNode("b");
   const LeaseId retry = CrashAndRetry(Ask());
-  EXPECT_EQ(driver_.leases.at(retry).granted.value().reuse_for, 0ms);
+  EXPECT_EQ(driver.leases.at(retry).granted.value().reuse_for, 0ms);
   Release(retry);
   const LeaseId next = Ask();
   EXPECT_EQ(NodeOf(next), "a");
-  EXPECT_GT(driver_.leases.at(next).granted.value().reuse_for, 0ms);
+  EXPECT_GT(driver.leases.at(next).granted.value().reuse_for, 0ms);
 }
 
 TEST_F(Retries, ShareTheWarmWorkersOfOtherAttempts) {
@@ -138,9 +138,9 @@ TEST_F(Retries, WaitInTheSameQueueAsOtherAttempts) {
   const LeaseId plain = Ask();
   const LeaseId hinted = Ask("{}", "a");
   const LeaseId later = Ask();
-  ASSERT_EQ(engine_.waiting.size(), 3);
-  const scheduler::Demand demand(engine_.waiting.begin()->second);
-  for (const auto& [epoch, request] : engine_.waiting) {
+  ASSERT_EQ(engine.waiting.size(), 3);
+  const scheduler::Demand demand(engine.waiting.begin()->second);
+  for (const auto& [epoch, request] : engine.waiting) {
     EXPECT_TRUE(scheduler::Demand(request) == demand);
   }
   Release(running);
@@ -153,7 +153,7 @@ TEST_F(Retries, WaitInTheSameQueueAsOtherAttempts) {
 TEST_F(Retries, GetNoHintFromANodesDeath) {
   AddNode("a");
   const LeaseId first = Ask();
-  engine_.RemoveNode("a");
+  engine.RemoveNode("a");
   Settle();
   EXPECT_EQ(EndOf(first).ending, Ending::kNodeDied);
   EXPECT_EQ(EndOf(first).avoid, "");
@@ -173,7 +173,7 @@ TEST_F(Retries, KeepTheirHintThroughAControllerRestart) {
   AddNode("a");
   AddNode("b");
   const LeaseId first = Ask();
-  world_.controller.Crash();
+  world.controller.Crash();
   EXPECT_EQ(NodeOf(CrashAndRetry(first)), "b");
 }
 
@@ -183,7 +183,7 @@ TEST_F(FirstAttempts, WaitForTheNodeOfTheirSoftAffinityWhileItExists) {
   Ask(On("a"));
   const LeaseId waiting = Ask(On("a", true));
   EXPECT_EQ(NodeOf(waiting), "");
-  engine_.RemoveNode("a");
+  engine.RemoveNode("a");
   Settle();
   EXPECT_EQ(NodeOf(waiting), "b");
 }
