@@ -130,6 +130,14 @@ bool LeavesAGap(const Deployment& deployment, const Slot& slot) {
   return served < needed.count;
 }
 
+// Whether the wanted version's first gang has room, or the prospect of it.
+bool FitsInPart(const Deployment& deployment) {
+  const Slot& first = *deployment.WantedSlotOf(0);
+  if (!first.successor) return first.serving && first.serving->Runs(*deployment.Wanted());
+  const auto& waiting = first.successor->waiting;
+  return first.successor->Held() || (waiting && waiting->relief != protocol::Relief::kNewNodes);
+}
+
 // A version that fits on no node may wait for one, but not at the cost of the version that works.
 void NoteHopelessWait(Scope& scope, const Slot& slot) {
   const Deployment& deployment = scope.deployment;
@@ -138,7 +146,7 @@ void NoteHopelessWait(Scope& scope, const Slot& slot) {
   if (!deployment.record.last_good || !deployment.Wants(slot) || !OnTrial(deployment, successor))
     return;
   if (!NeedOtherRoom(successor.record.launch, deployment.record.last_good->launch)) return;
-  if (!LeavesAGap(deployment, slot)) return;
+  if (FitsInPart(deployment) || !LeavesAGap(deployment, slot)) return;
   Halt(scope, {Fault::kRoom, "It " + successor.waiting->reason},
        "A rank is empty, and the new version does not fit on these nodes.");
 }

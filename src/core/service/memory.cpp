@@ -5,6 +5,9 @@
 namespace muster::service {
 namespace {
 
+// A reply that took longer may have waited for an operator that was frozen.
+constexpr Duration kLongestCountedReply{250};
+
 bool Serves(const protocol::ReplicaStatus& replica) {
   return replica.state != protocol::ReplicaState::kStarting &&
          replica.state != protocol::ReplicaState::kStopping;
@@ -56,7 +59,9 @@ std::map<std::string, Duration> AppEvidence(const Watch& watch, const Sighting& 
     if (watch.evidence.apps.contains(name)) total = watch.evidence.apps.at(name);
     const bool was_ill = watch.seen && !watch.fault && watch.seen->apps.contains(name) &&
                          watch.seen->apps.at(name).Ill();
-    if (was_ill) total += (app.Ill() ? now : watch.asked_at.value_or(now)) - *watch.replied_at;
+    const Time asked_at = watch.asked_at.value_or(now);
+    const Time until = app.Ill() ? std::min(now, asked_at + kLongestCountedReply) : asked_at;
+    if (was_ill) total += until - *watch.replied_at;
   }
   return evidence;
 }
