@@ -3,9 +3,11 @@ project(muster VERSION 0.1.0 LANGUAGES CXX)
 
 option(MUSTER_TESTS "Build the unit tests and the simulator" OFF)
 option(MUSTER_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(MUSTER_UNITY "In a release build, compile each library as one file" ON)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Unity.cmake)
 include(cmake/Module.cmake)
 
 foreach(module IN ITEMS base net spec protocol scheduler store engine core core/service

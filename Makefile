@@ -37,7 +37,7 @@ test-sanitize:
 	trap '$(call LINK_PROGRAMS,release)' EXIT; trap 'exit 130' INT; \
 	$(MAKE) test PRESET=sanitize PYTEST_ARGS='-m "not packaging" $(PYTEST_ARGS)'
 
-lint: configure packages-lint .venv/muster.stamp .venv/lint.stamp
+lint: packages-build packages-lint .venv/muster.stamp .venv/lint.stamp
 	scripts/lint $(FILES)
 
 format: packages-lint .venv/lint.stamp

@@ -26,6 +26,15 @@ endfunction()
 muster_static_library(static_sqlite sqlite3 sqlite3.h)
 muster_static_library(static_libyaml yaml yaml.h)
 
+# Debian's fmt is a shared library only, and the header-only form adds seconds to every file.
+if(fmt_VERSION MATCHES "^9\\.")
+  add_library(static_fmt STATIC ${CMAKE_CURRENT_LIST_DIR}/fmt.cpp)
+  target_include_directories(static_fmt SYSTEM PUBLIC
+                             $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+else()
+  add_library(static_fmt ALIAS fmt::fmt-header-only)
+endif()
+
 find_path(CURL_INCLUDE curl/curl.h REQUIRED)
 find_path(LIBARCHIVE_INCLUDE archive_entry.h REQUIRED)
 add_library(loaded_libraries INTERFACE IMPORTED)

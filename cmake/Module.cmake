@@ -10,6 +10,7 @@ function(muster_module name)
   list(TRANSFORM ARG_USES PREPEND muster_)
 
   add_library(muster_${name} STATIC ${ARG_SOURCES})
+  muster_unity(muster_${name})
   target_include_directories(muster_${name} PUBLIC ${include_root})
   target_link_libraries(muster_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_LINKS})
 endfunction()
@@ -21,6 +22,7 @@ function(muster_unit_test module)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES;LINKS" ${ARGN})
   list(TRANSFORM ARG_USES PREPEND muster_)
   add_executable(${module}_test ${ARG_SOURCES})
+  muster_unity(${module}_test)
   # Tests spend longer in the optimiser than they run.
   target_compile_options(${module}_test PRIVATE -O0)
   target_link_libraries(${module}_test PRIVATE muster_${module} ${ARG_USES} ${ARG_LINKS}

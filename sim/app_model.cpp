@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include <boost/algorithm/string/case_conv.hpp>
-#include <boost/describe/enum_to_string.hpp>
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "sim/word.h"
 
 namespace muster::sim {
 namespace {
@@ -20,11 +20,6 @@ std::optional<spec::JsonText> ConfigText(std::optional<int> config) {
 spec::Code CodeOf(const AppModel& app) {
   return {.import_path = fmt::format("v{}:app", app.version),
           .args = std::to_string(static_cast<int>(app.flaw))};
-}
-
-template <typename Enum>
-std::string Word(Enum value) {
-  return ConstantToSnakeCase(boost::describe::enum_to_string(value, "k"));
 }
 
 std::string CountOptions(const AppModel& app) {

@@ -217,7 +217,8 @@ def main() -> int:
             shutil.copytree(ROOT / tree, copy / tree)
         for file in ("CMakeLists.txt", "CMakePresets.json"):
             shutil.copy(ROOT / file, copy)
-        subprocess.run(["cmake", "--preset", "release"], cwd=copy, capture_output=True, check=True)
+        configure = ["cmake", "--preset", "release", "-DMUSTER_UNITY=OFF"]  # A bug is in one file.
+        subprocess.run(configure, cwd=copy, capture_output=True, check=True)
         for program in sorted({mutant.program for mutant in MUTANTS}):
             if simulate(copy, program).returncode != 0:
                 sys.exit(f"{program} fails with no bug planted.")

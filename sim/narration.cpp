@@ -1,19 +1,14 @@
 #include "sim/narration.h"
 
-#include <boost/describe/enum_to_string.hpp>
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "sim/word.h"
 
 namespace muster::sim {
 namespace {
 
 using fmt::format;
-
-template <typename Enum>
-std::string Word(Enum value) {
-  return ConstantToSnakeCase(boost::describe::enum_to_string(value, "k"));
-}
 
 std::string Tell(const protocol::ReservationWaiting& e) {
   return format("that {} waits for {}: {}", e.epoch, Word(e.relief), e.reason);

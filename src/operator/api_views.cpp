@@ -12,7 +12,7 @@ std::optional<T> IfSet(const T& value) {
   return value == T{} ? std::nullopt : std::optional(value);
 }
 
-api::Replica ViewOf(const protocol::ReplicaStatus& replica) {
+api::Replica ReplicaView(const protocol::ReplicaStatus& replica) {
   return {.replica_id = replica.id,
           .state = RayName(replica.state),
           .rank = replica.rank,
@@ -28,24 +28,24 @@ api::Replica ViewOf(const protocol::ReplicaStatus& replica) {
           .gang_rank = replica.gang_id.empty() ? std::nullopt : std::optional(replica.gang_rank)};
 }
 
-api::Deployment ViewOf(const protocol::DeploymentStatus& deployment) {
+api::Deployment DeploymentView(const protocol::DeploymentStatus& deployment) {
   api::Deployment view{.status = RayName(deployment.state),
                        .status_trigger = RayName(deployment.trigger),
                        .message = deployment.message,
                        .target_num_replicas = deployment.target_replicas,
                        .load = deployment.load};
-  for (const auto& replica : deployment.replicas) view.replicas.push_back(ViewOf(replica));
+  for (const auto& replica : deployment.replicas) view.replicas.push_back(ReplicaView(replica));
   return view;
 }
 
-api::Application ViewOf(const protocol::AppStatus& app) {
+api::Application ApplicationView(const protocol::AppStatus& app) {
   api::Application view{.status = RayName(app.state),
                         .message = app.message,
                         .route_prefix = app.submission.config.route_prefix,
                         .source = SourceOf(app.submission),
-                        .last_deployed_time_s = service::ViewOf(app.submission.submitted_at)};
+                        .last_deployed_time_s = ViewOf(app.submission.submitted_at)};
   for (const auto& deployment : app.deployments) {
-    view.deployments.emplace(deployment.target.launch.deployment, ViewOf(deployment));
+    view.deployments.emplace(deployment.target.launch.deployment, DeploymentView(deployment));
   }
   return view;
 }
@@ -55,12 +55,12 @@ std::string NameOf(Enum value) {
   return ConstantToSnakeCase(boost::describe::enum_to_string(value, ""));
 }
 
-api::Cluster ViewOf(const ClusterOverview& cluster, const ServiceStatus& status) {
+api::Cluster ClusterView(const ClusterOverview& cluster, const ServiceStatus& status) {
   const ControllerReport report = status.ReportOf(cluster.id);
   api::Cluster view{.id = cluster.id,
                     .role = NameOf(cluster.role),
                     .purpose = NameOf(cluster.purpose),
-                    .created_time_s = service::ViewOf(cluster.created_at),
+                    .created_time_s = ViewOf(cluster.created_at),
                     .has_latest_config = cluster.id == status.latest,
                     .ready = cluster.ready,
                     .traffic_percent = cluster.traffic_percent,
@@ -77,13 +77,13 @@ api::Cluster ViewOf(const ClusterOverview& cluster, const ServiceStatus& status)
                            .paused = timer.paused});
   }
   for (const auto& app : report.status->apps) {
-    view.applications.emplace(app.submission.config.name, ViewOf(app));
+    view.applications.emplace(app.submission.config.name, ApplicationView(app));
   }
   return view;
 }
 
-api::Switch ViewOf(const Switch& change) {
-  return {.time = service::ViewOf(change.time),
+api::Switch SwitchView(const Switch& change) {
+  return {.time = ViewOf(change.time),
           .kind = NameOf(change.kind),
           .from = change.from,
           .to = change.to,
@@ -105,7 +105,7 @@ api::Status ViewOf(const ServiceStatus& status) {
                    .state_dir = status.layout.root(),
                    .tasks_key_file = status.layout.TaskKey()};
   for (const ClusterOverview& entry : overview.clusters) {
-    const api::Cluster& cluster = view.clusters.emplace_back(ViewOf(entry, status));
+    const api::Cluster& cluster = view.clusters.emplace_back(ClusterView(entry, status));
     if (cluster.id != status.active) continue;
     view.term = cluster.term;
     view.controller_pid = cluster.controller_pid;
@@ -115,7 +115,7 @@ api::Status ViewOf(const ServiceStatus& status) {
   for (const auto& [type, holds, reason, message] : overview.conditions) {
     view.conditions.push_back({type, holds, reason, message});
   }
-  for (const Switch& change : overview.switches) view.switches.push_back(ViewOf(change));
+  for (const Switch& change : overview.switches) view.switches.push_back(SwitchView(change));
   return view;
 }
 

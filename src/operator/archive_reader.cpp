@@ -16,7 +16,7 @@
 namespace muster::service {
 namespace {
 
-constexpr std::size_t kBlockBytes = std::size_t{128} << 10;
+constexpr std::size_t kReadBytes = std::size_t{128} << 10;
 
 struct Libarchive {
   SharedLibrary library{"libarchive.so.13", "libarchive13"};
@@ -74,7 +74,7 @@ struct ArchiveReader::State {
   Libarchive lib;
   Utf8Names names;
   std::unique_ptr<archive, int (*)(archive*)> handle{lib.archive_read_new(), lib.archive_read_free};
-  std::vector<char> block = std::vector<char>(kBlockBytes);
+  std::vector<char> block = std::vector<char>(kReadBytes);
 };
 
 ArchiveReader::ArchiveReader(int file) : state_(std::make_unique<State>()) {
@@ -88,7 +88,7 @@ ArchiveReader::ArchiveReader(int file) : state_(std::make_unique<State>()) {
         lib.archive_read_support_filter_xz, lib.archive_read_support_filter_zstd}) {
     support(handle);
   }
-  if (lib.archive_read_open_fd(handle, file, kBlockBytes) != ARCHIVE_OK) {
+  if (lib.archive_read_open_fd(handle, file, kReadBytes) != ARCHIVE_OK) {
     state_->Fail("it is not a whole zip or tar archive");
   }
 }

@@ -3,8 +3,8 @@
 namespace muster::runner {
 namespace {
 
-constexpr std::size_t kHeadBytes = 2'000;
-constexpr std::size_t kTailBytes = 14'000;
+constexpr std::size_t kStartBytes = 2'000;
+constexpr std::size_t kEndBytes = 14'000;
 constexpr const char* kLastOutput = " Its last output:";
 
 }  // namespace
@@ -13,8 +13,8 @@ std::string FailureText(std::string_view summary, std::string_view detail) {
   detail = detail.substr(0, detail.find_last_not_of("\r\n ") + 1);
   std::string text(summary);
   if (!detail.empty()) text.append("\n").append(detail);
-  if (text.size() > kHeadBytes + kTailBytes) {
-    text.replace(kHeadBytes, text.size() - kHeadBytes - kTailBytes, "\n[...]\n");
+  if (text.size() > kStartBytes + kEndBytes) {
+    text.replace(kStartBytes, text.size() - kStartBytes - kEndBytes, "\n[...]\n");
   }
   return text;
 }

@@ -9,7 +9,7 @@ namespace {
 using spec::kResourceUnit;
 
 template <typename Key>
-void AddTo(std::map<Key, std::int64_t>& amounts, const Key& key, std::int64_t amount) {
+void Adjust(std::map<Key, std::int64_t>& amounts, const Key& key, std::int64_t amount) {
   amounts[key] += amount;
   if (amounts[key] == 0) amounts.erase(key);
 }
@@ -97,9 +97,9 @@ std::int64_t NodeRoom::WholeGpus() const {
 }
 
 void NodeRoom::Add(const Share& share, int sign) {
-  for (const auto& [name, amount] : share.resources) AddTo(booked_, name, sign * amount);
+  for (const auto& [name, amount] : share.resources) Adjust(booked_, name, sign * amount);
   const std::int64_t each = std::min(AmountOf(share.resources, kGpu), kResourceUnit);
-  for (const int index : share.gpus) AddTo(gpus_booked_, index, sign * each);
+  for (const int index : share.gpus) Adjust(gpus_booked_, index, sign * each);
 }
 
 }  // namespace muster::scheduler

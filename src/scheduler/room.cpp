@@ -93,8 +93,9 @@ const Tally& Room::RunnersOf(const std::string& group) const {
 NodeSet Room::Matching(const spec::Selector& selector) const {
   NodeSet nodes = All();
   for (const spec::LabelTerm& term : selector) {
-    nodes &= Remembered(by_term_, term, nodes_,
-                        [&](const NodeRoom& node) { return Holds(term, node.node().labels); });
+    nodes &= Remembered(by_term_, term, nodes_, [&](const NodeRoom& node) {
+      return spec::Holds(term, node.node().labels);
+    });
   }
   return nodes;
 }
