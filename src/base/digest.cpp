@@ -7,6 +7,7 @@
 #include <boost/algorithm/hex.hpp>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
+#include <openssl/hmac.h>
 #include <openssl/sha.h>
 
 #include "base/error.h"
@@ -35,6 +36,16 @@ std::string DigestOf(std::string_view bytes) {
   Digest digest;
   digest.Add(bytes);
   return digest.Finish();
+}
+
+std::string Sign(std::string_view key, std::string_view message) {
+  std::string sum(SHA256_DIGEST_LENGTH, '\0');
+  if (HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()),
+           reinterpret_cast<const unsigned char*>(message.data()), message.size(),
+           reinterpret_cast<unsigned char*>(sum.data()), nullptr) == nullptr) {
+    throw Error("OpenSSL cannot compute an HMAC");
+  }
+  return boost::algorithm::hex_lower(sum);
 }
 
 std::string RandomHex(std::size_t bytes) {

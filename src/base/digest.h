@@ -26,6 +26,9 @@ class Digest {
 
 [[nodiscard]] std::string DigestOf(std::string_view bytes);
 
+// HMAC-SHA256, in hex digits.
+[[nodiscard]] std::string Sign(std::string_view key, std::string_view message);
+
 // Twice `bytes` hex digits, fit for a secret.
 [[nodiscard]] std::string RandomHex(std::size_t bytes);
 

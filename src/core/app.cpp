@@ -213,7 +213,9 @@ void ApplyTarget(Turn& turn, const protocol::Target& target) {
 }
 
 void RequestImportRoom(Turn& turn, const App& app) {
-  turn.Run(Reserve{{.epoch = *app.intent.import_epoch, .bundles = {protocol::Bundle{}}}});
+  turn.Run(Reserve{{.epoch = *app.intent.import_epoch,
+                    .bundles = {protocol::Bundle{}},
+                    .code = spec::DigestsOf(app.intent.submission.code)}});
 }
 
 void HandleImportEvent(Turn& turn, App& app, const protocol::EngineEvent& event) {

@@ -110,9 +110,18 @@ void HandleEngineEvent(Turn& turn, const EngineEvent& event) {
              event);
 }
 
+void RevisitAwaited(Turn& turn) {
+  for (const Epoch epoch : std::exchange(turn.state.routing.awaited, {})) Revisit(turn, epoch);
+}
+
 void HandleConfirmation(Turn& turn, const GatewayConfirmed& confirmation) {
   NoteConfirmation(turn.state, confirmation);
-  for (const Epoch epoch : std::exchange(turn.state.routing.awaited, {})) Revisit(turn, epoch);
+  RevisitAwaited(turn);
+}
+
+void HandleGateways(Turn& turn, const GatewaysChanged& changed) {
+  NoteGateways(turn.state, changed.gateways);
+  RevisitAwaited(turn);
 }
 
 // Does nothing if the deployment is gone. `load` may be null.
@@ -157,6 +166,7 @@ Step Cluster::Handle(const Input& input, Time now) {
                  [&](const GatewayConnected& connected) { turn.Sync(connected.gateway); },
                  [&](const GatewayConfirmed& confirmed) { HandleConfirmation(turn, confirmed); },
                  [&](const GatewayLoad& load) { HandleLoad(turn, load); },
+                 [&](const GatewaysChanged& changed) { HandleGateways(turn, changed); },
                  [&](const Wake&) { HandleAlarms(turn); },
              },
              input);

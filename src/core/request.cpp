@@ -67,6 +67,9 @@ protocol::ReservationRequest RequestFor(const Scope& scope, const Slot& slot) {
       .rendezvous = launch.gang.has_value(),
       .restores = Restores(scope.deployment, slot),
       .replaced_are_stopping = scope.deployment.Servers(slot).empty(),
+      .worker_group = launch.placement.worker_group,
+      .code = spec::DigestsOf(launch.code),
+      .exclusive = slot.successor->record.tuning.exclusive_ranks,
   };
   for (const Gang* other : scope.deployment.Forerunners(slot)) {
     request.replaces.push_back(other->epoch());

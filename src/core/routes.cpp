@@ -36,12 +36,15 @@ protocol::SlotRoute RouteOf(const Scope& scope, const Slot& slot) {
     const Member& member = gang->members[number];
     const bool applied = member.report && member.report->applied;
     const spec::Tuning& tuning = applied ? member.report->applied->tuning : gang->record.tuning;
+    const bool python = gang->record.launch.command.empty();
+    const bool guarded = !python && member.seat.guard_port != 0;
     route.endpoints.push_back({
         .replica = ReplicaIdOf(scope.turn.state.cluster, gang->epoch(), number),
         .host = member.seat.host,
-        .port = member.seat.port,
+        .port = guarded ? member.seat.guard_port : member.seat.port,
         .max_ongoing_requests = tuning.max_ongoing_requests,
-        .admits = gang->record.launch.command.empty(),
+        .admits = python,
+        .guarded = guarded,
     });
   }
   return route;
@@ -90,6 +93,18 @@ void RouteSlots(const Scope& scope, const std::set<Ranks>& slots) {
   // Slots of two sizes may begin at one rank, and then the one that is emptied has to come first.
   std::ranges::partition(changes, [](const auto& route) { return route.endpoints.empty(); });
   for (protocol::SlotRoute& route : changes) scope.turn.Route(std::move(route));
+}
+
+void NoteGateways(State& state, const std::vector<GatewayName>& gateways) {
+  const auto left = [&](const auto& entry) {
+    return std::ranges::count(gateways, entry.first) == 0;
+  };
+  std::erase_if(state.routing.gateways, left);
+  for (const GatewayName& gateway : gateways) state.routing.gateways.try_emplace(gateway);
+  for (auto& [name, app] : state.apps) {
+    for (auto& [row, deployment] : app.deployments)
+      std::erase_if(deployment.autoscaler.loads, left);
+  }
 }
 
 void NoteConfirmation(State& state, const GatewayConfirmed& confirmation) {

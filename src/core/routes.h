@@ -13,6 +13,9 @@ protocol::RouteUpdate CompleteRoutes(const State& state);
 // Tells the gateways who serves these slots, where that has changed.
 void RouteSlots(const Scope& scope, const std::set<Ranks>& slots);
 
+// Forgets what those that are gone have said, their load included.
+void NoteGateways(State& state, const std::vector<GatewayName>& gateways);
+
 void NoteConfirmation(State& state, const GatewayConfirmed& confirmation);
 
 // Whether no gateway can send it another request, even after a restart.

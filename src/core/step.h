@@ -25,6 +25,11 @@ struct GatewayConfirmed {
   protocol::RoutesConfirmed routes;
 };
 
+// All the gateways that there are now. One that is left out takes no more requests.
+struct GatewaysChanged {
+  std::vector<GatewayName> gateways;
+};
+
 struct GatewayLoad {
   GatewayName gateway;
   protocol::LoadReport report;
@@ -34,7 +39,7 @@ struct GatewayLoad {
 struct Wake {};
 
 using Input = std::variant<protocol::Target, protocol::EngineEvent, GatewayConnected,
-                           GatewayConfirmed, GatewayLoad, Wake>;
+                           GatewayConfirmed, GatewayLoad, GatewaysChanged, Wake>;
 
 struct Reserve {
   protocol::ReservationRequest request;

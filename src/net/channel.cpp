@@ -48,7 +48,7 @@ struct Channel::State : std::enable_shared_from_this<State> {
       }
     }
     partial += bytes;
-    return socket.is_open() && partial.size() <= kMaxChannelBytes;
+    return socket.is_open() && partial.size() <= message_limit;
   }
 
   void Write() {
@@ -72,6 +72,7 @@ struct Channel::State : std::enable_shared_from_this<State> {
   asio::local::stream_protocol::socket socket;
   Handlers handlers;
   std::array<char, 8192> block;
+  std::size_t message_limit = kMaxChannelBytes;
   std::string partial;
   std::string writing;
   std::string queued;
@@ -99,6 +100,8 @@ void Channel::Send(std::string_view message) {
   }
   state.Write();
 }
+
+void Channel::LimitMessages(std::size_t bytes) { state_->message_limit = bytes; }
 
 std::size_t Channel::unsent() const { return state_->writing.size() + state_->queued.size(); }
 

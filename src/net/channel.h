@@ -30,6 +30,9 @@ class Channel {
   // Requires: `message` has no newline.
   void Send(std::string_view message);
 
+  // From now on, a longer message from the peer closes the channel.
+  void LimitMessages(std::size_t bytes);
+
   // The bytes that the socket has not taken yet.
   [[nodiscard]] std::size_t unsent() const;
 

@@ -11,12 +11,50 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 
 #include "net/channel.h"
+#include "net/greeting.h"
+#include "net/sockets.h"
 
 namespace muster::net {
 
-// Stays connected to a local socket, dialling again after pauses that grow from 2 ms to 250 ms.
+// A TCP port. A connection counts only once both ends have shown that they know the name and key.
+struct KeyedPort {
+  Address address;
+  std::string name;
+  std::string key;
+};
+
+// The name of a local socket, or a port.
+using LinkAddress = std::variant<std::string, KeyedPort>;
+
+// One connection of a link, from its greeting on.
+class LinkConnection {
+ public:
+  struct Handlers {
+    Callback on_open;  // Never from inside the constructor. A local socket is open from the start.
+    std::function<void(std::string_view)> on_message;
+    Callback on_close;
+  };
+
+  LinkConnection(Loop& loop, Fd socket, const LinkAddress& address, Greeting::Side side,
+                 Handlers handlers);
+
+  [[nodiscard]] bool open() const { return !greeting_; }
+
+  // Does nothing until it is open.
+  void Send(std::string_view message);
+
+ private:
+  void Greet(std::string_view line, const Callback& on_open);
+
+  std::optional<Greeting> greeting_;
+  Channel channel_;
+  Timer patience_;
+};
+
+// Stays connected, dialling again after pauses that grow from 2 ms to 250 ms.
 class Link {
  public:
   struct Handlers {
@@ -26,9 +64,9 @@ class Link {
   };
 
   // Calls no handler before it returns.
-  Link(Loop& loop, std::string name, Handlers handlers);
+  Link(Loop& loop, LinkAddress address, Handlers handlers);
 
-  [[nodiscard]] bool connected() const { return channel_.has_value(); }
+  [[nodiscard]] bool connected() const { return connection_ && connection_->open(); }
   void Send(std::string_view message);
 
  private:
@@ -36,11 +74,11 @@ class Link {
   void DialLater();
 
   Loop& loop_;
-  std::string name_;
+  LinkAddress address_;
   Handlers handlers_;
   Timer retry_;
   Duration pause_;
-  std::optional<Channel> channel_;
+  std::optional<LinkConnection> connection_;
 };
 
 // The listening end of any number of Links.
@@ -54,8 +92,8 @@ class LinkServer {
     std::function<void(Peer)> on_disconnect = [](Peer) {};
   };
 
-  // Throws Error if another process holds `name`.
-  LinkServer(Loop& loop, std::string_view name, Handlers handlers);
+  // Throws Error if another process holds `address`.
+  LinkServer(Loop& loop, LinkAddress address, Handlers handlers);
 
   // Does nothing if that peer has left.
   void Send(Peer peer, std::string_view message);
@@ -63,13 +101,15 @@ class LinkServer {
 
  private:
   void Accept();
+  void LimitStrangers();
 
   Loop& loop_;
+  LinkAddress address_;
   Handlers handlers_;
   Fd listener_;
   ReadWatch watch_;
   Peer next_peer_ = 1;
-  std::map<Peer, Channel> peers_;
+  std::map<Peer, LinkConnection> peers_;
 };
 
 }  // namespace muster::net

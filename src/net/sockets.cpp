@@ -1,6 +1,7 @@
 #include "net/sockets.h"
 
 #include <netdb.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -22,6 +23,17 @@ Fd NewSocket(int family) {
   Fd socket(::socket(family, kSocketType, 0));
   if (!socket) ThrowErrno("cannot make a socket");
   return socket;
+}
+
+void SetOption(int socket, int level, int option, int value) {
+  ::setsockopt(socket, level, option, &value, sizeof(value));
+}
+
+Fd ForMessages(Fd connection) {
+  if (!connection) return {};
+  SetOption(connection.get(), IPPROTO_TCP, TCP_NODELAY, 1);
+  NoticeSilence(connection.get());
+  return connection;
 }
 
 class LocalAddress {
@@ -71,8 +83,7 @@ std::string ToString(const Address& address) {
 Fd ListenTcp(const Address& address) {
   const auto endpoint = ToEndpoint(address);
   Fd socket = NewSocket(endpoint.protocol().family());
-  const int on = 1;
-  ::setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
+  SetOption(socket.get(), SOL_SOCKET, SO_REUSEADDR, 1);
   if (::bind(socket.get(), endpoint.data(), endpoint.size()) != 0 ||
       ::listen(socket.get(), SOMAXCONN) != 0) {
     ThrowErrno("cannot listen on " + ToString(address));
@@ -85,6 +96,26 @@ Address BoundAddress(int socket) {
   socklen_t size = endpoint.capacity();
   if (::getsockname(socket, endpoint.data(), &size) != 0) ThrowErrno("cannot inspect a socket");
   return {.host = endpoint.address().to_string(), .port = endpoint.port()};
+}
+
+Fd ConnectTcp(const Address& address) {
+  const auto endpoint = ToEndpoint(address);
+  Fd socket(::socket(endpoint.protocol().family(), kSocketType, 0));
+  if (!socket) return {};
+  if (::connect(socket.get(), endpoint.data(), endpoint.size()) != 0 && errno != EINPROGRESS)
+    return {};
+  return ForMessages(std::move(socket));
+}
+
+Fd AcceptTcp(int listener) {
+  return ForMessages(Fd(::accept4(listener, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)));
+}
+
+void NoticeSilence(int socket) {
+  SetOption(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
+  SetOption(socket, IPPROTO_TCP, TCP_KEEPIDLE, 4);
+  SetOption(socket, IPPROTO_TCP, TCP_KEEPINTVL, 2);
+  SetOption(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, 10'000);
 }
 
 Fd ListenLocal(std::string_view name) {

@@ -32,6 +32,16 @@ Fd ListenTcp(const Address& address);
 // Where a socket is bound, which tells the port that ListenTcp chose for port 0.
 Address BoundAddress(int socket);
 
+// Begins to connect, and is empty if that failed at once. The socket takes writes meanwhile.
+Fd ConnectTcp(const Address& address);
+
+// Empty if no connection waits.
+Fd AcceptTcp(int listener);
+
+// Makes a connection break about ten seconds after its peer's machine has gone silent. Those of
+// ConnectTcp and AcceptTcp do.
+void NoticeSilence(int socket);
+
 // Empty if another process holds the name. Names have at most 100 bytes.
 Fd ListenLocal(std::string_view name);
 

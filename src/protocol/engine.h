@@ -56,11 +56,15 @@ struct ReservationRequest {
   bool restores = false;         // It brings back what has served: no waiting gang holds it back.
   // All that it replaces is stopping already. It waits for that room if that is a better place.
   bool replaced_are_stopping = false;
+  std::string worker_group;       // See spec::Placement.
+  std::vector<std::string> code;  // The digests of the pickle and snapshots that its runners need.
+  bool exclusive = false;         // It is gone only once its processes provably are.
 
   bool operator==(const ReservationRequest&) const = default;
 };
 MUSTER_FIELDS(ReservationRequest, epoch, bundles, group, max_per_node, replaces, strategy, tiers,
-              avoid, rendezvous, prefer, room_only, pool, inside, restores, replaced_are_stopping)
+              avoid, rendezvous, prefer, room_only, pool, inside, restores, replaced_are_stopping,
+              worker_group, code, exclusive)
 
 // What would end a wait.
 enum class Relief {
@@ -86,10 +90,12 @@ struct Seat {
   NodeName node;
   std::string host;
   int port = 0;
+  // If not 0, a command's requests go to this port, where its runner admits them.
+  int guard_port = 0;
 
   bool operator==(const Seat&) const = default;
 };
-MUSTER_FIELDS(Seat, node, host, port)
+MUSTER_FIELDS(Seat, node, host, port, guard_port)
 
 // Its runners exist or are starting. Comes before any of their reports.
 struct ReservationHeld {

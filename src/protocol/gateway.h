@@ -72,10 +72,15 @@ struct AppRoute {
   // If set, no replica will come: with none in the table, requests get 503 and this text.
   std::string unavailable;
   std::optional<Duration> load_period;  // If set, the controller wants a LoadReport this often.
+  std::string deployment;               // Empty for the ingress.
+  std::string name;  // The deployment's own, by which handles may call the ingress too.
+  spec::Backpressure backpressure;
+  std::string session_header;
 
   bool operator==(const AppRoute&) const = default;
 };
-MUSTER_FIELDS(AppRoute, prefix, app, max_queued_requests, idempotent, unavailable, load_period)
+MUSTER_FIELDS(AppRoute, prefix, app, max_queued_requests, idempotent, unavailable, load_period,
+              deployment, name, backpressure, session_header)
 
 struct Endpoint {
   ReplicaId replica;
@@ -84,10 +89,12 @@ struct Endpoint {
   int max_ongoing_requests = 1;
   // Whether it is Muster's Python host, which refuses what it has no room for.
   bool admits = false;
+  // Whether a runner stands before the command, and refuses likewise.
+  bool guarded = false;
 
   bool operator==(const Endpoint&) const = default;
 };
-MUSTER_FIELDS(Endpoint, replica, host, port, max_ongoing_requests, admits)
+MUSTER_FIELDS(Endpoint, replica, host, port, max_ongoing_requests, admits, guarded)
 
 // Who takes new requests for one slot of an application's ingress, which is named by its first
 // rank. It replaces the slot's earlier holder in one step. No endpoints empties the slot.
@@ -96,10 +103,11 @@ struct SlotRoute {
   int slot = 0;
   Epoch epoch = 0;
   std::vector<Endpoint> endpoints;
+  std::string deployment;  // As in AppRoute.
 
   bool operator==(const SlotRoute&) const = default;
 };
-MUSTER_FIELDS(SlotRoute, app, slot, epoch, endpoints)
+MUSTER_FIELDS(SlotRoute, app, slot, epoch, endpoints, deployment)
 
 // The first update on a connection is complete; the rest are changes. Ignored if its term is lower
 // than one seen for that cluster.
@@ -133,11 +141,12 @@ MUSTER_FIELDS(RoutesConfirmed, term, sequence, draining)
 struct LoadReport {
   static constexpr std::string_view kType = "load";
   std::string app;
-  double mean = 0;  // Weighted by time, over `span`.
-  Duration span{};  // Ends now, and begins at the last report or when the load began since.
-  int ongoing = 0;  // Now.
+  double mean = 0;         // Weighted by time, over `span`.
+  Duration span{};         // Ends now, and begins at the last report or when the load began since.
+  int ongoing = 0;         // Now.
+  std::string deployment;  // As in AppRoute.
 };
-MUSTER_FIELDS(LoadReport, app, mean, span, ongoing)
+MUSTER_FIELDS(LoadReport, app, mean, span, ongoing, deployment)
 
 using FromGateway = std::variant<RoutesConfirmed, LoadReport>;
 

@@ -22,6 +22,8 @@ std::string Layout::GatewaySocket() const { return fmt::format("muster/{}/gatewa
 
 std::string Layout::GatewayHandoverSocket() const { return GatewaySocket() + "/handover"; }
 
+std::string Layout::HandleSocket() const { return GatewaySocket() + "/handles"; }
+
 std::string Layout::ControllerSocket(const ClusterId& cluster) const {
   return fmt::format("muster/{}/{}/controller", service_id_, cluster);
 }

@@ -26,6 +26,9 @@ class Layout {
   // Holds a folder for each working_dir snapshot and a file for each pickle, named by digest.
   [[nodiscard]] std::filesystem::path Code() const { return root_ / "code"; }
 
+  // Holds the environments that `runtime_env` asks for.
+  [[nodiscard]] std::filesystem::path Cache() const { return root_ / "cache"; }
+
   // Holds operator.log, gateway.log, access.log and events.log, each with at most one older
   // NAME.1.log.
   [[nodiscard]] std::filesystem::path Logs() const { return root_ / "logs"; }
@@ -46,6 +49,7 @@ class Layout {
   [[nodiscard]] std::string GatewaySocket() const;
   // The gateway sends its descriptors 3 and 4 to whoever connects here.
   [[nodiscard]] std::string GatewayHandoverSocket() const;
+  [[nodiscard]] std::string HandleSocket() const;  // The gateway's, for handle calls.
   [[nodiscard]] std::string ControllerSocket(const ClusterId& cluster) const;
   [[nodiscard]] std::string DriverSocket(const ClusterId& cluster) const;
   [[nodiscard]] std::string RunnerSocket(const ClusterId& cluster, Epoch epoch, int member) const;

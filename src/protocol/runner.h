@@ -22,15 +22,23 @@ struct RunnerBootstrap {
   std::string host;  // Where the user's server is to listen.
   int port = 0;
   std::string visible_gpus;  // CUDA_VISIBLE_DEVICES; empty hides them all.
+  // Where its process finds the controller's port for drivers and the gateways' for handle calls:
+  // "@NAME" for a local socket, or else "HOST:PORT".
+  std::string drivers;
+  std::string handles;
+  std::string key_file;   // Holds the key that both ask for.
+  std::string cache_dir;  // For environments, and outlives the runner if it can.
 };
-MUSTER_FIELDS(RunnerBootstrap, socket, state_dir, cluster, node, host, port, visible_gpus)
+MUSTER_FIELDS(RunnerBootstrap, socket, state_dir, cluster, node, host, port, visible_gpus, drivers,
+              handles, key_file, cache_dir)
 
 enum class Job {
   kServe,   // Be a replica.
   kImport,  // Import the application, report its description and exit.
   kWork,    // Run tasks, or be an actor.
+  kDecide,  // Run an application's autoscaling policies.
 };
-MUSTER_VALUES(Job, kServe, kImport, kWork)
+MUSTER_VALUES(Job, kServe, kImport, kWork, kDecide)
 
 struct Peer {
   ReplicaId replica;
@@ -88,8 +96,19 @@ struct Settings {
 };
 MUSTER_FIELDS(Settings, tuning, standing)
 
-// The first orders launch the process. Of later ones, only `settings` and `stop_within` count.
+// A question to a Python process, or its answer, which has the same serial. Only the latest counts.
+struct Query {
+  std::int64_t serial = 0;  // 0 if there is none.
+  spec::JsonText body;
+
+  bool operator==(const Query&) const = default;
+};
+MUSTER_FIELDS(Query, serial, body)
+
+// The first orders launch the process. Of later ones, only `settings`, `stop_within` and `question`
+// count.
 struct Orders {
+  static constexpr std::string_view kType = "orders";
   Term term = 0;  // Orders of a lower term than any seen are ignored.
   Job job = Job::kServe;
   Identity identity;
@@ -98,10 +117,11 @@ struct Orders {
   // Send SIGTERM, and kill the whole tree this much later. The first value holds. An idle runner
   // launches nothing and reports kExited.
   std::optional<Duration> stop_within;
+  Query question;
 
   bool operator==(const Orders&) const = default;
 };
-MUSTER_FIELDS(Orders, term, job, identity, launch, settings, stop_within)
+MUSTER_FIELDS(Orders, term, job, identity, launch, settings, stop_within, question)
 
 // Never moves backwards.
 enum class Phase {
@@ -126,6 +146,7 @@ MUSTER_FIELDS(Printed, from, to, text)
 
 // Sent to each new connection, and to all connections on every change.
 struct Report {
+  static constexpr std::string_view kType = "report";
   Phase phase = Phase::kIdle;
   bool was_ready = false;
   int pid = 0;                       // The user process's.
@@ -141,11 +162,12 @@ struct Report {
   std::string unready;      // While a command starts, what its last probe found.
   std::string description;  // What a successful import found. Set with kExited.
   Printed printed;
+  Query answer;
 
   bool operator==(const Report&) const = default;
 };
 MUSTER_FIELDS(Report, phase, was_ready, pid, applied, applying, rejected, failure, unready,
-              description, printed)
+              description, printed, answer)
 
 // Lies beside a runner's log, so that the log can be found after its replica is forgotten.
 struct LogLabel {

@@ -36,10 +36,12 @@ struct JobSpec {
   spec::EnvVars env_vars;
   std::string setup;  // For the workers to read, such as the import path.
   std::string space;  // The namespace. Empty makes one that no other job has.
+  // The application whose replica began the job has this. Its workers run in the same.
+  std::optional<spec::Code> code;
 
   bool operator==(const JobSpec&) const = default;
 };
-MUSTER_FIELDS(JobSpec, python, folder, env_vars, setup, space)
+MUSTER_FIELDS(JobSpec, python, folder, env_vars, setup, space, code)
 
 // The first message on each connection. Answered by Welcome or Dismissed.
 struct Hello {

@@ -30,6 +30,30 @@ inline constexpr std::int64_t kResourceUnit = 10'000;
 // "0.5", "2".
 std::string FormatAmount(std::int64_t amount);
 
+enum class Installer { kPip, kUv };
+MUSTER_VALUES(Installer, kPip, kUv)
+
+// A `runtime_env`'s `pip` or `uv`, which is laid over the packages that the interpreter has.
+struct Packages {
+  std::vector<std::string> requirements;  // As the lines of a requirements file.
+  Installer installer = Installer::kPip;
+  std::vector<std::string> install_options;
+  bool check = false;  // Fail if the result has conflicting versions.
+
+  bool operator==(const Packages&) const = default;
+};
+MUSTER_FIELDS(Packages, requirements, installer, install_options, check)
+
+// What a `runtime_env` says of the interpreter.
+struct PythonSetup {
+  std::optional<Packages> packages;
+  std::vector<std::string> executable;  // `py_executable`, in words. Empty for the default.
+  Duration timeout = std::chrono::seconds(600);  // For installing the packages. Zero is none.
+
+  bool operator==(const PythonSetup&) const = default;
+};
+MUSTER_FIELDS(PythonSetup, packages, executable, timeout)
+
 // An application's code, and all that decides what importing it yields.
 struct Code {
   std::string import_path;  // Empty for commands and for pickled code.
@@ -40,10 +64,18 @@ struct Code {
   std::string python;       // The interpreter. Empty for commands.
   EnvVars env_vars;
   std::int64_t restarts = 0;  // Raised by `deploy --restart`, and by each serve.run.
+  PythonSetup setup;
+  std::vector<std::string> py_modules;      // The digests of their snapshots.
+  bool ray_alias = false;                   // `import ray` yields Muster.
+  std::vector<std::string> grpc_servicers;  // Import paths of `add_XServicer_to_server` functions.
 
   bool operator==(const Code&) const = default;
 };
-MUSTER_FIELDS(Code, import_path, args, pickle, working_dir, app_dir, python, env_vars, restarts)
+MUSTER_FIELDS(Code, import_path, args, pickle, working_dir, app_dir, python, env_vars, restarts,
+              setup, py_modules, ray_alias, grpc_servicers)
+
+// The pickle and the snapshots that running it takes.
+std::vector<std::string> DigestsOf(const Code& code);
 
 // How the bundles of one reservation share nodes. The strict ones wait rather than bend.
 enum class Strategy { kPack, kSpread, kStrictPack, kStrictSpread };
@@ -57,11 +89,12 @@ struct Placement {
   std::vector<Resources> bundles;          // If any, the replica runs in the first.
   std::vector<Selector> bundle_selectors;  // None, or one a bundle.
   Strategy strategy = Strategy::kPack;     // Of the bundles, outside a gang.
+  std::string worker_group;  // On Kubernetes, whose Pod template it has. Empty is any that suits.
 
   bool operator==(const Placement&) const = default;
 };
 MUSTER_FIELDS(Placement, accelerator_type, label_selector, fallbacks, bundles, bundle_selectors,
-              strategy)
+              strategy, worker_group)
 
 enum class RouteTo { kAll, kLeader };
 MUSTER_VALUES(RouteTo, kAll, kLeader)
@@ -88,13 +121,14 @@ struct Launch {
   int max_replicas_per_node = 0;  // 0 is no cap.
   Placement placement;
   std::optional<GangConfig> gang;
+  std::vector<std::string> callees;  // The deployments whose handles its constructor is given.
 
   [[nodiscard]] int GangSize() const { return gang ? gang->size : 1; }
 
   bool operator==(const Launch&) const = default;
 };
 MUSTER_FIELDS(Launch, deployment, code, env_vars, command, health_check_path, resources,
-              max_replicas_per_node, placement, gang)
+              max_replicas_per_node, placement, gang, callees)
 
 // What a running replica can be told again. A change rolls out in place.
 struct Tuning {
@@ -105,14 +139,24 @@ struct Tuning {
   Duration startup_timeout = std::chrono::seconds(1800);
   Duration graceful_shutdown_timeout = std::chrono::seconds(20);
   bool exclusive_ranks = false;
+  std::optional<JsonText> logging_config;  // The innermost that is set, in its plain form.
 
   bool operator==(const Tuning&) const = default;
 };
 MUSTER_FIELDS(Tuning, user_config, max_ongoing_requests, health_check_period, health_check_timeout,
-              startup_timeout, graceful_shutdown_timeout, exclusive_ranks)
+              startup_timeout, graceful_shutdown_timeout, exclusive_ranks, logging_config)
 
 enum class Aggregation { kMean, kMax, kMin };
 MUSTER_VALUES(Aggregation, kMean, kMax, kMin)
+
+// A function of the user's that chooses the number of replicas.
+struct ScalingPolicy {
+  std::string function;  // Its import path.
+  JsonText kwargs = "{}";
+
+  bool operator==(const ScalingPolicy&) const = default;
+};
+MUSTER_FIELDS(ScalingPolicy, function, kwargs)
 
 // The counts are multiples of the gang size, and min <= initial <= max.
 struct Autoscaling {
@@ -128,16 +172,26 @@ struct Autoscaling {
   Duration metrics_interval = std::chrono::seconds(10);
   Duration look_back_period = std::chrono::seconds(30);
   Aggregation aggregation = Aggregation::kMean;
+  std::optional<ScalingPolicy> policy;
 
   bool operator==(const Autoscaling&) const = default;
 };
 MUSTER_FIELDS(Autoscaling, min_replicas, max_replicas, initial_replicas, target_ongoing_requests,
               upscale_delay, downscale_delay, downscale_to_zero_delay, upscaling_factor,
-              downscaling_factor, metrics_interval, look_back_period, aggregation)
+              downscaling_factor, metrics_interval, look_back_period, aggregation, policy)
 
 // Where the next attempt goes after a process has died.
 enum class RetryPlacement { kOtherNode, kAny };
 MUSTER_VALUES(RetryPlacement, kOtherNode, kAny)
+
+// The answer to a request that finds the queue full.
+struct Backpressure {
+  int status_code = 503;
+  std::optional<int> retry_after_s;
+
+  bool operator==(const Backpressure&) const = default;
+};
+MUSTER_FIELDS(Backpressure, status_code, retry_after_s)
 
 // What concerns the deployment as a whole. A change leaves running replicas alone.
 struct Policy {
@@ -150,12 +204,14 @@ struct Policy {
   RetryPlacement retry_placement = RetryPlacement::kOtherNode;
   // Only reported: stopping waits for requests to end, and never sleeps.
   Duration graceful_shutdown_wait_loop = std::chrono::seconds(2);
+  Backpressure backpressure;
+  std::string session_header;  // Requests that agree in it prefer one replica. May be empty.
 
   bool operator==(const Policy&) const = default;
 };
 MUSTER_FIELDS(Policy, num_replicas, autoscaling, max_queued_requests, idempotent,
               max_constructor_retry_count, rolling_update_percentage, retry_placement,
-              graceful_shutdown_wait_loop)
+              graceful_shutdown_wait_loop, backpressure, session_header)
 
 struct Deployment {
   Launch launch;
@@ -196,16 +252,43 @@ struct AppConfig {
   JsonText args = "{}";
   EnvVars env_vars;
   std::string working_dir;  // A folder of this machine, or empty.
-  std::string archive;      // In its place, the `file` or `https` address of an archive. Or empty.
+  std::string archive;      // In its place, an archive's path or address. Or empty.
   std::vector<std::string> excludes;
   bool external_scaler_enabled = false;
   std::vector<DeploymentOverride> deployments;
   JsonText submitted = "{}";  // The keys that were set, for `muster config`.
+  PythonSetup setup;
+  std::vector<std::string> py_modules;  // Folders, files, or the paths or addresses of archives.
+  bool ray_alias = false;
+  std::optional<JsonText> logging_config;           // Its own, or else the file's.
+  std::optional<ScalingPolicy> autoscaling_policy;  // For all its autoscaled deployments at once.
 
   bool operator==(const AppConfig&) const = default;
 };
 MUSTER_FIELDS(AppConfig, name, route_prefix, import_path, origin, args, env_vars, working_dir,
-              archive, excludes, external_scaler_enabled, deployments, submitted)
+              archive, excludes, external_scaler_enabled, deployments, submitted, setup, py_modules,
+              ray_alias, logging_config, autoscaling_policy)
+
+// The paths are the gateway's.
+struct TlsOptions {
+  std::string certificate_file;
+  std::string key_file;
+  std::string key_password;
+  std::string ca_file;  // May be empty.
+
+  bool operator==(const TlsOptions&) const = default;
+};
+MUSTER_FIELDS(TlsOptions, certificate_file, key_file, key_password, ca_file)
+
+// The port is open only if there are servicers.
+struct GrpcOptions {
+  int port = 9000;
+  std::vector<std::string> servicers;
+  std::optional<Duration> request_timeout;
+
+  bool operator==(const GrpcOptions&) const = default;
+};
+MUSTER_FIELDS(GrpcOptions, port, servicers, request_timeout)
 
 struct HttpOptions {
   std::string host = "127.0.0.1";
@@ -213,10 +296,14 @@ struct HttpOptions {
   std::optional<Duration> request_timeout;
   Duration keep_alive_timeout = std::chrono::seconds(90);
   bool access_log = true;  // From the top-level logging_config.enable_access_log.
+  std::string root_path;
+  std::optional<TlsOptions> tls;
+  GrpcOptions grpc;
 
   bool operator==(const HttpOptions&) const = default;
 };
-MUSTER_FIELDS(HttpOptions, host, port, request_timeout, keep_alive_timeout, access_log)
+MUSTER_FIELDS(HttpOptions, host, port, request_timeout, keep_alive_timeout, access_log, root_path,
+              tls, grpc)
 
 // An application as the service accepted it, with its code identified.
 struct Submission {

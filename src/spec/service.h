@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "spec/model.h"
+#include "spec/pods.h"
 
 namespace muster::spec {
 
@@ -33,20 +34,22 @@ struct ServiceOptions {
   UpgradeStrategy upgrade;
   Duration deletion_delay = std::chrono::seconds(60);  // rayClusterDeletionDelaySeconds.
   bool suspend = false;
+  FrontDoor front_door;  // Only on Kubernetes.
 
   bool operator==(const ServiceOptions&) const = default;
 };
 MUSTER_FIELDS(ServiceOptions, app_unhealthy_limit, controller_unreachable_limit,
-              max_failover_attempts, failover_pause, upgrade, deletion_delay, suspend)
+              max_failover_attempts, failover_pause, upgrade, deletion_delay, suspend, front_door)
 
 // RayService's `rayClusterConfig`. A cluster keeps the one that it was made with.
 struct ClusterConfig {
   EnvVars env_vars;          // The container's `env`. It lies under each application's own.
   JsonText identity = "{}";  // All of it that calls for a new cluster when it changes.
+  PodConfig pods;  // Only on Kubernetes. What is not in `identity` reaches a running cluster.
 
   bool operator==(const ClusterConfig&) const = default;
 };
-MUSTER_FIELDS(ClusterConfig, env_vars, identity)
+MUSTER_FIELDS(ClusterConfig, env_vars, identity, pods)
 
 struct ServeConfig {
   std::vector<AppConfig> applications;

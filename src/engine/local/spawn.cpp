@@ -51,7 +51,11 @@ std::string RunnerBootstrap(const protocol::Layout& layout, const BookingRecord&
       .node = seat.node(),
       .host = kReplicaHost,
       .port = seat.port,
-      .visible_gpus = VisibleGpus(booking, seat, nodes.at(seat.node()))});
+      .visible_gpus = VisibleGpus(booking, seat, nodes.at(seat.node())),
+      .drivers = "@" + layout.DriverSocket(booking.cluster),
+      .handles = "@" + layout.HandleSocket(),
+      .key_file = layout.TaskKey(),
+      .cache_dir = layout.Cache()});
 }
 
 }  // namespace muster::engine
