@@ -1,0 +1,3 @@
+muster_module(kube
+  SOURCES names.cpp
+  USES base net protocol)
