@@ -158,7 +158,10 @@ void Session::Run(core::Command command) {
   std::visit(Overloaded{
                  [&](core::Reserve& reserve) { engine_->Reserve(std::move(reserve.request)); },
                  [&](core::SendOrders& to) { engine_->Send(to.epoch, to.member, to.orders); },
-                 [&](core::Release& release) { engine_->Release(release.epoch); },
+                 [&](core::Release& release) {
+                   if (release.exclusive) engine_->DemandProof(release.epoch);
+                   engine_->Release(release.epoch);
+                 },
                  [&](core::SendRoutes& routes) {
                    gateway_.Send(protocol::Encode(protocol::ToGateway(std::move(routes.update))));
                  },

@@ -69,7 +69,7 @@ protocol::ReservationRequest RequestFor(const Scope& scope, const Slot& slot) {
       .replaced_are_stopping = scope.deployment.Servers(slot).empty(),
       .worker_group = launch.placement.worker_group,
       .code = spec::DigestsOf(launch.code),
-      .exclusive = slot.successor->record.tuning.exclusive_ranks,
+
   };
   for (const Gang* other : scope.deployment.Forerunners(slot)) {
     request.replaces.push_back(other->epoch());

@@ -53,6 +53,7 @@ struct SendOrders {
 
 struct Release {
   Epoch epoch = 0;
+  bool exclusive = false;  // Its ranks may have no other holder until its processes have ended.
 };
 
 struct SendRoutes {

@@ -16,11 +16,11 @@ constexpr Duration kLeastStopTime = seconds(1);
 constexpr Duration kRunnerPatience = seconds(5);
 constexpr Duration kStrayGrace = seconds(20);
 
-void Free(Turn& turn, Epoch epoch, Exit& exit) {
+void Free(Turn& turn, Release release, Exit& exit) {
   exit.released = true;
-  turn.state.routing.awaited.erase(epoch);
-  turn.state.alarms.Clear(epoch);
-  turn.Run(Release{epoch});
+  turn.state.routing.awaited.erase(release.epoch);
+  turn.state.alarms.Clear(release.epoch);
+  turn.Run(release);
 }
 
 void Await(Turn& turn, Epoch epoch, const Exit& exit) {
@@ -47,7 +47,9 @@ void AdvanceExit(Turn& turn, Gang& gang) {
 
   const bool overdue = exit.stop_within && turn.now >= exit.deadline;
   // Its address stays booked while any gateway's table may name it.
-  if ((gang.Ended() || overdue) && Unrouted(routing, exit)) return Free(turn, gang.epoch(), exit);
+  if ((gang.Ended() || overdue) && Unrouted(routing, exit)) {
+    return Free(turn, {gang.epoch(), gang.record.tuning.exclusive_ranks}, exit);
+  }
   Await(turn, gang.epoch(), exit);
 }
 
@@ -92,7 +94,7 @@ void AdvanceStray(Turn& turn, Epoch epoch) {
   const Routing& routing = turn.state.routing;
   if (exit.released) return;
   if (Drained(routing, epoch, exit) || (Unrouted(routing, exit) && turn.now >= exit.deadline)) {
-    return Free(turn, epoch, exit);
+    return Free(turn, {epoch}, exit);
   }
   Await(turn, epoch, exit);
 }

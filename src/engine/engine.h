@@ -38,6 +38,10 @@ class Engine {
   // reservation only waited or is unknown.
   virtual void Release(Epoch epoch) = 0;
 
+  // Comes before the Release of a reservation with `exclusive_ranks`, which is then answered only
+  // once its processes have provably ended, even on a node that cannot be reached.
+  virtual void DemandProof(Epoch epoch) = 0;
+
   // Keeps a worker's runner, but frees all its room until a request of `pool` is granted it. An
   // empty pool never is. The ledger remembers this, and the next.
   virtual void Park(Epoch epoch, const std::string& pool) = 0;

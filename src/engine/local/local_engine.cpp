@@ -73,6 +73,8 @@ class LocalEngine final : public Engine {
     });
   }
 
+  void DemandProof(Epoch) override {}  // Every release waits for the exits.
+
   void Park(Epoch epoch, const std::string& pool) override {
     Act([&] {
       books_.Park(epoch, pool);

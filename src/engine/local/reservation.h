@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "engine/local/bookkeeper.h"
-#include "engine/local/outbox.h"
 #include "engine/local/runner_handle.h"
+#include "engine/outbox.h"
 
 namespace muster::engine {
 

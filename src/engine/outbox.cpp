@@ -1,4 +1,4 @@
-#include "engine/local/outbox.h"
+#include "engine/outbox.h"
 
 #include <utility>
 
