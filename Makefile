@@ -6,14 +6,20 @@ DIST ?= dist
 FILES ?=
 PYTEST_ARGS ?=
 BENCH_ARGS ?=
+TAG ?= muster:dev
 
 PIP := .venv/bin/python -m pip --disable-pip-version-check
 PIP_VERSION := 26.3.1
 BUILD := cmake --build build/$(PRESET)
 EXAMPLES_VENV := build/examples-venv
+VENDORED := build/vendored
+IMAGE := .venv/bin/python scripts/image.py build/$(PRESET)/bin $(VENDORED)
+# The tests mostly wait, so there are more workers than a small machine has cores.
+PYTEST_WORKERS ?= 3
 LINK_PROGRAMS = ln -sfn ../../build/$(1)/bin python/muster/_native
 
-.PHONY: build demo test test-examples test-sanitize lint format wheel bench sim sim-mutants clean configure
+.PHONY: build demo test test-kube test-examples test-sanitize lint format wheel image image-files
+.PHONY: bench bench-kube sim sim-mutants clean configure
 # The steps share one package manager and one environment. Ninja is parallel by itself.
 .NOTPARALLEL:
 
@@ -28,7 +34,7 @@ demo: build .venv/demo.stamp
 test: build packages-test .venv/test.stamp
 	$(BUILD)
 	ctest --preset $(PRESET) --parallel $$(nproc) --no-tests=error
-	.venv/bin/python -m pytest $(PYTEST_ARGS)
+	.venv/bin/python -m pytest --numprocesses $(PYTEST_WORKERS) --dist loadfile $(PYTEST_ARGS)
 
 test-examples: build $(EXAMPLES_VENV)/installed.stamp
 	$(EXAMPLES_VENV)/bin/python -m pytest tests/examples $(PYTEST_ARGS)
@@ -45,6 +51,14 @@ format: packages-lint .venv/lint.stamp
 
 wheel: packages-build .venv/pip.stamp
 	$(PIP) wheel --no-deps --wheel-dir $(DIST) .
+
+image: build $(VENDORED)/installed.stamp
+	$(IMAGE) $(DIST)/muster-image.tar --tag $(TAG)
+
+# For deploy/Dockerfile.
+image-files: build $(VENDORED)/installed.stamp
+	rm -rf build/image-files
+	$(IMAGE) build/image-files --unpacked
 
 bench: build packages-bench .venv/bench.stamp
 	$(BUILD) --target muster-core-bench muster-placement-bench
@@ -80,6 +94,11 @@ packages-%:
 $(EXAMPLES_VENV)/installed.stamp: pyproject.toml .venv/pip.stamp
 	test -x $(@D)/bin/python || .venv/bin/python -m venv --without-pip $(@D)
 	$(PIP) --python $(@D)/bin/python install --quiet --editable . --group examples
+	@touch $@
+
+$(VENDORED)/installed.stamp: pyproject.toml .venv/pip.stamp
+	rm -rf $(@D)
+	$(PIP) install --quiet --no-deps --no-compile --target $(@D) --group vendored
 	@touch $@
 
 # A dependency group of pyproject.toml.

@@ -15,17 +15,21 @@ function(muster_module name)
   target_link_libraries(muster_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_LINKS})
 endfunction()
 
-# muster_unit_test(MODULE SOURCES ... [USES modules...] [LINKS libraries...])
-#
-# Builds the GoogleTest program MODULE_test.
-function(muster_unit_test module)
+# muster_test_program(TARGET SOURCES ... [USES modules...] [LINKS libraries...])
+function(muster_test_program target)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES;LINKS" ${ARGN})
   list(TRANSFORM ARG_USES PREPEND muster_)
-  add_executable(${module}_test ${ARG_SOURCES})
-  muster_unity(${module}_test)
+  add_executable(${target} ${ARG_SOURCES})
+  muster_unity(${target})
   # Tests spend longer in the optimiser than they run.
-  target_compile_options(${module}_test PRIVATE -O0)
-  target_link_libraries(${module}_test PRIVATE muster_${module} ${ARG_USES} ${ARG_LINKS}
-                        GTest::gmock GTest::gtest_main)
+  target_compile_options(${target} PRIVATE -O0)
+  target_link_libraries(${target} PRIVATE ${ARG_USES} ${ARG_LINKS} GTest::gmock GTest::gtest_main)
+endfunction()
+
+# muster_unit_test(MODULE SOURCES ... [USES modules...] [LINKS libraries...])
+#
+# Builds the GoogleTest program MODULE_test, which CTest runs.
+function(muster_unit_test module)
+  muster_test_program(${module}_test USES ${module} ${ARGN})
   gtest_discover_tests(${module}_test DISCOVERY_MODE PRE_TEST)
 endfunction()

@@ -213,7 +213,7 @@ def is_caught(mutant: Mutant, copy: Path) -> bool:
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
-        for tree in ("cmake", "sim", "src", "tests/unit"):
+        for tree in ("cmake", "sim", "src", "tests"):
             shutil.copytree(ROOT / tree, copy / tree)
         for file in ("CMakeLists.txt", "CMakePresets.json"):
             shutil.copy(ROOT / file, copy)

@@ -7,5 +7,5 @@ add_executable(muster-runner main.cpp)
 target_link_libraries(muster-runner PRIVATE muster_runner)
 # Static, so that it runs in any image. The sanitizers need the dynamic loader.
 if(NOT MUSTER_SANITIZE)
-  target_link_options(muster-runner PRIVATE $<$<CONFIG:Release>:-static>)
+  target_link_options(muster-runner PRIVATE -static)
 endif()

@@ -1,5 +1,3 @@
-find_package(GTest REQUIRED)
-include(GoogleTest)
 muster_static_library(static_rapidcheck rapidcheck rapidcheck.h)
 
 # One folder a module, mirroring src/.

@@ -1,0 +1,12 @@
+# muster_kube_test(NAME SOURCES ... [USES modules...] [LINKS libraries...])
+#
+# Builds the GoogleTest program NAME_kube_test. CTest leaves it to test_contracts.py, which runs it
+# in the lab if this folder has NAME_kube_test.cpp. It can include tests/unit/MODULE/FILE.h as
+# "MODULE/FILE.h".
+function(muster_kube_test name)
+  muster_test_program(${name}_kube_test ${ARGN})
+  target_include_directories(${name}_kube_test PRIVATE ${PROJECT_SOURCE_DIR}/tests/unit)
+  add_dependencies(kube_tests ${name}_kube_test)
+endfunction()
+
+add_custom_target(kube_tests)
