@@ -1,0 +1,43 @@
+"""The request that the running code works for."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from muster.serve._calls.call import Call
+
+
+class Request:
+    """An HTTP request or a handle call. A call has the id and route of the request behind it."""
+
+    __slots__ = ("calls", "multiplexed_model_id", "request_id", "route")
+
+    def __init__(self, request_id: str = "", route: str = "", multiplexed_model_id: str = ""):
+        self.request_id = request_id
+        self.route = route
+        self.multiplexed_model_id = multiplexed_model_id
+        self.calls: set[Call] = set()  # Those made for it that have not ended.
+
+    @staticmethod
+    def of_scope(scope: Mapping[str, Any]) -> Request:
+        headers = dict(scope["headers"])
+        model = headers.get(b"serve_multiplexed_model_id") or headers.get(
+            b"serve-multiplexed-model-id", b""
+        )
+        return Request(
+            headers.get(b"x-request-id", b"").decode("latin-1"),
+            scope.get("root_path") or "/",
+            model.decode(errors="replace"),
+        )
+
+    def cancel_calls(self) -> None:
+        for call in list(self.calls):
+            call.cancel()
+
+
+# None outside a request, as in a constructor or a script.
+current: ContextVar[Request | None] = ContextVar("request", default=None)
