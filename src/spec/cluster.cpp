@@ -1,5 +1,5 @@
-// `rayClusterConfig`, which describes Ray's Pods. Muster takes their variables, and notices
-// changes.
+// `rayClusterConfig`, which describes Ray's Pods. Muster notices changes, and on one machine takes
+// only their variables.
 
 #include "spec/cluster.h"
 
@@ -39,10 +39,8 @@ std::optional<Field> First(const std::optional<Field>& list, std::string_view su
   return first;
 }
 
-// Ray runs in a Pod's first container.
 std::optional<Field> EnvOf(const std::optional<Field>& group) {
-  const auto container = First(Descend(group, {"template", "spec", "containers"}), "a container");
-  const auto env = Descend(container, {"env"});
+  const auto env = Descend(FirstContainer(Descend(group, {"template"})), {"env"});
   return env && (env->value().IsScalar() || !env->value().children.empty()) ? env : std::nullopt;
 }
 
@@ -159,20 +157,36 @@ JsonText Identity(Value config) {
   return ToJsonText(parts);
 }
 
-}  // namespace
-
-void ReadClusterConfig(const Field& field, ClusterConfig& cluster) {
+void ReadForMachine(const Field& field, ClusterConfig& cluster) {
   auto env = EnvOf(First(Descend(field, {"workerGroupSpecs"}), "a worker group"));
   if (!env) env = EnvOf(Descend(field, {"headGroupSpec"}));
   if (env) ReadEnv(*env, cluster.env_vars);
   if (field.value().kind != Kind::kMap || !field.AsJson()) return;
   ReportIgnored(field, env ? &env->value() : nullptr);
-  cluster.identity = Identity(field.value());
+}
+
+}  // namespace
+
+std::optional<Field> FirstContainer(const std::optional<Field>& pod_template) {
+  return First(Descend(pod_template, {"spec", "containers"}), "a container");
+}
+
+void ReadClusterConfig(Host host, const Field& field, ServeConfig& config) {
+  if (host == Host::kMachine) {
+    ReadForMachine(field, config.cluster);
+  } else if (field.AsJson()) {
+    // Rules make values plain, but the identity is that of what Kubernetes has stored.
+    Value as_written = field.value();
+    ReadGroups(field, config.cluster.pods, config.service.front_door);
+    field.value() = std::move(as_written);
+  }
+  if (field.value().kind == Kind::kMap) config.cluster.identity = Identity(field.value());
 }
 
 bool Suffices(const ClusterConfig& running, const ClusterConfig& wanted) {
-  if (running == wanted) return true;
-  if (running.env_vars != wanted.env_vars || !running.identity.ends_with(']')) return false;
+  if (running.env_vars != wanted.env_vars) return false;
+  if (running.identity == wanted.identity) return true;
+  if (!running.identity.ends_with(']')) return false;
   return wanted.identity.starts_with(running.identity.substr(0, running.identity.size() - 1) + ',');
 }
 

@@ -104,15 +104,17 @@ JsonText BesideApplications(Value config) {
   return ToJsonText(config);
 }
 
-void ReadPlainConfig(Value& document, Findings& findings, ServeConfig& config) {
-  ReadConfig(Field(document, "the config", findings), {"service", With(ReadService, config)},
-             config);
+void ReadPlainConfig(Host host, Value& document, Findings& findings, ServeConfig& config) {
+  const auto service = [&](const Field& field) { ReadService(host, field, config); };
+  ReadConfig(Field(document, "the config", findings), {"service", service}, config);
   config.submitted = BesideApplications(std::move(document));
 }
 
-void ReadManifest(const Field& spec, Findings& findings, ServeConfig& config) {
+}  // namespace
+
+void ReadManifest(Host host, const Field& spec, Findings& findings, ServeConfig& config) {
   auto document = TakeServeConfig(spec, findings);
-  ReadService(spec, config);
+  ReadService(host, spec, config);
   if (!document) return;
   const Key service{
       "service",
@@ -125,17 +127,19 @@ void ReadManifest(const Field& spec, Findings& findings, ServeConfig& config) {
   config.submitted = BesideApplications(std::move(*document));
 }
 
-}  // namespace
-
 Checked<ServeConfig> ParseConfig(std::string_view text, std::string_view source) {
+  return ParseConfigFor(Host::kMachine, text, source);
+}
+
+Checked<ServeConfig> ParseConfigFor(Host host, std::string_view text, std::string_view source) {
   Findings findings(source);
   ServeConfig config;
   auto documents = ReadDocuments(text, findings);
   if (documents && std::ranges::any_of(*documents, IsKubernetesObject)) {
     if (const auto spec = FindServiceSpec(*documents, findings))
-      ReadManifest(*spec, findings, config);
+      ReadManifest(host, *spec, findings, config);
   } else if (auto document = OnlyDocument(std::move(documents), findings)) {
-    ReadPlainConfig(*document, findings, config);
+    ReadPlainConfig(host, *document, findings, config);
   }
   return findings.Conclude(std::move(config));
 }

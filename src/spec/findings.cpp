@@ -62,7 +62,7 @@ void Findings::Warn(int line, std::string message) {
 }
 
 std::string Findings::Position(int line) const {
-  return source_.empty() ? "" : fmt::format("{}:{}", source_, line);
+  return source_.empty() || line == 0 ? "" : fmt::format("{}:{}", source_, line);
 }
 
 std::vector<std::string> Findings::Errors() const {
@@ -74,7 +74,8 @@ std::vector<std::string> Findings::Errors() const {
 std::vector<std::string> Findings::Format(const Messages& messages) const {
   std::vector<std::string> lines;
   for (const auto& [line, message] : messages) {
-    lines.push_back(source_.empty() ? message : fmt::format("{}: {}", Position(line), message));
+    const std::string position = Position(line);
+    lines.push_back(position.empty() ? message : fmt::format("{}: {}", position, message));
   }
   return lines;
 }

@@ -9,8 +9,6 @@
 namespace muster::spec {
 namespace {
 
-constexpr std::string_view kServeConfig = "serveConfigV2";
-
 std::string_view TextAt(const Value* map, std::string_view key) {
   const Value* entry = map == nullptr ? nullptr : map->Find(key);
   return entry == nullptr ? std::string_view() : entry->text;
@@ -37,9 +35,13 @@ std::string Title(const Value& object) {
   return "the " + Quote(kind) + (name.empty() ? "" : " named " + Quote(name));
 }
 
-void ReadApiVersion(const Field& field) {
+void ReadRayVersion(const Field& field) {
   const std::string& version = field.value().text;
   if (version != "ray.io/v1" && version != "ray.io/v1alpha1") field.Expected("ray.io/v1");
+}
+
+void ReadMusterVersion(const Field& field) {
+  if (field.value().text != "muster.dev/v1") field.Expected("muster.dev/v1");
 }
 
 void ReadMetadata(const Field& field) {
@@ -52,19 +54,15 @@ void ReadMetadata(const Field& field) {
 
 std::optional<Field> ReadObject(const Field& service) {
   const auto read_elsewhere = [](const Field&) {};
+  const bool is_rays = TextAt(&service.value(), "kind") == "RayService";
   service.ReadKeys({
-      {"apiVersion", ReadApiVersion, Use::kRequired},
+      {"apiVersion", is_rays ? ReadRayVersion : ReadMusterVersion, Use::kRequired},
       {"kind", read_elsewhere},
       {"metadata", ReadMetadata},
       {"spec", read_elsewhere, Use::kRequired},
       {"status", read_elsewhere},
   });
   return service.Find("spec");
-}
-
-void MoveToLine(Value& value, int line) {
-  value.line = line;
-  for (Value& child : value.children) MoveToLine(child, line);
 }
 
 // For a string whose lines are not the file's, so that its key's is the best that can be given.
@@ -78,6 +76,11 @@ std::optional<Value> ReadRewrapped(const Value& string, Findings& findings) {
 
 }  // namespace
 
+void MoveToLine(Value& value, int line) {
+  value.line = line;
+  for (Value& child : value.children) MoveToLine(child, line);
+}
+
 bool IsKubernetesObject(const Value& document) {
   return document.Find("kind") != nullptr &&
          (document.Find("apiVersion") != nullptr || document.Find("spec") != nullptr);
@@ -86,20 +89,24 @@ bool IsKubernetesObject(const Value& document) {
 std::optional<Field> FindServiceSpec(std::vector<Value>& documents, Findings& findings) {
   Value* service = nullptr;
   for (Value* object : Objects(documents)) {
-    if (TextAt(object, "kind") != "RayService") {
+    const std::string_view kind = TextAt(object, "kind");
+    if (kind != "RayService" && kind != "MusterService") {
       findings.Warn(object->line,
-                    fmt::format("skipped {}; Muster reads only a RayService", Title(*object)));
+                    fmt::format("skipped {}; Muster reads only a RayService or a MusterService",
+                                Title(*object)));
     } else if (service != nullptr) {
-      findings.Error(object->line,
-                     "a second RayService starts here; give each a file and a Muster of its own");
+      findings.Error(
+          object->line,
+          fmt::format("a second {} starts here; give each a file and a Muster of its own", kind));
     } else {
       service = object;
     }
   }
-  if (service != nullptr) return ReadObject(Field(*service, "a RayService", findings));
-  findings.Error(
-      documents.front().line,
-      fmt::format("this file has no RayService; it starts with {}", Title(documents.front())));
+  if (service != nullptr)
+    return ReadObject(Field(*service, fmt::format("a {}", TextAt(service, "kind")), findings));
+  findings.Error(documents.front().line,
+                 fmt::format("this file has no RayService or MusterService; it starts with {}",
+                             Title(documents.front())));
   return std::nullopt;
 }
 

@@ -1,4 +1,4 @@
-// When a service's cluster is replaced: a RayService's `spec`, or a config's `service`.
+// When a service's cluster is replaced: a manifest's `spec`, or a config's `service`.
 
 #include "spec/service.h"
 
@@ -63,8 +63,15 @@ void ReadUpgradeStrategy(const Field& field, UpgradeStrategy& upgrade) {
 
 }  // namespace
 
-void ReadService(const Field& field, ServeConfig& config) {
+void ReadService(Host host, const Field& field, ServeConfig& config) {
   ServiceOptions& service = config.service;
+  const auto for_pods = [host](Rule rule, std::string_view reason) {
+    return host == Host::kPods ? std::move(rule) : NoEffect(reason);
+  };
+  const auto read_kubernetes = [&](const Field& keys) {
+    ReadKubernetes(keys, config.cluster.pods, service.front_door);
+  };
+  const Rule written_by_muster = NoEffect("it counts only in the resource that Kubernetes holds");
   field.ReadKeys({
       {"serviceUnhealthySecondThreshold", With(ReadThreshold, service.app_unhealthy_limit),
        Use::kTakesNull},
@@ -75,13 +82,21 @@ void ReadService(const Field& field, ServeConfig& config) {
       {"upgradeStrategy", With(ReadUpgradeStrategy, service.upgrade)},
       {"rayClusterDeletionDelaySeconds", Seconds(service.deletion_delay, 0)},
       {"suspend", Boolean(service.suspend)},
-      {"rayClusterConfig", With(ReadClusterConfig, config.cluster)},
-      {"serveService", NoEffect("the gateway listens where 'http_options' says")},
+      {"rayClusterConfig", [](const Field&) {}},
+      {"kubernetes", for_pods(read_kubernetes, "this service runs on one machine")},
+      {"serveService", for_pods(With(ReadServiceObject, service.front_door.serve_service),
+                                "the gateway listens where 'http_options' says")},
       {"excludeHeadPodFromServeSvc", NoEffect("there is no head Pod", {"false"})},
       {"managedBy", NoEffect("Muster manages the service itself")},
       {"serveConfig", Unsupported("the first format of Serve configs")},
+      {kRestartedAt, written_by_muster},
+      {kPickledApplications, written_by_muster},
       Misplaced("serveConfigV2", "to the 'spec' of a RayService"),
   });
+  field.value().Erase(kRestartedAt);
+  field.value().Erase(kPickledApplications);
+  if (const auto cluster = field.Find("rayClusterConfig"))
+    ReadClusterConfig(host, *cluster, config);
 }
 
 }  // namespace muster::spec
