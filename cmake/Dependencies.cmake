@@ -25,6 +25,7 @@ endfunction()
 
 muster_static_library(static_sqlite sqlite3 sqlite3.h)
 muster_static_library(static_libyaml yaml yaml.h)
+muster_static_library(static_zlib z zlib.h)
 
 # Debian's fmt is a shared library only, and the header-only form adds seconds to every file.
 if(fmt_VERSION MATCHES "^9\\.")

@@ -2,6 +2,13 @@
 
 # The console script and every replica import this module, so it imports nothing until asked.
 
+import os
+import sys
+
+# In a Pod, the host's dependencies come with it. They go last, so as to shadow none of the user's.
+if os.path.isdir(_vendor := os.path.join(os.path.dirname(__file__), "_vendor")):
+    sys.path.append(_vendor)
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from muster import actor as actor

@@ -110,7 +110,7 @@ api::Status ViewOf(const ServiceStatus& status) {
     view.term = cluster.term;
     view.controller_pid = cluster.controller_pid;
     view.applications = cluster.applications;
-    view.tasks_socket = status.layout.DriverSocket(cluster.id);
+    view.tasks_socket = "@" + status.layout.DriverSocket(cluster.id);
   }
   for (const auto& [type, holds, reason, message] : overview.conditions) {
     view.conditions.push_back({type, holds, reason, message});

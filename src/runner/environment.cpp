@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "net/sockets.h"
-#include "protocol/layout.h"
 
 namespace muster::runner {
 namespace {
@@ -118,14 +117,15 @@ Environment GangVariables(const protocol::GangIdentity& gang) {
 Environment MusterVariables(const protocol::RunnerBootstrap& bootstrap,
                             const protocol::Orders& orders) {
   const protocol::Standing& standing = orders.settings.standing;
-  const protocol::Layout layout(bootstrap.state_dir);
   Environment variables{
       {"HOST", bootstrap.host},
       {"PORT", std::to_string(bootstrap.port)},
       {"MUSTER_CLUSTER", bootstrap.cluster},
       {"MUSTER_NODE", bootstrap.node},
-      {"MUSTER_TASKS_SOCKET", layout.DriverSocket(bootstrap.cluster)},
-      {"MUSTER_TASKS_KEY_FILE", layout.TaskKey()},
+      {"MUSTER_TASKS_SOCKET", bootstrap.drivers},
+      {"MUSTER_HANDLES_SOCKET", bootstrap.handles},
+      {"MUSTER_TASKS_KEY_FILE", bootstrap.key_file},
+      {"MUSTER_CACHE_DIR", bootstrap.cache_dir},
   };
   if (!bootstrap.visible_gpus.empty()) variables[kVisibleGpus] = bootstrap.visible_gpus;
   if (orders.job == protocol::Job::kWork) return variables;

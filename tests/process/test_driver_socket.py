@@ -17,7 +17,7 @@ class Driver:
         status = muster.api("GET", "/api/muster/v1/status").json()
         self.socket = socket.socket(socket.AF_UNIX)
         self.socket.settimeout(PATIENCE_S)
-        self.socket.connect("\0" + status["tasks_socket"])
+        self.socket.connect(status["tasks_socket"].replace("@", "\0"))
         self.lines = self.socket.makefile("rb")
         self.key_file = Path(status["tasks_key_file"])
 

@@ -4,12 +4,14 @@ Nothing is read from a peer of another user, nor from one that dials without the
 """
 
 import asyncio
+import errno
 import hmac
 import os
 import socket
 import struct
 from collections.abc import Callable
 
+from muster import _sockets
 from muster._tasks.loop import Loop, keep_from_forks
 from muster._tasks.messages import VERSION
 
@@ -20,14 +22,17 @@ _ACCEPT_AGAIN_S = 0.1
 _BACKLOG = 4096
 
 
-def connect(name: str) -> socket.socket:
-    """Dials a socket of this user in the abstract namespace. Raises OSError."""
-    connection = keep_from_forks(socket.socket(socket.AF_UNIX))
+def connect(address: str) -> socket.socket:
+    """Dials "@NAME", a socket of this user, or begins to dial "HOST:PORT". Raises OSError."""
+    family, target = _sockets.parse(address)
+    connection = keep_from_forks(socket.socket(family))
     try:
         connection.setblocking(False)
-        connection.connect(f"\0{name}")
-        if not _is_own_user(connection):
-            raise PermissionError(f"the socket {name} belongs to another user")
+        _sockets.tune(connection)
+        if (error := connection.connect_ex(target)) not in (0, errno.EINPROGRESS):
+            raise OSError(error, os.strerror(error))
+        if family == socket.AF_UNIX and not _is_own_user(connection):
+            raise PermissionError(f"the socket {address} belongs to another user")
     except OSError:
         connection.close()
         raise
@@ -72,7 +77,7 @@ class Network:
     def dial(self, peer: str, purpose: int) -> socket.socket:
         """If the peer is gone, the connection is at its end already."""
         try:
-            connection = connect(socket_name(peer))
+            connection = connect(f"@{socket_name(peer)}")
             greeting = _GREETING.pack(VERSION, purpose, self.address.encode(), self._proof(peer))
             connection.send(greeting, socket.MSG_NOSIGNAL)
         except OSError:

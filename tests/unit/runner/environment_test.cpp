@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 
 #include "base/error.h"
-#include "protocol/layout.h"
 
 namespace muster::runner {
 namespace {
@@ -21,8 +20,15 @@ class EnvironmentTest : public testing::Test {
   }
 
   Environment inherited{{"PATH", "/bin"}, {"MUSTER_TOKEN", "secret"}, {"RAW", "$PATH"}};
-  protocol::RunnerBootstrap bootstrap{
-      .state_dir = "/state", .cluster = "c1", .node = "a", .host = "127.0.0.1", .port = 20001};
+  protocol::RunnerBootstrap bootstrap{.state_dir = "/state",
+                                      .cluster = "c1",
+                                      .node = "a",
+                                      .host = "127.0.0.1",
+                                      .port = 20001,
+                                      .drivers = "@drivers",
+                                      .handles = "10.0.0.1:8001",
+                                      .key_file = "/state/tasks.key",
+                                      .cache_dir = "/state/cache"};
   protocol::Orders orders{.identity = {.replica = "abcd1234", .rank = 3, .epoch = 9},
                           .launch = {.command = {"server"}},
                           .settings = {.standing = {1, 2, 4}}};
@@ -30,22 +36,23 @@ class EnvironmentTest : public testing::Test {
 
 TEST_F(EnvironmentTest, AddsMustersVariablesAndDropsTheToken) {
   orders.launch.env_vars = {{"PORT", "80"}, {"MUSTER_RANK", "0"}};
-  EXPECT_EQ(Build(),
-            (Environment{{"PATH", "/bin"},
-                         {"RAW", "$PATH"},
-                         {"HOST", "127.0.0.1"},
-                         {"PORT", "20001"},
-                         {"CUDA_VISIBLE_DEVICES", ""},
-                         {"MUSTER_CLUSTER", "c1"},
-                         {"MUSTER_NODE", "a"},
-                         {"MUSTER_TASKS_SOCKET", protocol::Layout("/state").DriverSocket("c1")},
-                         {"MUSTER_TASKS_KEY_FILE", "/state/tasks.key"},
-                         {"MUSTER_REPLICA_ID", "abcd1234"},
-                         {"MUSTER_RANK", "3"},
-                         {"MUSTER_NODE_RANK", "1"},
-                         {"MUSTER_LOCAL_RANK", "2"},
-                         {"MUSTER_WORLD_SIZE", "4"},
-                         {"MUSTER_EPOCH", "9"}}));
+  EXPECT_EQ(Build(), (Environment{{"PATH", "/bin"},
+                                  {"RAW", "$PATH"},
+                                  {"HOST", "127.0.0.1"},
+                                  {"PORT", "20001"},
+                                  {"CUDA_VISIBLE_DEVICES", ""},
+                                  {"MUSTER_CLUSTER", "c1"},
+                                  {"MUSTER_NODE", "a"},
+                                  {"MUSTER_TASKS_SOCKET", "@drivers"},
+                                  {"MUSTER_HANDLES_SOCKET", "10.0.0.1:8001"},
+                                  {"MUSTER_CACHE_DIR", "/state/cache"},
+                                  {"MUSTER_TASKS_KEY_FILE", "/state/tasks.key"},
+                                  {"MUSTER_REPLICA_ID", "abcd1234"},
+                                  {"MUSTER_RANK", "3"},
+                                  {"MUSTER_NODE_RANK", "1"},
+                                  {"MUSTER_LOCAL_RANK", "2"},
+                                  {"MUSTER_WORLD_SIZE", "4"},
+                                  {"MUSTER_EPOCH", "9"}}));
 }
 
 TEST_F(EnvironmentTest, AGangHasTorchsVariablesAndNoOtherReplicaInheritsThem) {

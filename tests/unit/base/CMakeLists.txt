@@ -1,0 +1,1 @@
+muster_unit_test(base SOURCES pack_test.cpp LINKS static_zlib)
