@@ -14,6 +14,7 @@ BUILD := cmake --build build/$(PRESET)
 EXAMPLES_VENV := build/examples-venv
 VENDORED := build/vendored
 IMAGE := .venv/bin/python scripts/image.py build/$(PRESET)/bin $(VENDORED)
+IN_LAB := MUSTER_TEST_ARCHIVE=$(DIST)/muster-image.tar tests/kube/in-lab
 # The tests mostly wait, so there are more workers than a small machine has cores.
 PYTEST_WORKERS ?= 3
 LINK_PROGRAMS = ln -sfn ../../build/$(1)/bin python/muster/_native
@@ -35,6 +36,12 @@ test: build packages-test .venv/test.stamp
 	$(BUILD)
 	ctest --preset $(PRESET) --parallel $$(nproc) --no-tests=error
 	.venv/bin/python -m pytest --numprocesses $(PYTEST_WORKERS) --dist loadfile $(PYTEST_ARGS)
+
+test-kube: image packages-test .venv/test.stamp
+	$(BUILD) --target kube_tests
+	@# The lab has no way out, so the model is fetched first.
+	cd examples/embeddings && ../../.venv/bin/python -c 'import embedder; embedder.download()'
+	$(IN_LAB) .venv/bin/python -m pytest tests/kube $(PYTEST_ARGS)
 
 test-examples: build $(EXAMPLES_VENV)/installed.stamp
 	$(EXAMPLES_VENV)/bin/python -m pytest tests/examples $(PYTEST_ARGS)
@@ -63,6 +70,9 @@ image-files: build $(VENDORED)/installed.stamp
 bench: build packages-bench .venv/bench.stamp
 	$(BUILD) --target muster-core-bench muster-placement-bench
 	.venv/bin/python -m bench $(BENCH_ARGS)
+
+bench-kube: image .venv/test.stamp
+	$(IN_LAB) env PYTHONPATH=tests/kube:tests/process .venv/bin/python -m bench.kube $(BENCH_ARGS)
 
 sim: configure
 	$(BUILD) --target muster-sim muster-service-sim muster-task-sim

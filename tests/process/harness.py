@@ -23,13 +23,13 @@ MUSTER = str(Path(sys.executable).with_name("muster"))
 PATIENCE_S = 60
 
 
-def wait_for(condition, what, timeout_s=PATIENCE_S):
+def wait_for(condition, what, timeout_s=PATIENCE_S, pause_s=0.02):
     """Returns the first true value of `condition()`. `what` is text, or a function giving it."""
     deadline = time.monotonic() + timeout_s
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise AssertionError(f"timed out waiting for {what() if callable(what) else what}")
-        time.sleep(0.02)
+        time.sleep(pause_s)
     return value
 
 
@@ -80,13 +80,13 @@ class Reply:
         return json.loads(self.body)
 
 
-def request(port, method, path, body=None, headers=None):
+def request(port, method, path, body=None, headers=None, *, host="127.0.0.1", timeout_s=PATIENCE_S):
     """One request on a connection of its own. A dict or list `body` is sent as JSON."""
     headers = dict(headers or {})
     if isinstance(body, dict | list):
         body = json.dumps(body)
         headers.setdefault("Content-Type", "application/json")
-    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE_S)
+    connection = http.client.HTTPConnection(host, port, timeout=timeout_s)
     with contextlib.closing(connection):
         connection.request(method, path, body, headers)
         response = connection.getresponse()
@@ -101,10 +101,10 @@ class Load:
 
     MAX_REQUESTS_A_CLIENT = 200_000
 
-    def __init__(self, port, path="/", clients=4):
+    def __init__(self, port, path="/", clients=4, *, host="127.0.0.1", pause_s=0.002):
         self.bodies = collections.Counter()  # Of the replies with status 200.
         self.failures = []
-        self._port, self._path = port, path
+        self._host, self._port, self._path, self._pause_s = host, port, path, pause_s
         self._lock = threading.Lock()
         self._stop = threading.Event()
         self._threads = [threading.Thread(target=self._client) for _ in range(clients)]
@@ -141,12 +141,12 @@ class Load:
             self.wait_for_every_client()
 
     def _client(self):
-        connection = http.client.HTTPConnection("127.0.0.1", self._port, timeout=PATIENCE_S)
+        connection = http.client.HTTPConnection(self._host, self._port, timeout=PATIENCE_S)
         with contextlib.closing(connection):
             for _ in range(self.MAX_REQUESTS_A_CLIENT):
                 self._send(connection)
                 self._sent[threading.current_thread()] += 1
-                if self._stop.wait(0.002):  # Paced, to leave the cores to what is under test.
+                if self._stop.wait(self._pause_s):  # To leave the cores to what is under test.
                     return
 
     def _send(self, connection):

@@ -1,0 +1,129 @@
+"""Planned changes, and faults of the control plane, fail no request."""
+
+import pytest
+import yaml
+
+import lab
+from kube_service import NAME, column
+from templates import bare_python, python_app, rank_server
+
+GANG = {"num_replicas": 2, "gang_scheduling_config": {"gang_size": 2}}
+
+
+@pytest.fixture(scope="module")
+def running(new_service, scratch):
+    service = new_service(bare_python(scratch, VERSION="blue"))
+    service.apply(python_app("python", "one", num_replicas=2), rank_server("gang", **GANG))
+    service.kubectl("wait", "--for=condition=Ready", f"musterservice/{NAME}", "--timeout=3m")
+    return service
+
+
+@pytest.fixture
+def service(running):
+    running.wait_until_settled()
+    return running
+
+
+def answers(load):
+    """The bodies that come from now on."""
+    load.wait_for_every_client()
+    before = load.bodies.copy()
+    load.wait_for_more()
+    return set(load.bodies.copy() - before)
+
+
+def test_two_gateways_on_two_nodes_serve_and_none_of_our_pods_is_root(service):
+    assert len({pod["spec"]["nodeName"] for pod in service.pods("gateway")}) == 2
+    assert service.request("POST", "/python").text == "one blue"
+    for role in ("operator", "controller", "gateway"):
+        pods = service.pods(role)
+        assert pods
+        for pod in pods:
+            assert {process.uids().effective for process in lab.processes_of(pod)} == {65532}
+
+
+def test_a_deploy_and_an_update(service):
+    gang = column(service.status(), "replica_id", "gang")
+    with service.load("python", "gang") as loads:
+        service.deploy(python_app("python", "two", num_replicas=2), rank_server("extra"))
+        assert answers(loads["python"]) == {"two blue"}
+        assert service.request("POST", "/extra").text == "0 blue"
+        del service.applications["extra"]
+        service.deploy()
+    assert column(service.status(), "replica_id", "gang") == gang
+
+
+def test_scaling_through_the_cli_changes_the_resource(service, tmp_path):
+    first_gang = column(service.status(), "replica_id", "gang")
+    with service.load("python", "gang"):
+        for count in (4, 2):
+            wanted = service.applications | {
+                "gang": rank_server("gang", **GANG | {"num_replicas": count})
+            }
+            config = tmp_path / "serve.yaml"
+            config.write_text(yaml.safe_dump({"applications": list(wanted.values())}))
+            service.cli("deploy", config, "--wait")
+            status = service.wait_until_settled()
+
+            assert column(status, "rank", "gang") == list(range(count))
+            assert column(status, "replica_id", "gang")[:2] == first_gang
+            stored = yaml.safe_load(service.resource()["spec"]["serveConfigV2"])["applications"]
+            (gang,) = [app for app in stored if app["name"] == "gang"]
+            assert gang["deployments"][0]["num_replicas"] == count
+
+
+def test_a_cluster_switch(service, scratch):
+    old = service.status()["cluster"]
+    with service.load("python", "gang") as loads:
+        service.template = bare_python(scratch, VERSION="green")
+        service.deploy()
+        for load in loads.values():
+            assert {body.split()[1] for body in answers(load)} == {"green"}
+    new = service.status()["cluster"]
+    assert new != old
+    labels = [pod["metadata"]["labels"] for pod in service.pods("replica")]
+    assert {entry["muster.dev/cluster"] for entry in labels} == {new}
+
+
+@pytest.mark.breaks_lab
+@pytest.mark.parametrize("node", lab.NODES)
+def test_a_drain(service, node):
+    with service.load("python", "gang"):
+        try:
+            lab.kubectl("drain", node, "--delete-emptydir-data", f"--timeout={lab.PATIENCE_S}s")
+            status = service.wait_until_settled()
+            assert node not in [pod["spec"]["nodeName"] for pod in service.pods()]
+        finally:
+            lab.kubectl("uncordon", node)
+    assert column(status, "rank", "python") == column(status, "rank", "gang") == [0, 1]
+
+
+def check_that_it_still_obeys(service):
+    """Scales up and down, which takes the operator, the controller and the gateways."""
+    app = service.applications["python"]
+    for count in (3, 2):
+        app["deployments"][0]["num_replicas"] = count
+        service.apply()
+        assert column(service.wait_until_settled(), "rank", "python") == list(range(count))
+
+
+@pytest.mark.parametrize("role", ["operator", "controller"])
+def test_deleting_a_pod_of_ours_restarts_no_replica(service, role):
+    before, term = service.containers(), service.status()["term"]
+    with service.load("python", "gang"):
+        names = [pod["metadata"]["name"] for pod in service.pods(role)]
+        service.kubectl("delete", "pod", *names)
+        if role == "controller":
+            service.wait_until(lambda status: status["term"] > term, "a new controller")
+        check_that_it_still_obeys(service)
+    assert service.containers() == before
+
+
+@pytest.mark.breaks_lab
+def test_losing_the_api_server_for_30_s_restarts_no_replica(service):
+    before = service.containers()
+    with service.load("python", "gang") as loads:
+        with lab.fault("stop-api", "start-api"):
+            loads["python"].keep_going(30)
+        check_that_it_still_obeys(service)
+    assert service.containers() == before
