@@ -61,7 +61,7 @@ def python_files(vendored: Path) -> Files:
 
     home = "/opt/muster/python/muster"
     sdk = below(ROOT / "python/muster", ["**/*.py", "py.typed"], home)
-    patterns = ["**/*.py", "*.dist-info/METADATA", "*.dist-info/**/LICEN[CS]E*"]
+    patterns = ["**/*.py", "**/*.pem", "*.dist-info/METADATA", "*.dist-info/**/LICEN[CS]E*"]
     return sdk | below(vendored, patterns, f"{home}/_vendor")
 
 
