@@ -75,6 +75,14 @@ struct StatusChanged {
 };
 MUSTER_FIELDS(StatusChanged)
 
-using FromController = std::variant<StatusReply, StatusChanged>;
+// From a controller in a Pod, which keeps no file of them: each as it happens, and the latest ones
+// again on each new connection.
+struct EventsNoted {
+  static constexpr std::string_view kType = "events";
+  std::vector<Event> events;
+};
+MUSTER_FIELDS(EventsNoted, events)
+
+using FromController = std::variant<StatusReply, StatusChanged, EventsNoted>;
 
 }  // namespace muster::protocol

@@ -58,13 +58,12 @@ struct ReservationRequest {
   bool replaced_are_stopping = false;
   std::string worker_group;       // See spec::Placement.
   std::vector<std::string> code;  // The digests of the pickle and snapshots that its runners need.
-  bool exclusive = false;         // It is gone only once its processes provably are.
 
   bool operator==(const ReservationRequest&) const = default;
 };
 MUSTER_FIELDS(ReservationRequest, epoch, bundles, group, max_per_node, replaces, strategy, tiers,
               avoid, rendezvous, prefer, room_only, pool, inside, restores, replaced_are_stopping,
-              worker_group, code, exclusive)
+              worker_group, code)
 
 // What would end a wait.
 enum class Relief {
@@ -120,8 +119,8 @@ struct ReservationLost {
 };
 MUSTER_FIELDS(ReservationLost, epoch, reason, member, node_gone)
 
-// Answers a release: no process of it is left, and its room and ports are free. Comes after the
-// ReservationHeld of whatever took that room.
+// Answers a release: no process of it is left, and its room and ports are free. On one machine it
+// comes after the ReservationHeld of whatever took that room.
 struct ReservationGone {
   static constexpr std::string_view kType = "gone";
   Epoch epoch = 0;
