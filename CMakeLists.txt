@@ -10,7 +10,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Unity.cmake)
 include(cmake/Module.cmake)
 
-foreach(module IN ITEMS base net spec protocol kube scheduler store engine core core/service
+foreach(module IN ITEMS base net spec tls protocol kube scheduler store engine core core/service
                         core/tasks runner gateway controller operator cli)
   add_subdirectory(src/${module})
 endforeach()

@@ -3,7 +3,8 @@ muster_module(gateway
           connection.cpp control.cpp delivery.cpp dispatcher.cpp encoding.cpp exchange.cpp head.cpp
           listener.cpp load_meter.cpp main.cpp parser.cpp poller.cpp prefix_map.cpp proxy.cpp
           rewrite.cpp route_table.cpp routing.cpp tcp.cpp timeouts.cpp upstream.cpp
-  USES base net protocol spec
+          certificate.cpp entrance.cpp
+  USES base net protocol spec tls
   LINKS Boost::url)
 
 # Beast 1.81 wrongly asserts when it resumes on the first bytes of an empty chunked body, which it

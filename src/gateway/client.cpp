@@ -10,6 +10,7 @@ Client::Client(Proxy& proxy, Fd socket, std::string address)
     : Connection(proxy.poller, std::move(socket), OnHangUp::kEndAtOnce),
       proxy_(proxy),
       address_(std::move(address)) {
+  OfferTls(proxy_.certificate.At(proxy_.loop.Now()), tls::Protocol::kHttp1);
   Await(proxy_.awaiting_head);
 }
 
@@ -43,7 +44,11 @@ void Client::OnEnd() {
 void Client::OnWritten() {
   if (!exchange_ || shut_down_) return;
   exchange_->OnRoomForReply();
-  const bool awaits_body = !exchange_->ended() && !request_.done() && exchange_->WantsBody();
+  // A WebSocket may be silent for any time, and its first frames may have come with the head.
+  const bool tunnel = exchange_->is_tunnel();
+  if (tunnel) OfferUnused();
+  const bool awaits_body =
+      !exchange_->ended() && !request_.done() && !tunnel && exchange_->WantsBody();
   if (unwritten() > 0 || awaits_body) return proxy_.stalled.Start(*this);
   if (!exchange_->ended()) return StopTimeout();
   if (!exchange_->keep_alive()) return Finish();
@@ -54,6 +59,7 @@ void Client::OnWritten() {
 void Client::OnTimeout() {
   const bool in_head = !exchange_ && (has_unused_input() || !request_.head().method.empty());
   if (in_head) exchange_.emplace(proxy_, *this, address_, request_);
+  if (!exchange_) EndOutput();
   if (!exchange_ || exchange_->ended() || unwritten() > 0) return OnEnd();
   exchange_->Refuse({.status = 408, .reason = "The rest of the request did not arrive in time."});
 }
@@ -71,6 +77,7 @@ void Client::Finish() {
     ResetOnClose(fd());
     return OnEnd();
   }
+  EndOutput();
   if (request_.done() && !request_.head().keep_alive && !has_unused_input()) return OnEnd();
   ::shutdown(fd(), SHUT_WR);
   shut_down_ = true;

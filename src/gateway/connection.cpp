@@ -18,6 +18,15 @@ void Connection::Resume() {
   if (paused_ && WantsInput()) Schedule();
 }
 
+void Connection::OfferTls(const tls::Context* context, tls::Protocol protocol) {
+  if (context != nullptr) tls_ = std::make_unique<tls::Session>(*context, protocol, fd());
+}
+
+void Connection::EndOutput() {
+  if (!output_.empty()) Write();
+  if (tls_begun_ && output_.empty() && error_ == 0) tls_->EndOutput();
+}
+
 void Connection::OfferUnused() {
   if (input_.empty()) return;
   input_.erase(0, OnInput(input_));
@@ -30,6 +39,7 @@ void Connection::OnEvents(std::uint32_t events) {
   if ((events & EPOLLOUT) != 0) {
     blocked_ = false;
     Schedule();
+    if (tls_ && tls_->read_awaits_room()) events |= EPOLLIN;
   }
   if (!hung_up && (events & EPOLLIN) == 0) return;
   if (WantsInput() || (hung_up && on_hang_up_ == OnHangUp::kReadToTheEnd)) return Read();
@@ -47,7 +57,7 @@ void Connection::OnScheduled() {
 
 void Connection::Read() {
   const std::span<char> scratch = poller_.scratch();
-  const ssize_t size = ::recv(fd(), scratch.data(), scratch.size(), 0);
+  const ssize_t size = tls_ ? ReadTls(scratch) : ::recv(fd(), scratch.data(), scratch.size(), 0);
   if (size <= 0) {
     if (size < 0 && errno == EAGAIN) return;
     if (size < 0 && error_ == 0) error_ = errno;
@@ -62,10 +72,28 @@ void Connection::Read() {
   }
 }
 
+ssize_t Connection::ReadTls(std::span<char> buffer) {
+  if (!tls_begun_) {
+    if (const ssize_t size = ::recv(fd(), buffer.data(), 1, MSG_PEEK); size <= 0) return size;
+    if (!tls::BeginsHandshake(buffer.front())) {
+      tls_.reset();
+      return ::recv(fd(), buffer.data(), buffer.size(), 0);
+    }
+    tls_begun_ = true;
+  }
+  const ssize_t size = tls_->Read(buffer);
+  if (tls_->read_awaits_room()) {
+    blocked_ = true;
+    UpdateInterest();
+  }
+  return size;
+}
+
 // A failed write ends nothing: the peer may have sent a reply before it closed, and reading finds
 // both.
 void Connection::Write() {
-  const ssize_t size = ::send(fd(), output_.data(), output_.size(), MSG_NOSIGNAL);
+  const ssize_t size =
+      tls_ ? tls_->Write(output_) : ::send(fd(), output_.data(), output_.size(), MSG_NOSIGNAL);
   if (size >= 0) {
     bytes_written_ += size;
     output_.erase(0, size);

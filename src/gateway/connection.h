@@ -3,11 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "gateway/limits.h"
 #include "gateway/poller.h"
+#include "tls/session.h"
 
 namespace muster::gateway {
 
@@ -20,6 +22,9 @@ class Connection : public Polled {
   [[nodiscard]] bool backlogged() const { return output_.size() >= kBacklogBytes; }
   // Since it opened, written or not.
   [[nodiscard]] std::uint64_t bytes_output() const { return bytes_written_ + output_.size(); }
+
+  // Whether what it has read came by TLS.
+  [[nodiscard]] bool secure() const { return tls_ != nullptr; }
 
   // Call it when WantsInput may have become true.
   void Resume();
@@ -41,7 +46,13 @@ class Connection : public Polled {
   // Follows Output or Schedule, once the socket has taken what it will.
   virtual void OnWritten() = 0;
 
+  // It speaks TLS if the peer begins to, and stays plain otherwise. Does nothing with no context.
+  // Requires: nothing is output before the first input.
+  void OfferTls(const tls::Context* context, tls::Protocol protocol);
+
   void OfferUnused();
+  // Writes what the socket takes at once, and marks the orderly end of TLS.
+  void EndOutput();
   void CloseSocket() { poller_.Close(*this); }
 
   [[nodiscard]] bool has_unused_input() const { return !input_.empty(); }
@@ -53,17 +64,20 @@ class Connection : public Polled {
   void OnEvents(std::uint32_t events) final;
   void OnScheduled() final;
   void Read();
+  ssize_t ReadTls(std::span<char> buffer);
   void Write();
   void UpdateInterest();
 
   Poller& poller_;
   OnHangUp on_hang_up_;
+  std::unique_ptr<tls::Session> tls_;
   std::string input_;
   std::string output_;
   std::uint64_t bytes_written_ = 0;
   int error_ = 0;
   bool paused_ = false;   // Input came that is not wanted yet.
   bool blocked_ = false;  // The socket's send buffer is full.
+  bool tls_begun_ = false;
 };
 
 }  // namespace muster::gateway

@@ -79,14 +79,13 @@ std::size_t Delivery::OnReplyBytes(std::string_view bytes) {
     used += reply.ReadHead(bytes.substr(used));
     if (!reply.head_done()) break;
     OnReplyHead();
-    if (upstream_ != source) return bytes.size();  // It was refused.
+    if (upstream_ != source) return bytes.size();  // It was refused, or has failed.
   }
   if (reply.head_done()) {
     used += reply.ReadBody(bytes.substr(used), recipient_.ReplyOutput(), recipient_.reply_coding());
   }
   if (reply.fault()) {
-    LogWarning("replica {} sent a bad reply. {}", replica_id_, reply.fault()->reason);
-    Fail({.status = 502, .body = "The replica's reply was not valid HTTP."});
+    RefuseReply(reply.fault()->reason);
   } else if (reply.done()) {
     EndReply(/*more_came=*/used < bytes.size());
   }
@@ -98,6 +97,7 @@ void Delivery::OnReplyHead() {
   const Head& reply = parser.head();
   if (may_be_refused_ && reply.status == 503 && reply.Count(Field::kRefused) > 0) return Requeue();
   may_be_refused_ = false;
+  if (reply.status == 101) return BeginTunnel();
   if (reply.status == 100) {
     MakeRoomForBody();
   } else {
@@ -109,11 +109,25 @@ void Delivery::OnReplyHead() {
   if (request_.head().method == "HEAD") parser.ExpectNoBody();
 }
 
+void Delivery::BeginTunnel() {
+  if (!request_.head().websocket) return RefuseReply("It switched protocols unasked.");
+  request_.BeginTunnel();
+  upstream_->parser().BeginTunnel();
+  ForgetRequest();
+  recipient_.OnReplyHead(upstream_->parser().head());
+}
+
+void Delivery::RefuseReply(std::string_view reason) {
+  LogWarning("replica {} sent a bad reply. {}", replica_id_, reason);
+  Fail({.status = 502, .body = "The replica's reply was not valid HTTP."});
+}
+
 void Delivery::EndReply(bool more_came) {
   const bool request_sent = request_.done() && upstream_->unwritten() == 0;
   const Head& reply = upstream_->parser().head();
-  // After an error, servers such as uvicorn close the connection without having said so.
-  const bool stays_open = reply.keep_alive && (reply.status < 500 || replica()->endpoint.admits);
+  // After an error or a denied WebSocket, servers such as uvicorn close without having said so.
+  const bool stays_open = reply.keep_alive && !request_.head().websocket &&
+                          (reply.status < 500 || replica()->endpoint.admits);
   if (request_sent && !more_came && stays_open) {
     proxy_.pool.GiveBack(*std::exchange(upstream_, nullptr));
   }

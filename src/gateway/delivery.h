@@ -19,7 +19,8 @@ class Delivery final : private Ticket, private Upstream::User {
   // Gets exactly one of OnReplyEnd and OnFailure, unless it cancels first.
   class Recipient {
    public:
-    // Any number of interim heads may precede the final one.
+    // Any number of interim heads may precede the final one. 101 is final: from then on, each
+    // body is all that its sender writes.
     virtual void OnReplyHead(const Head& reply) = 0;
     // Where the body goes, and in which coding.
     virtual std::string& ReplyOutput() = 0;
@@ -27,6 +28,8 @@ class Delivery final : private Ticket, private Upstream::User {
     [[nodiscard]] virtual bool WantsReply() const = 0;
     virtual void OnReplyEnd() = 0;
     virtual void OnFailure(const LocalReply& reply) = 0;
+    // The failure of finding the queue full.
+    virtual void OnShed(const LocalReply& reply) { OnFailure(reply); }
     // WantsBody may have become true.
     virtual void OnRoomForBody() = 0;
 
@@ -64,6 +67,9 @@ class Delivery final : private Ticket, private Upstream::User {
   void OnRerouted(const RouteMatch& match) override { Address(match); }
   void OnAssigned(const Replica& replica) override;
   void OnRejected(std::string_view reason) override;
+  void OnShed(std::string_view reason, const spec::Backpressure& backpressure) override {
+    recipient_.OnShed(ShedReply(reason, backpressure));
+  }
   [[nodiscard]] bool WantsReply() const override { return recipient_.WantsReply(); }
   std::size_t OnReplyBytes(std::string_view bytes) override;
   void OnRequestWritten() override;
@@ -71,6 +77,8 @@ class Delivery final : private Ticket, private Upstream::User {
 
   void Address(const RouteMatch& match);
   void OnReplyHead();
+  void BeginTunnel();
+  void RefuseReply(std::string_view reason);
   void EndReply(bool more_came);
   void MakeRoomForBody();
   void ForgetRequest();

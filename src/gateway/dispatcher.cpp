@@ -68,7 +68,8 @@ void Dispatcher::Submit(Ticket& ticket, const Destination& destination, Time now
   ticket.arrival_ = ++arrivals_;
   ticket.deal_ = deal_;
   ticket.cluster_ = app.cluster();
-  if (const auto full = app.WhyFull(*destination.match.route)) return ticket.OnRejected(*full);
+  const protocol::AppRoute& route = *destination.match.route;
+  if (const auto full = app.WhyFull(route)) return ticket.OnShed(*full, route.backpressure);
   app.Add(ticket, now);
   app.Advance(now);
 }

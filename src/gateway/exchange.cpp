@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "gateway/entrance.h"
 #include "gateway/routing.h"
 
 namespace muster::gateway {
@@ -34,13 +35,15 @@ Exchange::Exchange(Proxy& proxy, Connection& client, std::string_view client_add
 }
 
 std::size_t Exchange::Begin(std::string_view bytes) {
-  const std::optional<Target> target = SplitTarget(request_.head().target);
+  std::optional<Target> target = SplitTarget(request_.head().target);
   if (target) path_ = target->path;
   if (request_.fault() || !target) {
     Refuse(request_.fault().value_or(Fault{.reason = "Malformed HTTP: the target is not a path."}));
     return bytes.size();
   }
-  const auto route = Route(request_.head(), *target, proxy_.dispatcher);
+  const std::optional<LocalReply> refusal = Enter(proxy_, client_.secure(), *target);
+  built_in_ = IsBuiltIn(target->path);
+  const auto route = refusal ? *refusal : Route(request_.head(), *target, proxy_.dispatcher);
   if (const auto* to = std::get_if<Destination>(&route)) return Forward(*target, *to, bytes);
   Answer(std::get<LocalReply>(route));
   return ReadBody(bytes);
@@ -51,7 +54,8 @@ std::size_t Exchange::Forward(const Target& target, const Destination& destinati
   const Forwarding forwarding{.target = target,
                               .match = destination.match,
                               .client_address = client_address_,
-                              .request_id = id_};
+                              .request_id = id_,
+                              .secure = client_.secure()};
   delivery_.emplace(proxy_, static_cast<Recipient&>(*this), request_, forwarding);
   // What came with the head is checked before a replica sees any of it.
   const std::size_t used = ReadBody(bytes);
@@ -85,20 +89,24 @@ void Exchange::Refuse(const Fault& fault) {
 
 void Exchange::OnClientLeft() {
   if (ended_) return;
-  cut_ = status_ != 0;
-  status_ = kClientLeft;
+  if (!is_tunnel()) {
+    cut_ = status_ != 0;
+    status_ = kClientLeft;
+  }
   End();
 }
 
 void Exchange::OnReplyHead(const Head& reply) {
   const Head& request = request_.head();
-  if (reply.status < 200) {
+  if (reply.status < 200 && reply.status != 101) {
     if (request.http11) RewriteReply(reply, {}, client_.Output());
     return;
   }
   status_ = reply.status;
   if (delivery_) delivery_->CountReply(status_);
-  if (HasBody(request, reply) && !reply.content_length) {
+  if (is_tunnel()) {
+    keep_alive_ = false;
+  } else if (HasBody(request, reply) && !reply.content_length) {
     if (request.http11) coding_ = Coding::kChunked;
     ends_by_close_ = !request.http11;
   }
@@ -137,7 +145,7 @@ void Exchange::End() {
   ended_ = true;
   StopTimeout();
   if (delivery_) delivery_->Cancel();
-  if (!proxy_.logs_access || IsBuiltIn(path_)) return;
+  if (!proxy_.logs_access || built_in_) return;
   const auto took = std::chrono::steady_clock::now() - began_;
   proxy_.access_log.Add({
       .client = client_address_,

@@ -38,6 +38,8 @@ class Exchange final : private Delivery::Recipient, private Timeout {
 
   // The reply is whole or cut. What is left of the request's body is read and dropped.
   [[nodiscard]] bool ended() const { return ended_; }
+  // It has become a WebSocket, whose bytes pass both ways unread.
+  [[nodiscard]] bool is_tunnel() const { return status_ == 101; }
   [[nodiscard]] bool keep_alive() const { return keep_alive_; }
   // Whether a plain close would make the reply look whole when it is not.
   [[nodiscard]] bool needs_reset() const { return cut_ && ends_by_close_; }
@@ -72,6 +74,7 @@ class Exchange final : private Delivery::Recipient, private Timeout {
   int status_ = 0;  // Until the final head is written.
   Coding coding_ = Coding::kPlain;
   bool keep_alive_;
+  bool built_in_ = false;
   bool ends_by_close_ = false;
   bool continued_ = false;
   bool cut_ = false;

@@ -87,7 +87,7 @@ void Head::Clear() {
   headers_.clear();
   status = 0;
   http11 = true;
-  keep_alive = chunked = false;
+  keep_alive = chunked = websocket = false;
   content_length.reset();
 }
 

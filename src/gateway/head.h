@@ -67,6 +67,7 @@ class Head {
   bool http11 = true;  // Otherwise HTTP/1.0.
   bool keep_alive = false;
   bool chunked = false;
+  bool websocket = false;  // It is a well-formed request to open one.
   std::optional<std::uint64_t> content_length;
 
  private:

@@ -58,8 +58,16 @@ std::optional<Fault> CheckRequest(const Head& head) {
   return CheckFraming(head);
 }
 
+// Other upgrades, such as h2c, are offers that a server is free to pass over.
+bool AsksForWebSocket(const Head& head) {
+  const auto names_it = [&](const Head::Header& header) {
+    return header.field == Field::kUpgrade && ListContains(head.Value(header), "websocket");
+  };
+  return head.method == "GET" && head.http11 && std::ranges::any_of(head.headers(), names_it);
+}
+
 std::optional<Fault> CheckReply(const Head& head) {
-  if (head.status < 100 || head.status == 101) return Malformed("unexpected status");
+  if (head.status < 100) return Malformed("unexpected status");
   return CheckFraming(head);
 }
 
@@ -175,13 +183,19 @@ void Parser<kIsRequest>::Reset() {
   state_->grammar.emplace(head_);
   head_.Clear();
   head_bytes_ = 0;
-  head_done_ = done_ = false;
+  head_done_ = done_ = tunnel_ = false;
   fault_.reset();
 }
 
 template <bool kIsRequest>
 void Parser<kIsRequest>::ExpectNoBody() {
   state_->grammar->skip(true);
+}
+
+template <bool kIsRequest>
+void Parser<kIsRequest>::BeginTunnel() {
+  tunnel_ = true;
+  done_ = false;
 }
 
 template <bool kIsRequest>
@@ -212,6 +226,7 @@ std::size_t Parser<kIsRequest>::ReadHead(std::string_view bytes) {
     fault_ = kIsRequest ? CheckRequest(head_) : CheckReply(head_);
     head_done_ = !fault_;
     done_ = head_done_ && grammar.is_done();
+    head_.websocket = done_ && grammar.upgrade() && AsksForWebSocket(head_);
   }
   return used;
 }
@@ -219,6 +234,10 @@ std::size_t Parser<kIsRequest>::ReadHead(std::string_view bytes) {
 template <bool kIsRequest>
 std::size_t Parser<kIsRequest>::ReadBody(std::string_view bytes, std::string& out, Coding coding) {
   if (done_ || bytes.empty()) return 0;
+  if (tunnel_) {
+    out += bytes;
+    return bytes.size();
+  }
   Grammar& grammar = *state_->grammar;
   grammar.WriteTo(out, coding);
   grammar.eager(true);
@@ -238,7 +257,7 @@ void Parser<kIsRequest>::ReadEnd(std::string& out, Coding coding) {
   Grammar& grammar = *state_->grammar;
   grammar.WriteTo(out, coding);
   error_code error;
-  grammar.put_eof(error);
+  if (!tunnel_) grammar.put_eof(error);
   done_ = !error;
   if (error) fault_ = Malformed(error.message());
 }

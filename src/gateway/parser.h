@@ -33,6 +33,10 @@ class Parser {
   // The message answers a HEAD request. Requires: none of it was read.
   void ExpectNoBody();
 
+  // The protocol has been switched: all that follows the head is a body that ends with the
+  // connection.
+  void BeginTunnel();
+
   // Requires: the head is not done, and there is no fault.
   std::size_t ReadHead(std::string_view bytes);
 
@@ -57,6 +61,7 @@ class Parser {
   std::size_t head_bytes_ = 0;
   bool head_done_ = false;
   bool done_ = false;
+  bool tunnel_ = false;
   std::optional<Fault> fault_;
 };
 

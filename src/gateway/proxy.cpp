@@ -47,6 +47,8 @@ Proxy::Proxy(net::Loop& event_loop, const std::filesystem::path& access_log_path
       random_(SeededRandomly()) {}
 
 void Proxy::SetOptions(const spec::HttpOptions& options) {
+  certificate.SetOptions(options.tls);
+  root_path = options.root_path;
   logs_access = options.access_log;
   requests.SetLimit(options.request_timeout);
   idle.SetLimit(options.keep_alive_timeout);

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "gateway/access_log.h"
+#include "gateway/certificate.h"
 #include "gateway/dispatcher.h"
 #include "gateway/poller.h"
 #include "gateway/timeouts.h"
@@ -44,6 +45,9 @@ class Proxy {
   // For the cluster's controller.
   decltype(Hooks::on_drained) on_drained = Hooks().on_drained;
   decltype(Hooks::on_load) on_load = Hooks().on_load;
+
+  Certificate certificate;
+  std::string root_path;
 
   AccessLog access_log;
   bool logs_access = true;

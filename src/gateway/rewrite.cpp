@@ -1,6 +1,7 @@
 #include "gateway/rewrite.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include <boost/beast/http/status.hpp>
 #include <fmt/format.h>
@@ -9,6 +10,8 @@
 
 namespace muster::gateway {
 namespace {
+
+constexpr std::string_view kWebSocketUpgrade = "Connection: Upgrade\r\nUpgrade: websocket\r\n";
 
 std::string_view View(const fmt::format_int& number) { return {number.data(), number.size()}; }
 
@@ -50,12 +53,15 @@ void AppendForwardedHeaders(const Head& request, const Forwarding& forwarding, s
       Append(out, request.Value(header), ", ");
     }
   }
-  const std::string_view scheme = request.Find(Field::kForwardedProto);
-  Append(out, forwarding.client_address,
-         "\r\nX-Forwarded-Proto: ", scheme.empty() ? "http" : scheme, "\r\n");
+  std::string_view scheme = request.Find(Field::kForwardedProto);
+  if (scheme.empty()) scheme = forwarding.secure ? "https" : "http";
+  Append(out, forwarding.client_address, "\r\nX-Forwarded-Proto: ", scheme, "\r\n");
 
   const RouteMatch& match = forwarding.match;
-  if (!match.prefix.empty()) Append(out, "X-Forwarded-Prefix: ", match.prefix, "\r\n");
+  if (const std::string_view root = forwarding.target.root;
+      !root.empty() || !match.prefix.empty()) {
+    Append(out, "X-Forwarded-Prefix: ", root, match.prefix, "\r\n");
+  }
   if (match.rest.empty()) out += "X-Muster-Bare-Prefix: 1\r\n";
 }
 
@@ -87,7 +93,8 @@ std::string RewriteRequest(const Head& request, const Forwarding& forwarding) {
          " HTTP/1.1\r\nHost: ", HostOf(request, forwarding.target), "\r\n");
   AppendEndToEndHeaders(request, out);
   AppendForwardedHeaders(request, forwarding, out);
-  Append(out, "X-Request-ID: ", forwarding.request_id, "\r\n");
+  Append(out, "X-Request-ID: ", forwarding.request_id, "\r\n", forwarding.own_headers);
+  if (request.websocket) out += kWebSocketUpgrade;
   AppendFraming(request.chunked ? Coding::kChunked : Coding::kPlain, request.content_length, out);
   return out;
 }
@@ -95,7 +102,9 @@ std::string RewriteRequest(const Head& request, const Forwarding& forwarding) {
 void RewriteReply(const Head& reply, const Relaying& relaying, std::string& out) {
   Append(out, "HTTP/1.1 ", View(fmt::format_int(reply.status)), " ", reply.reason, "\r\n");
   AppendEndToEndHeaders(reply, out);
-  if (reply.status >= 200) {
+  if (reply.status == 101) {
+    Append(out, kWebSocketUpgrade, "X-Request-ID: ", relaying.request_id, "\r\n");
+  } else if (reply.status >= 200) {
     if (reply.Count(Field::kDate) == 0) Append(out, "Date: ", relaying.date, "\r\n");
     Append(out, "X-Request-ID: ", relaying.request_id, "\r\n");
     if (reply.status != 204) AppendFraming(relaying.coding, reply.content_length, out);
@@ -103,6 +112,14 @@ void RewriteReply(const Head& reply, const Relaying& relaying, std::string& out)
     if (relaying.persistence == Persistence::kClose) out += "Connection: close\r\n";
   }
   out += "\r\n";
+}
+
+LocalReply ShedReply(std::string_view reason, const spec::Backpressure& backpressure) {
+  LocalReply reply{.status = backpressure.status_code, .body = std::string(reason)};
+  if (const auto seconds = backpressure.retry_after_s) {
+    reply.headers.emplace_back("Retry-After", fmt::format("{:.0f}", std::ceil(*seconds)));
+  }
+  return reply;
 }
 
 Head HeadOf(const LocalReply& reply) {
@@ -114,6 +131,7 @@ Head HeadOf(const LocalReply& reply) {
   head.Add("Content-Type", reply.content_type);
   // The text may quote the request, so no browser may take it for a page.
   head.Add("X-Content-Type-Options", "nosniff");
+  for (const auto& [name, value] : reply.headers) head.Add(name, value);
   return head;
 }
 

@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "gateway/head.h"
 #include "gateway/parser.h"
@@ -13,7 +15,8 @@ namespace muster::gateway {
 
 struct Target {
   std::string_view authority;  // Only if the client sent a whole URL.
-  std::string_view path;       // Starts with a slash.
+  std::string_view root;       // The service's root_path as it was sent, once it is split off.
+  std::string_view path;       // Starts with a slash, unless nothing follows the root.
   std::string_view query;      // With its "?", or empty.
 };
 
@@ -25,6 +28,8 @@ struct Forwarding {
   RouteMatch match;
   std::string_view client_address;
   std::string_view request_id;
+  bool secure = false;           // It came by TLS.
+  std::string_view own_headers;  // Whole lines that only the gateway may send.
 };
 
 // The head for a replica, less the empty line that ends it.
@@ -48,7 +53,11 @@ struct LocalReply {
   int status = 200;
   std::string body;
   std::string_view content_type = "text/plain; charset=utf-8";
+  std::vector<std::pair<std::string, std::string>> headers;
 };
+
+// For a request that found its queue full.
+[[nodiscard]] LocalReply ShedReply(std::string_view reason, const spec::Backpressure& backpressure);
 
 [[nodiscard]] Head HeadOf(const LocalReply& reply);
 

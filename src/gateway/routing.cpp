@@ -1,6 +1,5 @@
 #include "gateway/routing.h"
 
-#include <algorithm>
 #include <map>
 
 #include <fmt/core.h>
@@ -10,7 +9,6 @@
 namespace muster::gateway {
 namespace {
 
-constexpr std::string_view kHealthPath = "/-/healthz";
 constexpr std::string_view kRoutesPath = "/-/routes";
 
 LocalReply NotServing(const Dispatcher& dispatcher) {
@@ -32,13 +30,6 @@ LocalReply AnswerBuiltIn(std::string_view path, const Dispatcher& dispatcher) {
   return {.body = EncodeRouteList(app_by_prefix), .content_type = "application/json"};
 }
 
-// Other upgrades, such as h2c, are offers that a server is free to pass over.
-bool AsksForWebSocket(const Head& request) {
-  return std::ranges::any_of(request.headers(), [&](const Head::Header& header) {
-    return header.field == Field::kUpgrade && ListContains(request.Value(header), "websocket");
-  });
-}
-
 }  // namespace
 
 bool IsBuiltIn(std::string_view path) { return path == kHealthPath || path == kRoutesPath; }
@@ -49,18 +40,15 @@ std::variant<LocalReply, Destination> Route(const Head& request, const Target& t
   if (request.method == "CONNECT") {
     return LocalReply{.status = 400, .body = "Muster's gateway does not open tunnels."};
   }
-  if (AsksForWebSocket(request)) {
-    return LocalReply{.status = 501, .body = "Muster does not support WebSockets."};
-  }
   const std::string_view expectation = request.Find(Field::kExpect);
   if (!expectation.empty() && !EqualsIgnoringCase(expectation, "100-continue")) {
     return LocalReply{.status = 417, .body = "The only Expect supported is 100-continue."};
   }
   if (const auto destination = dispatcher.Choose(target.path)) return *destination;
   if (dispatcher.active_table() == nullptr) return NotServing(dispatcher);
-  return LocalReply{
-      .status = 404,
-      .body = fmt::format("Path '{}' not found. {} lists the routes.", target.path, kRoutesPath)};
+  return LocalReply{.status = 404,
+                    .body = fmt::format("Path '{0}{1}' not found. {0}{2} lists the routes.",
+                                        target.root, target.path, kRoutesPath)};
 }
 
 }  // namespace muster::gateway

@@ -1,6 +1,7 @@
 // What becomes of a well-formed request: the gateway answers it, or it has a route.
 #pragma once
 
+#include <string_view>
 #include <variant>
 
 #include "gateway/dispatcher.h"
@@ -8,6 +9,8 @@
 #include "gateway/rewrite.h"
 
 namespace muster::gateway {
+
+inline constexpr std::string_view kHealthPath = "/-/healthz";
 
 // Whether the gateway itself serves this path, whatever the routes are.
 [[nodiscard]] bool IsBuiltIn(std::string_view path);

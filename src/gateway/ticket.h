@@ -25,6 +25,10 @@ class Ticket : public boost::intrusive::list_base_hook<> {
   virtual void OnAssigned(const Replica& replica) = 0;
   // It will get no replica, and is finished. The reason is for the client.
   virtual void OnRejected(std::string_view reason) = 0;
+  // The same, because its queue is full.
+  virtual void OnShed(std::string_view reason, const spec::Backpressure& /*backpressure*/) {
+    OnRejected(reason);
+  }
 
   // Null unless it is assigned.
   [[nodiscard]] const Replica* replica() const { return replica_; }

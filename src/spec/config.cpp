@@ -9,13 +9,12 @@
 
 #include "spec/manifest.h"
 #include "spec/parse.h"
+#include "spec/ports.h"
 #include "spec/rules.h"
 #include "spec/sections.h"
 
 namespace muster::spec {
 namespace {
-
-constexpr int kMaxPort = 65'535;
 
 void ReadApplications(const Field& field, std::vector<AppConfig>& apps) {
   std::set<std::string> names;
@@ -37,29 +36,6 @@ void ReadApplications(const Field& field, std::vector<AppConfig>& apps) {
   });
 }
 
-void ReadHttpOptions(const Field& field, HttpOptions& http) {
-  field.ReadKeys({
-      {"host", Name(http.host)},
-      {"port", Integer(http.port, 1, kMaxPort)},
-      {"request_timeout_s", SecondsOrNever(http.request_timeout)},
-      {"keep_alive_timeout_s", Seconds(http.keep_alive_timeout, kMillisecond)},
-      {"root_path", Unsupported("a root path")},
-      {"ssl_keyfile", Unsupported("TLS")},
-      {"ssl_certfile", Unsupported("TLS")},
-      {"ssl_keyfile_password", Unsupported("TLS")},
-      {"ssl_ca_certs", Unsupported("TLS")},
-  });
-}
-
-void ReadGrpcOptions(const Field& field) {
-  constexpr std::string_view kReason = "nothing listens for gRPC";
-  field.ReadKeys({
-      {"grpc_servicer_functions", Unsupported("gRPC")},
-      {"port", NoEffect(kReason, {"9000"})},
-      {"request_timeout_s", NoEffect(kReason)},
-  });
-}
-
 void ReadProxyLocation(const Field& field) {
   const std::string& location = field.value().text;
   if (location == "EveryNode" || location == "HeadOnly") {
@@ -76,7 +52,7 @@ void ReadConfig(const Field& field, const Key& service, ServeConfig& config) {
       {"applications", With(ReadApplications, config.applications), Use::kRequired},
       {"http_options", With(ReadHttpOptions, config.http)},
       {"logging_config", Logging(Boolean(config.http.access_log))},
-      {"grpc_options", ReadGrpcOptions},
+      {"grpc_options", With(ReadGrpcOptions, config.http.grpc)},
       {"proxy_location", ReadProxyLocation},
       {"target_capacity",
        [&](const Field& percent) { config.target_capacity = percent.AsNumber(0, 100); }},

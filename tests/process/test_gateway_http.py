@@ -271,13 +271,6 @@ def test_expect_continue_is_answered_only_for_a_request_that_has_a_route(gateway
     assert gateway.client().ask("GET", "/a", "Expect: wonders").reply().status == 417
 
 
-def test_websockets_are_refused_by_name(gateway):
-    replica = gateway.serve()
-    reply = gateway.client().ask("GET", "/", "Connection: Upgrade", "Upgrade: WebSocket").reply()
-    assert (reply.status, "WebSockets" in reply.text) == (501, True)
-    assert not replica.is_dialled()
-
-
 def test_idle_connections_and_slow_heads_are_bounded(rig):
     gateway = rig.start(keep_alive_timeout=1000)
     gateway.serve()

@@ -19,6 +19,8 @@ def plain_app(servable: Any) -> App:
     make_request = _request_class() if inspect.signature(handler).parameters else None
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            raise TypeError("only a deployment with @serve.ingress can take a WebSocket")
         result = handler(make_request(scope, receive, send)) if make_request else handler()
         if inspect.isawaitable(result):
             result = await result

@@ -13,6 +13,7 @@ from uvicorn.config import Config
 from uvicorn.protocols.http.auto import AutoHTTPProtocol
 from uvicorn.server import ServerState
 
+from muster._host import app_folder
 from muster._host.asgi import App, Receive, Scope, Send
 from muster._host.exchange import Admission, Exchange
 from muster._host.intake import Intake
@@ -35,6 +36,7 @@ class _Connection(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
     def __init__(self, app: App, admission: Admission, intake: Intake, **options: Any) -> None:
         super().__init__(**options)
         self.app = self._serve
+        self.ws_protocol_class = self._new_websocket
         self._user_app = app
         self._admission = admission
         self._intake = intake
@@ -49,6 +51,11 @@ class _Connection(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
             self.transport.close()
         elif self.scope is scope and not self.cycle.more_body:
             self._forget_request()
+
+    def _new_websocket(self, **options: Any) -> asyncio.Protocol:
+        with app_folder.Hidden():  # Most replicas never need the library.
+            from muster._host.websocket import WebSocketConnection
+        return WebSocketConnection(self._user_app, self._admission, **options)
 
     def _forget_request(self) -> None:
         """Frees it while its memory is in the cache. uvicorn would keep it until the next one."""
@@ -99,7 +106,8 @@ class Server:
         config = Config(
             app,
             interface="asgi3",
-            ws="none",
+            ws="none",  # _Connection brings its own.
+            ws_ping_timeout=None,  # A handler that blocks the loop would miss the pongs.
             lifespan="off",
             log_config=None,
             access_log=False,

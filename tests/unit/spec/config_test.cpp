@@ -163,9 +163,6 @@ TEST(ConfigTest, RefusesWhatMusterLacksByName) {
     ExpectOneError(WithApp(line), 3, std::string(feature) + lacks);
   }
   for (const auto [line, feature] : std::initializer_list<Case>{
-           {"http_options: {ssl_certfile: a.pem}", "TLS"},
-           {"http_options: {root_path: /api}", "a root path"},
-           {"grpc_options: {grpc_servicer_functions: [m.add]}", "gRPC"},
            {"proxy_location: Disabled", "without a gateway"},
        }) {
     ExpectOneError("applications: []\n" + std::string(line), 2, std::string(feature) + lacks);
