@@ -7,6 +7,7 @@
 
 #include "base/overloaded.h"
 #include "core/autoscaling.h"
+#include "core/decider.h"
 #include "core/failures.h"
 #include "core/identity.h"
 #include "core/reconcile.h"
@@ -243,6 +244,7 @@ void TidyApp(Turn& turn, App& app) {
     return row.second.record.deleting && row.second.slots.empty();
   };
   if (std::erase_if(app.deployments, gone) != 0) turn.Store(app);
+  TendDecider(turn, app);
 
   if (intent.deleting && app.deployments.empty()) {
     turn.Announce(Severity::kInfo, "deleted", app.name(), "The application is deleted.");

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "core/advice.h"
 #include "core/reconcile.h"
 #include "core/rollout.h"
 
@@ -52,6 +53,14 @@ Demand DemandOf(const Scope& scope, const spec::Autoscaling& config) {
           .busy = std::ranges::any_of(deployment.autoscaler.loads, busy)};
 }
 
+// A policy names the need itself. One that does not leaves the count as it is.
+Demand Advised(Demand demand, const Deployment& deployment) {
+  const std::optional<double>& replicas = deployment.autoscaler.advice.replicas;
+  demand.needed = replicas ? *replicas / deployment.Wanted()->launch.GangSize() : demand.current;
+  demand.margin = 0;
+  return demand;
+}
+
 int DesiredGangs(const Demand& demand, const spec::Autoscaling& config) {
   const auto [needed, margin, current, serving, loading, on_trial, busy] = demand;
   if (current == 0) return busy ? std::max(1, RoundUp(config.upscaling_factor)) : 0;
@@ -90,11 +99,18 @@ std::optional<Time> InformedAt(const Scope& scope, const spec::Autoscaling& conf
   return informed_at;
 }
 
+std::string CauseOfResize(const Scope& scope, int from) {
+  if (from == 0) return "a request waits";
+  if (const auto& advised = scope.deployment.autoscaler.advice.replicas) {
+    return fmt::format("its policy asks for {:g}", *advised);
+  }
+  return fmt::format("{:.1f} requests are ongoing", *LoadOf(scope.deployment, scope.turn.now));
+}
+
 void Apply(Scope& scope, const Sizing& sizing, int from, int to) {
-  const Deployment& deployment = scope.deployment;
-  const std::string cause =
-      from == 0 ? "a request waits"
-                : fmt::format("{:.1f} requests are ongoing", *LoadOf(deployment, scope.turn.now));
+  Deployment& deployment = scope.deployment;
+  const std::string cause = CauseOfResize(scope, from);
+  (to > from ? deployment.autoscaler.grew_at : deployment.autoscaler.shrank_at) = scope.turn.now;
   scope.Announce(
       Severity::kInfo, "autoscaled",
       fmt::format("Deployment '{}' goes from {} to {}, since {}.",
@@ -108,7 +124,9 @@ void FollowLoad(Scope& scope, const spec::Autoscaling& config) {
   Deployment& deployment = scope.deployment;
   const spec::Deployment& version = *deployment.Wanted();
   Sizing sizing = deployment.record.sizing;
-  sizing.autoscaled = DesiredGangs(DemandOf(scope, config), config) * version.launch.GangSize();
+  Demand demand = DemandOf(scope, config);
+  if (FollowsPolicy(scope.app, deployment)) demand = Advised(demand, deployment);
+  sizing.autoscaled = DesiredGangs(demand, config) * version.launch.GangSize();
   const int from = deployment.WantedReplicas();
   const int to = ReplicasOf(version, sizing);
   sizing.autoscaled = to;
@@ -163,6 +181,7 @@ void WatchLoad(Scope& scope) {
   const spec::Autoscaling* config = AutoscalingOf(scope.deployment);
   // Once gateways stop reporting, what they last said must not be trusted later.
   if (config == nullptr || !Routed(scope)) autoscaler.loads.clear();
+  if (!FollowsPolicy(scope.app, scope.deployment)) autoscaler.advice = {};
   if (config == nullptr) return autoscaler.trend.reset();
   scope.turn.state.scaling_alarms.Set(scope.id(), scope.turn.now + LoadPeriodOf(*config));
 }

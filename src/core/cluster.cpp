@@ -8,6 +8,7 @@
 #include "base/overloaded.h"
 #include "core/app.h"
 #include "core/autoscaling.h"
+#include "core/decider.h"
 #include "core/drain.h"
 #include "core/invariants.h"
 #include "core/reconcile.h"
@@ -102,6 +103,8 @@ void HandleEngineEvent(Turn& turn, const EngineEvent& event) {
                      HandleGangEvent(turn, SlotId(gang->second), epoch, event);
                    } else if (state.imports.contains(epoch)) {
                      HandleImportEvent(turn, state.apps.at(state.imports.at(epoch)), event);
+                   } else if (state.deciders.contains(epoch)) {
+                     HandleDeciderEvent(turn, state.apps.at(state.deciders.at(epoch)), event);
                    } else {
                      HandleStrayEvent(turn, epoch, event);
                    }
@@ -140,6 +143,9 @@ void HandleLoad(Turn& turn, const GatewayLoad& load) {
 void HandleAlarms(Turn& turn) {
   while (const auto id = turn.state.scaling_alarms.TakeDue(turn.now))
     ReviewLoad(turn, *id, nullptr);
+  while (const auto app = turn.state.decider_alarms.TakeDue(turn.now)) {
+    TendDecider(turn, turn.state.apps.at(*app));
+  }
   while (const auto epoch = turn.state.alarms.TakeDue(turn.now)) Revisit(turn, *epoch);
 }
 

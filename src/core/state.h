@@ -70,9 +70,18 @@ struct Trend {
   Time since;
 };
 
+// What a custom policy last said.
+struct Advice {
+  std::optional<double> replicas;  // Absent to keep the count.
+  std::string fault;               // Why it says nothing, or empty.
+};
+
 struct Autoscaler {
   std::map<GatewayName, LoadHistory> loads;
   std::optional<Trend> trend;
+  Advice advice;
+  std::optional<Time> grew_at;
+  std::optional<Time> shrank_at;
 };
 
 struct Deployment {
@@ -110,11 +119,23 @@ struct Deployment {
   [[nodiscard]] int CountOf(Mark mark) const { return static_cast<int>(marked[mark].size()); }
 };
 
+// The process that runs an application's autoscaling policies.
+struct Decider {
+  std::optional<Epoch> epoch;  // Its reservation. Absent while there is none.
+  spec::Code code;
+  NodeName node;
+  protocol::Query question;      // The latest. There is none until it is ready.
+  std::optional<Time> asked_at;  // Until it has answered.
+  std::optional<Time> due;       // For the next start, question or sign of life.
+  Duration pause{};              // Before its start, if the last one failed.
+};
+
 struct App {
   AppIntent intent;
   std::map<Row, Deployment> deployments;
   std::string import_waiting;  // Why its import has no room.
   int imports_lost = 0;
+  Decider decider;
 
   [[nodiscard]] const std::string& name() const { return intent.submission.config.name; }
 
@@ -151,11 +172,13 @@ struct State {
   std::map<std::string, App> apps;
   std::unordered_map<Epoch, SlotId> gangs;  // Only looked up, so its order decides nothing.
   std::map<Epoch, std::string> imports;     // To their applications.
+  std::map<Epoch, std::string> deciders;    // Likewise.
   std::map<Epoch, Exit> strays;             // Reservations that no record uses.
   std::map<NodeName, Draining> drains;
   Routing routing;
   Alarms<Epoch> alarms;
   Alarms<DeploymentId> scaling_alarms;
+  Alarms<std::string> decider_alarms;  // By application.
 };
 
 }  // namespace muster::core

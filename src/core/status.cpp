@@ -92,6 +92,9 @@ std::string MessageOf(const Deployment& deployment, const Survey& survey) {
     lines.push_back(fmt::format("Replicas keep serving on draining nodes until there is room: {}",
                                 fmt::join(survey.pinned, ", ")));
   }
+  if (const std::string& fault = deployment.autoscaler.advice.fault; !fault.empty()) {
+    lines.push_back("It keeps its size. " + fault);
+  }
   for (const Failure* failure : {survey.persistent, survey.vacancy, survey.passing}) {
     if (failure == nullptr) continue;
     lines.push_back(failure->message);

@@ -66,7 +66,8 @@ Step Turn::Finish() && {
   PublishRoutes();
   return {.writes = Writes(),
           .commands = std::move(commands_),
-          .wake_at = Earlier(state.alarms.Next(), state.scaling_alarms.Next())};
+          .wake_at = Earlier(Earlier(state.alarms.Next(), state.scaling_alarms.Next()),
+                             state.decider_alarms.Next())};
 }
 
 void Turn::PublishRoutes() {

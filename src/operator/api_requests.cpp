@@ -39,8 +39,11 @@ void RefuseAsInvalid(const std::vector<std::string>& errors) {
 
 PickleRequest ReadRunRequest(std::string_view body) {
   const auto request = DecodeOrRefuse<api::RunRequest>(body);
-  auto checked = spec::ParseImperativeApp(
-      Dump({{"name", request.name}, {"route_prefix", request.route_prefix}}));
+  const auto logging = nlohmann::json::parse(request.logging_config, nullptr, false);
+  if (logging.is_discarded()) RefuseAsInvalid({"logging_config must hold JSON"});
+  auto checked = spec::ParseImperativeApp(Dump({{"name", request.name},
+                                                {"route_prefix", request.route_prefix},
+                                                {"logging_config", logging}}));
   spec::AppConfig config = ValueOrRefuse(checked);
   config.external_scaler_enabled = request.external_scaler_enabled;
   RequireAbsolute("app_dir", request.app_dir);

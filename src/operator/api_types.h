@@ -163,8 +163,10 @@ struct RunRequest {
   std::string app_dir;
   std::string python;
   bool external_scaler_enabled = false;
+  std::string logging_config = "null";  // JSON.
 };
-MUSTER_FIELDS(RunRequest, name, route_prefix, pickle, app_dir, python, external_scaler_enabled)
+MUSTER_FIELDS(RunRequest, name, route_prefix, pickle, app_dir, python, external_scaler_enabled,
+              logging_config)
 
 struct Acknowledgement {
   std::int64_t revision = 0;

@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include "spec/logging.h"
+
 namespace muster::service {
 namespace {
 
@@ -45,6 +47,8 @@ void Editor::RunApp(PickleRequest request, OnOutcome on_outcome) {
     *taken = TakeIn(request, code_store_);
   };
   change.apply = [this, taken](const ServiceRecord& record) {
+    auto& logging = taken->config.logging_config;
+    if (!logging) logging = spec::LoggingAmong(record.intent.submitted);
     return WithImperativeApp(record, *taken, loop_.Now());
   };
   Submit(std::move(change), std::move(on_outcome));

@@ -30,6 +30,7 @@ bool IsReplicaId(const std::string& text) {
 
 std::string KindOf(protocol::Job job) {
   if (job == protocol::Job::kImport) return "import";
+  if (job == protocol::Job::kDecide) return "policy";
   return job == protocol::Job::kServe ? "replica" : "worker";
 }
 

@@ -102,6 +102,11 @@ json DeploymentConfig(const spec::Deployment& deployment) {
   } else {
     config["num_replicas"] = policy.num_replicas;
   }
+  if (policy.autoscaling && policy.autoscaling->policy) {
+    config["autoscaling_config"]["policy"]["policy_function"] =
+        policy.autoscaling->policy->function;
+  }
+  if (tuning.logging_config) config["logging_config"] = json::parse(*tuning.logging_config);
   AddPlacement(launch, config);
   return config;
 }

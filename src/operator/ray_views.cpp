@@ -173,11 +173,12 @@ std::string ConfigJson(const Intent& intent) {
   if (http.keep_alive_timeout != unset.keep_alive_timeout) {
     config["http_options"]["keep_alive_timeout_s"] = ToSeconds(http.keep_alive_timeout);
   }
+  const json submitted = json::parse(intent.submitted);
+  for (const char* key : {"logging_config", "service"}) {
+    if (submitted.contains(key)) config[key] = submitted[key];
+  }
   if (!http.access_log) config["logging_config"]["enable_access_log"] = false;
   if (intent.target_capacity) config["target_capacity"] = *intent.target_capacity;
-  if (const json submitted = json::parse(intent.submitted); submitted.contains("service")) {
-    config["service"] = submitted["service"];
-  }
   // The applications stay text, since a JSON library would round their large integers.
   std::string text = "{";
   for (const auto& [key, value] : config.items())

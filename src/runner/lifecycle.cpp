@@ -21,11 +21,13 @@ constexpr Duration kTimeToExit = std::chrono::seconds(1);
 
 bool SameToHost(const Settings& a, const Settings& b) {
   return a.standing == b.standing && a.tuning.user_config == b.tuning.user_config &&
-         a.tuning.max_ongoing_requests == b.tuning.max_ongoing_requests;
+         a.tuning.max_ongoing_requests == b.tuning.max_ongoing_requests &&
+         a.tuning.logging_config == b.tuning.logging_config;
 }
 
 std::string_view FailedStart(protocol::Job job) {
   if (job == protocol::Job::kImport) return "The import failed:";
+  if (job == protocol::Job::kDecide) return "It failed to start:";
   return job == protocol::Job::kWork ? "The worker failed to start:"
                                      : "The replica failed to start:";
 }
@@ -41,6 +43,10 @@ void Lifecycle::Obey(const protocol::Orders& orders, Time now) {
   if (orders.stop_within) return Stop(*orders.stop_within, now);
 
   wanted_ = orders.settings;
+  if (report_.phase == Phase::kReady && orders.question.serial > asked_) {
+    asked_ = orders.question.serial;
+    actions_.emplace_back(action::Ask{orders.question});
+  }
   if (report_.phase != Phase::kIdle) return;
   report_.phase = Phase::kStarting;
   job_ = orders.job;
@@ -57,6 +63,7 @@ void Lifecycle::Observe(const Event& event, Time now) {
                  [&](const event::Configured&) { OnConfigured(std::nullopt); },
                  [&](const event::Failed& failed) { OnFailed(failed.error, now); },
                  [&](const event::Health& health) { OnHealth(health.error); },
+                 [&](const event::Answered& answered) { report_.answer = answered.answer; },
                  [&](const event::Ended& ended) { OnEnded(ended); },
                  [&](const event::Described& described) {
                    if (finishing_ || job_ != protocol::Job::kImport) return;

@@ -28,6 +28,9 @@ struct Failed {
 struct Health {
   std::string error;  // Empty if healthy.
 };
+struct Answered {
+  protocol::Query answer;
+};
 struct LaunchFailed {
   std::string error;
 };
@@ -38,7 +41,7 @@ struct Ended {
 };
 }  // namespace event
 using Event = std::variant<event::Ready, event::Configured, event::Described, event::Failed,
-                           event::Health, event::LaunchFailed, event::Ended>;
+                           event::Health, event::Answered, event::LaunchFailed, event::Ended>;
 
 namespace action {
 struct Launch {
@@ -50,10 +53,13 @@ struct Configure {
 };
 // A command's replaces one that is unanswered. The Python host is never asked twice.
 struct CheckHealth {};
+struct Ask {
+  protocol::Query question;
+};
 struct Terminate {};
 struct KillTree {};
 }  // namespace action
-using Action = std::variant<action::Launch, action::Configure, action::CheckHealth,
+using Action = std::variant<action::Launch, action::Configure, action::CheckHealth, action::Ask,
                             action::Terminate, action::KillTree>;
 
 class Lifecycle {
@@ -110,6 +116,8 @@ class Lifecycle {
   protocol::Settings wanted_;
   std::optional<Configuration> configuring_;
   bool half_changed_ = false;
+
+  std::int64_t asked_ = 0;  // The serial of the last question passed on.
 
   Time last_check_at_;
   bool check_running_ = false;     // One has begun, and has not been counted.

@@ -14,6 +14,7 @@ constexpr int kHostProtocolVersion = 1;
 json SettingsMessage(const protocol::Settings& settings) {
   return {{"user_config", settings.tuning.user_config},
           {"max_ongoing_requests", settings.tuning.max_ongoing_requests},
+          {"logging_config", settings.tuning.logging_config},
           {"node_rank", settings.standing.node_rank},
           {"local_rank", settings.standing.local_rank},
           {"world_size", settings.standing.world_size}};
@@ -38,6 +39,7 @@ json FirstMessage(const protocol::Layout& layout, const protocol::Orders& orders
       {"args", code.args},
       {"pickle_file", code.pickle.empty() ? "" : (layout.Code() / code.pickle).string()}};
   if (orders.job == protocol::Job::kImport) return {{"type", "import"}, {"code", code_message}};
+  if (orders.job == protocol::Job::kDecide) return {{"type", "decide"}, {"code", code_message}};
   return {{"type", "serve"},
           {"code", code_message},
           {"app", orders.identity.app},
@@ -61,6 +63,7 @@ std::optional<Event> DecodeEvent(std::string_view line) {
     if (type == "described") return event::Described{message.at("description")};
     if (type == "failed") return event::Failed{message.at("error")};
     if (type == "health") return event::Health{message.value("error", "")};
+    if (type == "answer") return event::Answered{{message.at("serial"), message.at("body")}};
     return std::nullopt;
   } catch (const json::exception& error) {
     return event::Failed{std::string("Something wrote to descriptor 3, which is Muster's: ") +
@@ -91,6 +94,10 @@ class PythonHost final : public Workload {
   }
 
   void CheckHealth() override { Send({{"type", "check_health"}}); }
+
+  void Ask(const protocol::Query& question) override {
+    Send({{"type", "question"}, {"serial", question.serial}, {"body", question.body}});
+  }
 
   // The host's last words may still be in the socket.
   void Finish(net::Callback done) override {

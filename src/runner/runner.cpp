@@ -77,6 +77,7 @@ void Runner::Perform(const Action& action) {
                  },
                  [&](const action::Configure& configure) { workload_->Configure(configure); },
                  [&](const action::CheckHealth&) { workload_->CheckHealth(); },
+                 [&](const action::Ask& ask) { workload_->Ask(ask.question); },
                  [&](const action::Terminate&) { tree_.Terminate(); },
                  [&](const action::KillTree&) { tree_.Kill(); },
              },

@@ -20,6 +20,7 @@ class Workload {
 
   virtual void Configure(const action::Configure& configure) = 0;
   virtual void CheckHealth() = 0;
+  virtual void Ask(const protocol::Query& /*question*/) {}  // Only Python is asked.
 
   // The tree is gone. Calls `done` after the last event, perhaps at once.
   virtual void Finish(net::Callback done) = 0;

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "spec/logging.h"
 #include "spec/parse.h"
 #include "spec/rules.h"
 #include "spec/sections.h"
@@ -23,17 +24,6 @@ void ReadRoutePrefix(const Field& field, std::optional<std::string>& target) {
     field.Expected("a plain path, without '{', '}', '?' or '#'");
   } else if (prefix == "/-/healthz" || prefix == "/-/routes") {
     field.Error("cannot be " + Quote(prefix) + ", which the gateway answers itself");
-  }
-}
-
-void ReadImportPath(const Field& field, std::string& path) {
-  Name(path)(field);
-  if (path.empty()) return;
-  const auto colon = path.find(':');
-  const auto split = colon == std::string::npos ? path.rfind('.') : colon;
-  if (split == std::string::npos || split == 0 || split + 1 == path.size() ||
-      colon != path.rfind(':')) {
-    field.Expected("of the form 'module:attribute' or 'module.attribute'");
   }
 }
 
@@ -87,6 +77,7 @@ void CheckCommandApp(const Field& field, const AppConfig& app) {
   if (const auto args = field.Find("args"); args && app.args != "{}") {
     args->Error("are for a Python builder, and this application has no 'import_path'");
   }
+  if (app.autoscaling_policy) field.Find("autoscaling_policy")->Error(kPolicyNeedsPython);
   if (deployments->value().kind != Kind::kList) return;
   deployments->ForEachItem("a deployment", [](const Field& item) {
     const auto config = item.Find("user_config");
@@ -114,10 +105,22 @@ void ReadImperativeApp(const Field& field, AppConfig& app) {
       {"name", Name(app.name), Use::kTakesNull},
       {"route_prefix", With(ReadRoutePrefix, app.route_prefix), Use::kTakesNull},
       {"external_scaler_enabled", Boolean(app.external_scaler_enabled)},
+      {"logging_config", InnerLogging(app.logging_config)},
   });
 }
 
 }  // namespace
+
+void ReadImportPath(const Field& field, std::string& path) {
+  Name(path)(field);
+  if (path.empty()) return;
+  const auto colon = path.find(':');
+  const auto split = colon == std::string::npos ? path.rfind('.') : colon;
+  if (split == std::string::npos || split == 0 || split + 1 == path.size() ||
+      colon != path.rfind(':')) {
+    field.Expected("of the form 'module:attribute' or 'module.attribute'");
+  }
+}
 
 void ReadApplication(const Field& field, AppConfig& app) {
   const bool is_map = field.ReadKeys({
@@ -127,9 +130,9 @@ void ReadApplication(const Field& field, AppConfig& app) {
       {"args", With(ReadArgs, app.args)},
       {"runtime_env", With(ReadAppEnvironment, app)},
       {"deployments", With(ReadOverrides, app.deployments)},
-      {"logging_config", InnerLogging()},
+      {"logging_config", InnerLogging(app.logging_config)},
       {"external_scaler_enabled", Boolean(app.external_scaler_enabled)},
-      {"autoscaling_policy", Unsupported("a custom autoscaling policy")},
+      {"autoscaling_policy", With(ReadScalingPolicy, app.autoscaling_policy)},
       Misplaced("host", "under the top-level 'http_options'"),
       Misplaced("port", "under the top-level 'http_options'"),
       Misplaced("env_vars", "under 'runtime_env'"),

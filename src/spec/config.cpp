@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "spec/logging.h"
 #include "spec/manifest.h"
 #include "spec/parse.h"
 #include "spec/ports.h"
@@ -48,11 +49,12 @@ void ReadProxyLocation(const Field& field) {
 }
 
 void ReadConfig(const Field& field, const Key& service, ServeConfig& config) {
+  std::optional<JsonText> logging;
   const std::vector<Key> keys = {
       {"applications", With(ReadApplications, config.applications), Use::kRequired},
       {"http_options", With(ReadHttpOptions, config.http)},
-      {"logging_config", Logging(Boolean(config.http.access_log))},
       {"grpc_options", With(ReadGrpcOptions, config.http.grpc)},
+      {"logging_config", TopLevelLogging(logging, config.http.access_log)},
       {"proxy_location", ReadProxyLocation},
       {"target_capacity",
        [&](const Field& percent) { config.target_capacity = percent.AsNumber(0, 100); }},
@@ -73,6 +75,9 @@ void ReadConfig(const Field& field, const Key& service, ServeConfig& config) {
            std::ranges::find(keys, entry.key, &Key::name) == keys.end();
   });
   field.ReadKeys(keys);
+  for (AppConfig& app : config.applications) {
+    if (!app.logging_config) app.logging_config = logging;
+  }
 }
 
 JsonText BesideApplications(Value config) {

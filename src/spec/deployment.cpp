@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "spec/logging.h"
 #include "spec/parse.h"
 #include "spec/rules.h"
 #include "spec/sections.h"
@@ -109,7 +110,7 @@ std::vector<Key> OwnKeys(Deployment& deployment) {
        Both(Seconds(policy.graceful_shutdown_wait_loop, 0),
             NoEffect("a replica stops as soon as its requests end", {"2"}))},
       {"version", NoEffect("Muster tells versions apart by their config and code")},
-      {"logging_config", InnerLogging()},
+      {"logging_config", InnerLogging(tuning.logging_config)},
 
       {"deployment_actors", Unsupported("deployment actors")},
       {"request_router_config", ReadRouter},

@@ -76,6 +76,7 @@ Checked<Deployment> Settle(Declared declared, const AppConfig& app) {
   Deployment deployment;
   ReadDeployment(options, Source::kAll, deployment);
   deployment.launch.deployment = declared.name;
+  if (!deployment.tuning.logging_config) deployment.tuning.logging_config = app.logging_config;
   if (app.external_scaler_enabled && deployment.policy.autoscaling) options.Error(kScaledTwice);
   const std::optional<Autoscaling>& autoscaling = deployment.policy.autoscaling;
   if (autoscaling &&

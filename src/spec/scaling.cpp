@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -38,14 +39,15 @@ void ReadAggregation(const Field& field, Aggregation& aggregation) {
       field);
 }
 
-void ReadPolicy(const Field& field) {
-  constexpr std::string_view kFeature = "a custom autoscaling policy";
-  field.ReadKeys({
-      {"policy_function",
-       Unsupported(kFeature, {"ray.serve.autoscaling_policy:default_autoscaling_policy",
-                              "ray.serve.autoscaling_policy.default_autoscaling_policy"})},
-      {"policy_kwargs", Unsupported(kFeature)},
-  });
+bool IsDefaultPolicy(std::string path) {
+  std::ranges::replace(path, ':', '.');
+  return path.empty() || path == "ray.serve.autoscaling_policy.default_autoscaling_policy" ||
+         path == "ray.serve.autoscaling_policy.replica_queue_length_autoscaling_policy";
+}
+
+void ReadPolicyArguments(const Field& field, JsonText& kwargs) {
+  if (field.value().kind != Kind::kMap) return field.Expected("a mapping");
+  kwargs = field.AsJson().value_or(kwargs);
 }
 
 void ReadAutoscaling(const Field& field, std::optional<Autoscaling>& target) {
@@ -71,7 +73,7 @@ void ReadAutoscaling(const Field& field, std::optional<Autoscaling>& target) {
       {"metrics_interval_s", Seconds(config.metrics_interval, kMillisecond)},
       {"look_back_period_s", Seconds(config.look_back_period, kMillisecond)},
       {"aggregation_function", With(ReadAggregation, config.aggregation)},
-      {"policy", ReadPolicy},
+      {"policy", With(ReadScalingPolicy, config.policy)},
       Misplaced("max_ongoing_requests", "beside 'autoscaling_config'"),
   });
   if (const auto former = field.Find("smoothing_factor"); former && both_factors != 1) {
@@ -131,6 +133,19 @@ void SettleBounds(const Field& options, Source source, int gang_size, Autoscalin
 
 }  // namespace
 
+void ReadScalingPolicy(const Field& field, std::optional<ScalingPolicy>& target) {
+  ScalingPolicy policy;
+  field.ReadKeys({
+      {"policy_function", With(ReadImportPath, policy.function)},
+      {"policy_kwargs", With(ReadPolicyArguments, policy.kwargs)},
+  });
+  if (!IsDefaultPolicy(policy.function)) {
+    target = std::move(policy);
+  } else if (policy.kwargs != "{}" && !field.Find("policy_function")) {
+    field.Error("needs a 'policy_function' to pass its 'policy_kwargs' to");
+  }
+}
+
 std::vector<Key> ScalingKeys(Policy& policy) {
   return {
       {"num_replicas", With(ReadNumReplicas, policy.num_replicas)},
@@ -146,6 +161,9 @@ void SettleScaling(const Field& options, Source source, Deployment& deployment) 
   const int gang_size = deployment.launch.GangSize();
   if (IsAuto(options) && !policy.autoscaling) policy.autoscaling.emplace();
   if (policy.autoscaling) {
+    if (policy.autoscaling->policy && !deployment.launch.command.empty()) {
+      options.Find("autoscaling_config")->Error(kPolicyNeedsPython);
+    }
     SettleBounds(options, source, gang_size, *policy.autoscaling);
     policy.num_replicas = gang_size;  // So that a count that has no effect changes nothing.
   } else if (const auto count = options.Find("num_replicas")) {

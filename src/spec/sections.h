@@ -43,6 +43,10 @@ bool Autoscales(const Field& options);
 inline constexpr std::string_view kScaledTwice =
     "cannot autoscale, since its application sets 'external_scaler_enabled'";
 
+inline constexpr std::string_view kPolicyNeedsPython =
+    "names a policy, which is Python code, but the application is a command; to scale that by "
+    "rules of your own, set 'external_scaler_enabled'";
+
 // `num_replicas`, unless it is absent or "auto".
 std::optional<Field> FixedCount(const Field& options);
 
@@ -66,10 +70,10 @@ void RefuseCommandKeys(const Field& deployment);
 void ReadAppEnvironment(const Field& field, AppConfig& app);
 void ReadDeploymentEnvironment(const Field& field, EnvVars& env_vars);
 
-// `logging_config`, given the rule for `enable_access_log`.
-Rule Logging(Rule access_log);
+// 'module:attribute' or 'module.attribute'.
+void ReadImportPath(const Field& field, std::string& path);
 
-// `logging_config` of an application or a deployment.
-Rule InnerLogging();
+// An `autoscaling_config.policy` or an `autoscaling_policy`. Ray's default counts as none.
+void ReadScalingPolicy(const Field& field, std::optional<ScalingPolicy>& target);
 
 }  // namespace muster::spec

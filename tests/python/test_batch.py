@@ -6,6 +6,7 @@ import cloudpickle
 import pytest
 
 from muster import serve
+from muster.serve import _request
 from muster.serve._batcher import MAX_UNREAD_RESULTS
 from muster.serve.exceptions import RayServeException
 
@@ -54,6 +55,21 @@ async def test_a_full_batch_runs_at_once_and_in_order():
 async def test_a_short_batch_runs_when_its_time_is_up(timeout_s):
     echo = echo_batch(batch_wait_timeout_s=timeout_s)
     assert await outcomes(echo(1), echo(2)) == [[1, 2], [1, 2]]
+
+
+@run_async
+async def test_a_batch_holds_the_calls_for_one_model_and_knows_which():
+    @serve.batch(max_batch_size=3, batch_wait_timeout_s=NEVER)
+    async def predict(items):
+        return [(_request.current.get().multiplexed_model_id, items)] * len(items)
+
+    async def ask(item):
+        _request.current.set(_request.Request(multiplexed_model_id=item[0]))
+        return await predict(item)
+
+    replies = await outcomes(*map(ask, ["a1", "b1", "a2", "b2", "b3", "a3"]))
+    a, b = ("a", ["a1", "a2", "a3"]), ("b", ["b1", "b2", "b3"])
+    assert replies == [a, b, a, b, b, a]
 
 
 @run_async

@@ -166,17 +166,13 @@ def test_what_ray_has_and_muster_lacks_is_refused_by_name():
         DeploymentHandle("Model", "default").remote()
     with pytest.raises(NotImplementedError, match="_local_testing_mode"):
         serve.run(serve.deployment(Model).bind(), _local_testing_mode=True)
-    with pytest.raises(NotImplementedError, match="root_path"):
-        serve.start(http_options={"root_path": "/a"})
 
 
 @pytest.mark.parametrize(
     ("statement", "name"),
     [
-        ("from muster.serve.config import HTTPOptions, AutoscalingPolicy", "AutoscalingPolicy"),
+        ("from muster.serve.config import RequestRouterConfig", "RequestRouterConfig"),
         ("from muster.serve import multiplexed", "multiplexed"),
-        ("from muster.serve import metrics", "metrics"),
-        ("from muster.serve.metrics import Counter", "metrics"),
         ("import muster.serve.llm", "llm"),
         ("from muster import data", "data"),
     ],
@@ -188,7 +184,7 @@ def test_an_import_is_refused_by_name(statement, name):
 
 def test_probing_for_a_name_still_works():
     assert not hasattr(serve, "multiplexed")
-    assert not hasattr(serve.config, "AutoscalingPolicy")
+    assert not hasattr(serve.config, "RequestRouterConfig")
     assert getattr(muster, "timeline", None) is None
     with pytest.raises(ImportError, match="cannot import name 'nonsense'"):
         exec("from muster.serve import nonsense", {})

@@ -51,7 +51,7 @@ class Channel:
         """Passes later messages to `deliver`, on another thread."""
         self._deliver = deliver
 
-    def send(self, kind: str, **fields: str) -> None:
+    def send(self, kind: str, **fields: object) -> None:
         line = json.dumps({"v": _VERSION, "type": kind, **fields}, ensure_ascii=False) + "\n"
         unsent = line.encode(errors="replace")
         while unsent:

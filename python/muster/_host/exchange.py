@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from muster._host.asgi import TEXT, App, Event, Receive, Scope, Send, reply
 from muster._host.failures import describe_failure
+from muster._host.reports import asks_for_report, send_report
 from muster._host.threads import wait_for_thread
 
 _logger = logging.getLogger("muster.serve")
@@ -63,6 +64,9 @@ class Exchange:
 
     async def run(self, app: App, scope: Scope) -> bool:
         """Says whether the reply was sent whole."""
+        if asks_for_report(scope):
+            await send_report(scope, self._send)
+            return True
         admission = self._admission
         if admission.ongoing >= admission.limit:
             await reply(self._send, 503, b"", (b"x-muster-refused", b"1"))

@@ -34,7 +34,7 @@ def load_application(code: Code) -> Application:
         with open(code.pickle_file, "rb") as file:
             return require_application(_pickling.load(file), "what serve.run sent")
 
-    target = _import_target(code.import_path)
+    target = import_target(code.import_path)
     if inspect.isroutine(target):
         built = _call_builder(target, code)
         return require_application(built, f"what {code.import_path} returned")
@@ -65,7 +65,7 @@ def _docs_path(deployment: Deployment) -> str | None:
     return getattr(ingress.app, "docs_url", None)
 
 
-def _import_target(import_path: str) -> object:
+def import_target(import_path: str) -> object:
     module_name, _, attribute = import_path.rpartition(":" if ":" in import_path else ".")
     try:
         __import__(module_name)  # Unlike importlib's function, this adds no frame to tracebacks.

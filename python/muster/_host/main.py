@@ -27,6 +27,10 @@ def main() -> NoReturn:
             with app_folder.Hidden(), collecting_rarely():
                 from muster._tasks.worker.main import work
             work(channel, order["brief"])
+        elif order["type"] == "decide":
+            with app_folder.Hidden():
+                from muster._host.deciding import decide
+            decide(channel, Code.parse(order["code"]))
         else:
             with app_folder.Hidden(), collecting_rarely():
                 from muster._host.serving import serve

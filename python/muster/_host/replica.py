@@ -19,6 +19,7 @@ class Settings:
     max_ongoing_requests: int
     rank: ReplicaRank
     world_size: int
+    logging_config: str | None
 
     @staticmethod
     def parse(fields: dict[str, Any], rank: int) -> Settings:
@@ -27,6 +28,7 @@ class Settings:
             max_ongoing_requests=fields["max_ongoing_requests"],
             rank=ReplicaRank(rank, fields["node_rank"], fields["local_rank"]),
             world_size=fields["world_size"],
+            logging_config=fields.get("logging_config"),
         )
 
 

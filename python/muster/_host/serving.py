@@ -13,6 +13,7 @@ from muster._host.failures import describe_failure
 from muster._host.ingress_app import ingress_app
 from muster._host.lifespan import Lifespan
 from muster._host.loading import Code, load_application
+from muster._host.logs import configure_logging
 from muster._host.plain_app import plain_app
 from muster._host.replica import Replica, Settings
 from muster._host.server import Server
@@ -30,9 +31,9 @@ _logger = logging.getLogger("muster.serve")
 
 def serve(channel: Channel, order: Message) -> None:
     """Returns once the replica has stopped. Raises if it fails to start."""
-    _set_up_logging()
     address = os.environ["HOST"], int(os.environ["PORT"])
     settings = Settings.parse(order["settings"], order["rank"])
+    configure_logging(settings.logging_config)
     replica_id = ReplicaID(order["replica"], DeploymentID(order["deployment"], order["app"]))
     _process.replica = ReplicaContext(
         replica_id, settings.rank, settings.world_size, gang_context=_gang(order.get("gang"))
@@ -112,6 +113,7 @@ class _Host:
         with self._admission.holding():
             await self._replica.configure(settings, message.get("force", False))
         self._admission.limit = settings.max_ongoing_requests
+        configure_logging(settings.logging_config)
 
 
 async def _caught(work: Awaitable[None]) -> BaseException | None:
@@ -138,13 +140,3 @@ def _watch_sigterm(loop: asyncio.AbstractEventLoop) -> asyncio.Event:
     signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(terminated.set))
     os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
     return terminated
-
-
-def _set_up_logging() -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(levelname)s %(message)s"))
-    # Code that was written for Ray logs to the second.
-    for logger in (_logger, logging.getLogger("ray.serve")):
-        logger.addHandler(handler)
-        logger.setLevel(logging.INFO)
-        logger.propagate = False

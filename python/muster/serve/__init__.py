@@ -2,9 +2,19 @@
 
 from typing import TYPE_CHECKING
 
+from muster.serve import metrics
 from muster.serve._batch import batch
 from muster.serve._ingress import ingress
-from muster.serve._lifecycle import delete, run, shutdown, shutdown_async, start, status
+from muster.serve._lifecycle import (
+    RunTarget,
+    delete,
+    run,
+    run_many,
+    shutdown,
+    shutdown_async,
+    start,
+    status,
+)
 from muster.serve._unsupported import refuse_names
 from muster.serve.config import HTTPOptions
 from muster.serve.context import get_replica_context
@@ -14,12 +24,15 @@ __all__ = [
     "Application",
     "Deployment",
     "HTTPOptions",
+    "RunTarget",
     "batch",
     "delete",
     "deployment",
     "get_replica_context",
     "ingress",
+    "metrics",
     "run",
+    "run_many",
     "shutdown",
     "shutdown_async",
     "start",
@@ -29,12 +42,9 @@ __all__ = [
 if not TYPE_CHECKING:
     __getattr__ = refuse_names(
         __name__,
-        "RunTarget",
         "get_app_handle",
         "get_deployment_handle",
         "get_multiplexed_model_id",
         "llm",
-        "metrics",
         "multiplexed",
-        "run_many",
     )

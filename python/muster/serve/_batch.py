@@ -77,6 +77,8 @@ def batch(
     Callers pass single values. The function gets a list for each parameter, and returns a list
     with a result for each caller; an async generator yields such a list at each step.
 
+    The calls of a batch all have the same multiplexed model id.
+
     A batch runs once it is full, or `batch_wait_timeout_s` after its first call. Its size is the
     number of calls, or what `batch_size_fn` returns for the list of their first arguments.
     """

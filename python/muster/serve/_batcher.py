@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from types import TracebackType
 from typing import Any
 
+from muster.serve import _request
 from muster.serve._batch import BatchSettings
 from muster.serve.exceptions import RayServeException
 
@@ -31,6 +32,7 @@ class Call:
     def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self.args = args
         self.kwargs = kwargs
+        self.request = _request.current.get() or _request.Request()
         self.made_at = asyncio.get_running_loop().time()
         self.ended = False
         self.abandoned = False
@@ -40,8 +42,12 @@ class Call:
     def first_argument(self) -> Any:
         return self.args[0] if self.args else next(iter(self.kwargs.values()))
 
-    def is_shaped_like(self, other: Call) -> bool:
-        return len(self.args) == len(other.args) and self.kwargs.keys() == other.kwargs.keys()
+    def can_share_batch_with(self, other: Call) -> bool:
+        return (
+            self.request.multiplexed_model_id == other.request.multiplexed_model_id
+            and len(self.args) == len(other.args)
+            and self.kwargs.keys() == other.kwargs.keys()
+        )
 
     async def give(self, result: Any) -> None:
         if not self.ended and not self.abandoned:
@@ -155,10 +161,20 @@ class _Queue:
 
     async def _fill(self, calls: list[Call]) -> bool:
         """Moves waiting calls into `calls`, and says whether it can take no more."""
+        passed_over: list[Call] = []
+        try:
+            return await self._fill_passing_over(calls, passed_over)
+        finally:
+            self._waiting.extendleft(reversed(passed_over))
+
+    async def _fill_passing_over(self, calls: list[Call], passed_over: list[Call]) -> bool:
         limit = self._settings.max_batch_size
         while self._waiting:
             call = self._waiting.popleft()
             if call.abandoned:
+                continue
+            if calls and not call.can_share_batch_with(calls[0]):
+                passed_over.append(call)
                 continue
             try:
                 size = self._size([*calls, call])
@@ -167,19 +183,25 @@ class _Queue:
             except Exception as error:
                 await call.end(error)
                 continue
-            if size > limit or (calls and not call.is_shaped_like(calls[0])):
-                self._waiting.appendleft(call)
+            if size > limit:
+                passed_over.append(call)
                 return True
             calls.append(call)
             if size == limit:
                 return True
-        return False
+        # A whole batch of other calls does not wait for this one to fill.
+        return len(passed_over) >= limit
 
     def _size(self, calls: list[Call]) -> float:
         measure = self._settings.batch_size_fn
         return measure([call.first_argument for call in calls]) if measure else len(calls)
 
     async def _run(self, calls: list[Call]) -> None:
+        # A request of its own: cancelling one caller must not cancel the batch's handle calls.
+        first = calls[0].request
+        _request.current.set(
+            _request.Request(first.request_id, first.route, first.multiplexed_model_id)
+        )
         args = map(list, zip(*(call.args for call in calls), strict=True))
         kwargs = {name: [call.kwargs[name] for call in calls] for name in calls[0].kwargs}
         failure = None

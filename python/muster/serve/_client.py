@@ -64,12 +64,18 @@ class Client:
         return True
 
     def submit(
-        self, name: str, route_prefix: str | None, pickled: bytes, external_scaler_enabled: bool
+        self,
+        name: str,
+        route_prefix: str | None,
+        pickled: bytes,
+        external_scaler_enabled: bool,
+        logging_config: dict[str, Any] | None,
     ) -> None:
         application = {
             "name": name,
             "route_prefix": route_prefix,
             "external_scaler_enabled": external_scaler_enabled,
+            "logging_config": json.dumps(logging_config),
             "pickle": base64.b64encode(pickled).decode(),
             "app_dir": os.getcwd(),
             "python": sys.executable,

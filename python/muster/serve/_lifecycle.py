@@ -10,17 +10,24 @@ import dataclasses
 import sys
 import time
 import warnings
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from muster.serve import _process
 from muster.serve._application import require_application
+from muster.serve._options import as_mappings, check_options
 from muster.serve._polling import polls
 from muster.serve._unsupported import unsupported
-from muster.serve.config import HTTPOptions
+from muster.serve.config import HTTPOptions, ProxyLocation, gRPCOptions
 from muster.serve.deployment import Application
 from muster.serve.exceptions import RayServeException
 from muster.serve.handle import DeploymentHandle
-from muster.serve.schema import ApplicationStatus, ApplicationStatusOverview, ServeStatus
+from muster.serve.schema import (
+    ApplicationStatus,
+    ApplicationStatusOverview,
+    LoggingConfig,
+    ServeStatus,
+)
 
 if TYPE_CHECKING:
     from muster.serve._client import Client
@@ -29,31 +36,45 @@ _REMOVAL_TIMEOUT_S = 60
 _EXPLAIN_WAIT_AFTER_S = 5
 
 
+@dataclasses.dataclass(frozen=True)
+class RunTarget:
+    """One application for `run_many`, with the arguments that `run` would take."""
+
+    target: Application
+    name: str = "default"
+    route_prefix: str | None = "/"
+    logging_config: LoggingConfig | dict[str, Any] | None = None
+    external_scaler_enabled: bool = False
+
+
 def start(
-    proxy_location: object = None,
+    proxy_location: ProxyLocation | str | None = None,
     http_options: HTTPOptions | dict[str, Any] | None = None,
-    grpc_options: object = None,
-    logging_config: object = None,
+    grpc_options: gRPCOptions | dict[str, Any] | None = None,
+    logging_config: LoggingConfig | dict[str, Any] | None = None,
 ) -> None:
-    """Starts a Muster that lasts as long as this process, unless one runs already."""
-    _refuse(
-        "serve.start",
-        proxy_location=proxy_location,
-        grpc_options=grpc_options,
-        logging_config=logging_config,
+    """Starts a Muster that lasts as long as this process, unless one runs already.
+
+    The arguments are the top-level keys of a config file.
+    """
+    options = as_mappings(
+        {
+            "proxy_location": proxy_location,
+            "http_options": http_options,
+            "grpc_options": grpc_options,
+            "logging_config": logging_config,
+        }
     )
-    if isinstance(http_options, dict):
-        known = {field.name for field in dataclasses.fields(HTTPOptions)}
-        if others := sorted(http_options.keys() - known):
-            raise unsupported(f"{', '.join(others)} in the http_options of serve.start")
-        http_options = HTTPOptions(**http_options)
+    options = {name: value for name, value in options.items() if value}
     if _process.hosted:
         return
 
     from muster.serve import _local
 
-    if not _local.ensure_running(_connect(), http_options or HTTPOptions()) and http_options:
-        warnings.warn("Muster is already running, so http_options has no effect", stacklevel=2)
+    if not _local.ensure_running(_connect(), options) and options:
+        warnings.warn(
+            f"Muster is already running, so it ignores {', '.join(options)}", stacklevel=2
+        )
 
 
 def run(
@@ -61,7 +82,7 @@ def run(
     blocking: bool = False,
     name: str = "default",
     route_prefix: str | None = "/",
-    logging_config: object = None,
+    logging_config: LoggingConfig | dict[str, Any] | None = None,
     _local_testing_mode: bool = False,
     external_scaler_enabled: bool = False,
 ) -> DeploymentHandle:
@@ -70,25 +91,35 @@ def run(
     Starts Muster if none runs. Raises RuntimeError, with the cause, if the application fails to
     deploy. With `blocking`, it returns only at Ctrl-C.
     """
+    only = RunTarget(target, name, route_prefix, logging_config, external_scaler_enabled)
+    return run_many([only], blocking, _local_testing_mode=_local_testing_mode)[0]
+
+
+def run_many(
+    targets: Sequence[RunTarget],
+    blocking: bool = False,
+    wait_for_ingress_deployment_creation: bool = True,
+    wait_for_applications_running: bool = True,
+    _local_testing_mode: bool = False,
+) -> list[DeploymentHandle]:
+    """`run` for several applications, which start side by side."""
     if _process.hosted:
         raise RayServeException(
             "serve.run was called by code that Muster is importing or serving; "
             'put the call under `if __name__ == "__main__":`'
         )
-    _refuse("serve.run", logging_config=logging_config, _local_testing_mode=_local_testing_mode)
-    application = require_application(target, "the target of serve.run")
+    _check_targets(targets)
+    if _local_testing_mode:
+        raise unsupported("_local_testing_mode in serve.run")
 
-    from muster.serve import _local, _pickling
-
-    pickled = _pickling.dumps(application)
-    client = _connect()
-    _local.ensure_running(client, HTTPOptions())
-    client.submit(name, route_prefix, pickled, external_scaler_enabled)
-    _wait_until_running(client, name)
+    client = _submit(targets)
+    if wait_for_applications_running or wait_for_ingress_deployment_creation:
+        for each in targets:
+            _wait_for(client, each.name, until_running=wait_for_applications_running)
     with contextlib.suppress(KeyboardInterrupt):
         while blocking:
             time.sleep(3600)
-    return DeploymentHandle(application._deployment.name, name)
+    return [DeploymentHandle(each.target._deployment.name, each.name) for each in targets]
 
 
 def status() -> ServeStatus:
@@ -137,18 +168,44 @@ def _connect() -> Client:
     return Client()
 
 
-def _refuse(function: str, **arguments: object) -> None:
-    if given := [name for name, value in arguments.items() if value]:
-        raise unsupported(f"{', '.join(given)} in {function}")
+def _check_targets(targets: Sequence[RunTarget]) -> None:
+    if not targets:
+        raise RayServeException("serve.run_many needs at least one RunTarget")
+    names = [each.name for each in targets]
+    for each in targets:
+        require_application(each.target, "the target of serve.run")
+        if each.logging_config is not None:
+            check_options(as_mappings({"logging_config": each.logging_config}))
+        if names.count(each.name) > 1:
+            raise ValueError(f"serve.run_many has two targets named {each.name!r}")
 
 
-def _wait_until_running(client: Client, name: str) -> None:
+def _submit(targets: Sequence[RunTarget]) -> Client:
+    from muster.serve import _local, _pickling
+
+    pickles = [_pickling.dumps(each.target) for each in targets]
+    client = _connect()
+    _local.ensure_running(client, {})
+    for each, pickled in zip(targets, pickles, strict=True):
+        options = as_mappings({"logging_config": each.logging_config})
+        client.submit(
+            each.name,
+            each.route_prefix,
+            pickled,
+            each.external_scaler_enabled,
+            options["logging_config"],
+        )
+    return client
+
+
+def _wait_for(client: Client, name: str, until_running: bool) -> None:
+    """Waits until the application runs, or else only until its deployments exist."""
     explained = ""
     for waited_s in polls():
         app = client.status().applications.get(name)
         if app is None or app.status == ApplicationStatus.DELETING:
             raise RuntimeError(f"application {name!r} was deleted while it was being deployed")
-        if app.status == ApplicationStatus.RUNNING:
+        if app.status == ApplicationStatus.RUNNING or (app.deployments and not until_running):
             return
         explanation = _explanation(app)
         if app.status == ApplicationStatus.DEPLOY_FAILED:

@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import json
 import os
 import shutil
 import signal
@@ -10,11 +11,11 @@ import sys
 import tempfile
 import threading
 from pathlib import Path
+from typing import Any
 
 from muster._cli import NATIVE_PROGRAM
 from muster.serve._client import Client, SilentError
 from muster.serve._polling import polls
-from muster.serve.config import HTTPOptions
 from muster.serve.exceptions import RayServeException
 
 _START_TIMEOUT_S = 60
@@ -23,22 +24,21 @@ _STDERR = 2
 
 
 class _LocalMuster:
-    def __init__(self, control_port: int, http: HTTPOptions) -> None:
+    def __init__(self, control_port: int, options: dict[str, Any]) -> None:
         self._owner = os.getpid()
         self._folder = Path(tempfile.mkdtemp(prefix="muster-"))
         self._output = self._folder / "output"
         self._state_dir = self._folder / "state"
         self._follower: subprocess.Popen[bytes] | None = None
-        flags = {
-            "state-dir": self._state_dir,
-            "host": http.host,
-            "port": http.port,
-            "control-port": control_port,
-            "owner-pid": self._owner,
-        }
+        config = self._folder / "start.yaml"
+        config.write_text(json.dumps({"applications": [], **options}, default=os.fspath))
+        command = [
+            *(NATIVE_PROGRAM, "run", config, "--quiet", f"--state-dir={self._state_dir}"),
+            *(f"--control-port={control_port}", f"--owner-pid={self._owner}"),
+        ]
         with self._output.open("wb") as output:
             self._process = subprocess.Popen(
-                [NATIVE_PROGRAM, "run", "--quiet", *(f"--{k}={v}" for k, v in flags.items())],
+                list(map(str, command)),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -50,14 +50,20 @@ class _LocalMuster:
         for _ in polls(_START_TIMEOUT_S):
             has_exited = self._process.poll() is not None
             with contextlib.suppress(SilentError):  # It listens before it answers.
-                if (
-                    client.is_running()
-                ):  # Perhaps another script's, which won the race for the port.
+                # Perhaps another script's, which won the race for the port.
+                if client.is_running():
                     return
             if has_exited:
                 break
-        output = self._output.read_text(errors="replace").strip()
-        raise RayServeException(f"Muster did not start: {output or 'it gave no reason'}")
+        raise RayServeException(f"Muster did not start: {self._said() or 'it gave no reason'}")
+
+    def pass_on_warnings(self) -> None:
+        if self._process.poll() is None and (text := self._said()):
+            print(text, file=sys.stderr)
+
+    def _said(self) -> str:
+        text = self._output.read_text(errors="replace").strip()
+        return text.replace(f"{self._folder / 'start.yaml'}:1", "serve.start")
 
     def show_logs(self, client: Client) -> None:
         """Passes the replicas' output on to our standard error, since the logs go when we do."""
@@ -94,18 +100,19 @@ _lock = threading.RLock()
 _started: list[_LocalMuster] = []  # One at most.
 
 
-def ensure_running(client: Client, http: HTTPOptions) -> bool:
-    """Says whether it had to start Muster."""
+def ensure_running(client: Client, options: dict[str, Any]) -> bool:
+    """Says whether it had to start Muster. `options` are top-level keys of a config."""
     with _lock:
         if client.is_running():
             return False
         if not client.is_local:
             raise RayServeException(f"no Muster answers at {client.address}")
         stop()
-        muster = _LocalMuster(client.port, http)
+        muster = _LocalMuster(client.port, options)
         _started.append(muster)
         try:
             muster.wait_until_up(client)
+            muster.pass_on_warnings()
             muster.show_logs(client)
         except BaseException:
             stop()

@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 from muster._cli import NATIVE_PROGRAM
@@ -26,10 +27,15 @@ class OptionGroup:
     class's attributes are there to be read.
     """
 
-    _key: ClassVar[str]
+    # Where it stands among a deployment's options. Empty for one that `serve.start` checks.
+    _keys: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, **fields: Any) -> None:
-        _check({self._key: fields})
+        options = as_mappings(fields)
+        for key in reversed(self._keys):
+            options = {key: options}
+        if self._keys:
+            _check(options)
         vars(self).update(fields)
 
     def __eq__(self, other: object) -> bool:
@@ -42,11 +48,28 @@ class OptionGroup:
         return f"{type(self).__name__}({fields})"
 
 
+class NamedFunction(str):
+    """A function's import path, which keeps the function in case that path leads nowhere."""
+
+    function: Callable[..., Any]
+
+
 def as_mappings(options: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: dict(vars(value)) if isinstance(value, OptionGroup) else value
-        for name, value in options.items()
-    }
+    """The same options, in a form that JSON can hold."""
+    return {name: _as_plain(name, value) for name, value in options.items()}
+
+
+def _as_plain(name: str, value: Any) -> Any:
+    if isinstance(value, OptionGroup):
+        return as_mappings(vars(value))
+    if name in ("autoscaling_config", "policy") and isinstance(value, dict):
+        return as_mappings(value)
+    if name == "policy_function" and callable(value):
+        qualified = getattr(value, "__qualname__", f"<{type(value).__name__}>")
+        path = NamedFunction(f"{value.__module__}:{qualified}")
+        path.function = value
+        return path
+    return value
 
 
 def check_options(options: dict[str, Any], earlier: dict[str, Any] | None = None) -> None:

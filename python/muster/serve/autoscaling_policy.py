@@ -1,3 +1,15 @@
-"""Here only to refuse an import by name."""
+"""The default policy, for custom ones to build on."""
 
-raise ImportError("Muster does not support Ray Serve's autoscaling_policy")
+from typing import Any
+
+from muster.serve.config import AutoscalingContext
+
+__all__ = ["default_autoscaling_policy", "replica_queue_length_autoscaling_policy"]
+
+
+def default_autoscaling_policy(ctx: AutoscalingContext) -> tuple[float, dict[str, Any]]:
+    """As many replicas as give each its `target_ongoing_requests`."""
+    return ctx.total_num_requests / ctx.config.target_ongoing_requests, {}
+
+
+replica_queue_length_autoscaling_policy = default_autoscaling_policy

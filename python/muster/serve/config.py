@@ -1,28 +1,53 @@
 """Options for `serve.start` and for deployments."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
+from muster.serve._autoscaling_context import AutoscalingContext
 from muster.serve._options import OptionGroup
 from muster.serve._unsupported import refuse_names
 
 __all__ = [
     "AggregationFunction",
     "AutoscalingConfig",
+    "AutoscalingContext",
+    "AutoscalingPolicy",
     "GangPlacementStrategy",
     "GangRuntimeFailurePolicy",
     "GangSchedulingConfig",
     "HTTPOptions",
+    "ProxyLocation",
+    "gRPCOptions",
 ]
 
 
-@dataclass(frozen=True, kw_only=True)
-class HTTPOptions:
-    """Where the gateway listens."""
+class ProxyLocation(str, Enum):
+    Disabled = "Disabled"
+    HeadOnly = "HeadOnly"
+    EveryNode = "EveryNode"
+
+
+class HTTPOptions(OptionGroup):
+    """The `http_options` of `serve.start`. Takes keyword arguments."""
 
     host: str = "127.0.0.1"
     port: int = 8000
+    root_path: str = ""
+    request_timeout_s: float | None = None
+    keep_alive_timeout_s: float = 90
+    ssl_keyfile: str | None = None
+    ssl_certfile: str | None = None
+    ssl_keyfile_password: str | None = None
+    ssl_ca_certs: str | None = None
+
+
+class gRPCOptions(OptionGroup):
+    """The `grpc_options` of `serve.start`. Takes keyword arguments."""
+
+    port: int = 9000
+    grpc_servicer_functions: Sequence[str] = ()
+    request_timeout_s: float | None = None
 
 
 class AggregationFunction(str, Enum):
@@ -31,10 +56,21 @@ class AggregationFunction(str, Enum):
     MIN = "min"
 
 
+class AutoscalingPolicy(OptionGroup):
+    """The `policy` of an `autoscaling_config`. Takes keyword arguments."""
+
+    _keys = ("autoscaling_config", "policy")
+
+    policy_function: str | Callable[..., Any] = (
+        "ray.serve.autoscaling_policy:default_autoscaling_policy"
+    )
+    policy_kwargs: dict[str, Any] | None = None
+
+
 class AutoscalingConfig(OptionGroup):
     """A deployment's `autoscaling_config`. Takes keyword arguments."""
 
-    _key = "autoscaling_config"
+    _keys = ("autoscaling_config",)
 
     min_replicas: int = 1
     max_replicas: int = 1
@@ -48,7 +84,16 @@ class AutoscalingConfig(OptionGroup):
     metrics_interval_s: float = 10
     look_back_period_s: float = 30
     aggregation_function: AggregationFunction | str = AggregationFunction.MEAN
-    policy: dict[str, Any] | None = None
+    policy: AutoscalingPolicy | dict[str, Any] | None = None
+
+    def get_target_ongoing_requests(self) -> float:
+        return self.target_ongoing_requests
+
+    def get_upscaling_factor(self) -> float:
+        return self.upscaling_factor or 1
+
+    def get_downscaling_factor(self) -> float:
+        return self.downscaling_factor or 1
 
 
 class GangPlacementStrategy(str, Enum):
@@ -66,7 +111,7 @@ class GangRuntimeFailurePolicy(str, Enum):
 class GangSchedulingConfig(OptionGroup):
     """A deployment's `gang_scheduling_config`. Takes keyword arguments."""
 
-    _key = "gang_scheduling_config"
+    _keys = ("gang_scheduling_config",)
 
     gang_size: int
     gang_placement_strategy: GangPlacementStrategy | str = GangPlacementStrategy.PACK
@@ -75,11 +120,4 @@ class GangSchedulingConfig(OptionGroup):
 
 
 if not TYPE_CHECKING:
-    __getattr__ = refuse_names(
-        __name__,
-        "AutoscalingContext",
-        "AutoscalingPolicy",
-        "ProxyLocation",
-        "RequestRouterConfig",
-        "gRPCOptions",
-    )
+    __getattr__ = refuse_names(__name__, "RequestRouterConfig")

@@ -1,9 +1,11 @@
-"""The values that `serve.status` and the replica context hold."""
+"""The values that `serve.status` and the replica context hold, and `LoggingConfig`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING
 
+from muster.serve._options import OptionGroup
 from muster.serve._unsupported import refuse_names
 
 __all__ = [
@@ -12,11 +14,30 @@ __all__ = [
     "DeploymentStatus",
     "DeploymentStatusOverview",
     "DeploymentStatusTrigger",
+    "EncodingType",
+    "LoggingConfig",
     "ProxyStatus",
     "ReplicaRank",
     "ReplicaState",
     "ServeStatus",
 ]
+
+
+class EncodingType(str, Enum):
+    TEXT = "TEXT"
+    JSON = "JSON"
+
+
+class LoggingConfig(OptionGroup):
+    """A `logging_config`, at any level. Takes keyword arguments."""
+
+    _keys = ("logging_config",)
+
+    encoding: EncodingType | str = EncodingType.TEXT
+    log_level: int | str = "INFO"
+    logs_dir: str | None = None
+    enable_access_log: bool = True
+    additional_log_standard_attrs: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -103,7 +124,6 @@ class ServeStatus:
 if not TYPE_CHECKING:
     __getattr__ = refuse_names(
         __name__,
-        "LoggingConfig",
         "ServeApplicationSchema",
         "ServeDeploySchema",
         "ServeInstanceDetails",

@@ -28,16 +28,18 @@ bool SameSubstance(const Intent& left, const Intent& right) {
          std::ranges::equal(left.apps, right.apps, {}, Substance, Substance);
 }
 
-// The present `service` keys, with the earlier cluster config among them.
+// The present keys, with the earlier cluster config and logging among them.
 spec::JsonText SubmittedAfterRollback(const Intent& present, const Intent& earlier) {
   using nlohmann::json;
-  const json::json_pointer cluster("/service/rayClusterConfig");
   const json before = json::parse(earlier.submitted);
   json after = json::parse(present.submitted);
-  if (before.contains(cluster)) {
-    after[cluster] = before.at(cluster);
-  } else if (after.contains(cluster)) {
-    after[cluster.parent_pointer()].erase(cluster.back());
+  for (const char* path : {"/service/rayClusterConfig", "/logging_config"}) {
+    const json::json_pointer key(path);
+    if (before.contains(key)) {
+      after[key] = before.at(key);
+    } else if (after.contains(key)) {
+      after[key.parent_pointer()].erase(key.back());
+    }
   }
   return Dump(after);
 }

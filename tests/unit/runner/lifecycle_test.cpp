@@ -65,6 +65,7 @@ class LifecycleTest : public testing::Test {
                                  },
                                  [](const action::Launch&) { return std::string("launch"); },
                                  [](const action::CheckHealth&) { return std::string("check"); },
+                                 [](const action::Ask& ask) { return "ask:" + ask.question.body; },
                                  [](const action::Terminate&) { return std::string("terminate"); },
                                  [](const action::KillTree&) { return std::string("kill"); }},
                       action);
@@ -141,6 +142,18 @@ TEST_F(LifecycleTest, AnImportIsReportedOnlyOnceItsTreeIsGone) {
   EXPECT_EQ(report().description, "");
   See(event::Ended{"was killed by SIGKILL", ""});
   EXPECT_EQ(report(), (protocol::Report{.phase = Phase::kExited, .description = "{}"}));
+}
+
+TEST_F(LifecycleTest, ADeciderIsAskedEachQuestionOnceAndIsNotChecked) {
+  orders.job = protocol::Job::kDecide;
+  Order();
+  See(event::Ready{});
+  orders.question = {1, "q"};
+  EXPECT_EQ(Order(), "0 ask:q");
+  EXPECT_EQ(Order(), "");
+  See(event::Answered{{1, "a"}});
+  EXPECT_EQ(report().answer, (protocol::Query{1, "a"}));
+  EXPECT_EQ(Pass(100s), "");
 }
 
 TEST_F(LifecycleTest, ThreeFailedChecksInARowMakeItUnhealthyForGood) {

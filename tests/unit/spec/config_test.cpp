@@ -143,7 +143,6 @@ TEST(ConfigTest, RefusesBadApplications) {
 TEST(ConfigTest, RefusesWhatMusterLacksByName) {
   const std::string lacks = ", which Muster does not support";
   for (const auto [line, feature] : std::initializer_list<Case>{
-           {"autoscaling_config: {policy: {policy_function: m:f}}", "a custom autoscaling policy"},
            {"gang_scheduling_config: {gang_size: 2, runtime_failure_policy: RESTART_REPLICA}",
             "RESTART_REPLICA"},
            {"ray_actor_options: {runtime_env: {working_dir: .}}", "own working_dir"},
@@ -158,7 +157,6 @@ TEST(ConfigTest, RefusesWhatMusterLacksByName) {
            {"runtime_env: {working_dir: 's3://bucket/code'}", "'s3' (only https and file work)"},
            {"runtime_env: {working_dir: 'http://host/code.zip'}",
             "'http' (only https and file work)"},
-           {"autoscaling_policy: {policy_function: m:f}", "a custom autoscaling policy"},
        }) {
     ExpectOneError(WithApp(line), 3, std::string(feature) + lacks);
   }

@@ -26,6 +26,18 @@ std::pair<int, int> Bounds(std::string_view line, std::string_view code = "{}") 
   return {config.min_replicas, config.max_replicas};
 }
 
+TEST(ScalingTest, APolicyIsAnImportPathAndNeedsPython) {
+  const std::string policy = "{policy_function: m.f, policy_kwargs: {n: 2}}";
+  const ScalingPolicy expected{"m.f", R"({"n":2})"};
+  EXPECT_EQ(Scaling("autoscaling_config: {policy: " + policy + "}").policy, expected);
+  EXPECT_EQ(App(WithApp("autoscaling_policy: " + policy)).autoscaling_policy, expected);
+  ExpectOneError(WithApp("autoscaling_policy: {policy_function: f}"), 3, "'module:attribute'");
+  ExpectOneError(WithApp("autoscaling_policy: {policy_kwargs: {n: 2}}"), 3, "'policy_function'");
+  const std::string command = "applications:\n- deployments:\n  - name: D\n    command: [x]\n";
+  ExpectOneError(command + "    autoscaling_config: {policy: " + policy + "}", 5, "is a command");
+  ExpectOneError(command + "  autoscaling_policy: " + policy, 5, "is a command");
+}
+
 TEST(ScalingTest, EveryKeyReachesItsField) {
   EXPECT_EQ(Scaling("", R"({autoscaling_config: {min_replicas: 0, max_replicas: 9,
       initial_replicas: 2, target_ongoing_requests: 0.5, upscale_delay_s: 0, downscale_delay_s: 3,
