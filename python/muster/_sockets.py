@@ -1,13 +1,18 @@
 """The addresses in MUSTER_TASKS_SOCKET and MUSTER_HANDLES_SOCKET."""
 
 import socket
+import struct
 
 _SILENCE_OPTIONS = (
     (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1),
     (socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 4),
     (socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, 2),
     (socket.IPPROTO_TCP, socket.TCP_KEEPCNT, 3),
+    (socket.IPPROTO_TCP, socket.TCP_SYNCNT, 3),
 )
+_TCP_INFO = struct.Struct("BxBB52xI")  # State, retransmits, probes, time since an acknowledgement.
+_CONNECTING = 2
+_SILENCE_MS = 10_000
 
 
 def parse(address: str) -> tuple[socket.AddressFamily, str | tuple[str, int]]:
@@ -24,3 +29,10 @@ def tune(connection: socket.socket) -> None:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         for option in _SILENCE_OPTIONS:
             connection.setsockopt(*option)
+
+
+def is_silent(connection: socket.socket) -> bool:
+    """For what `tune` misses: the kernel does not probe a connection that has unconfirmed bytes."""
+    info = connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _TCP_INFO.size)
+    state, retransmits, probes, since_ms = _TCP_INFO.unpack(info)
+    return bool(state != _CONNECTING and (retransmits or probes > 1) and since_ms >= _SILENCE_MS)

@@ -1,37 +1,23 @@
 #include "controller/main.h"
 
-#include <sys/resource.h>
-
-#include <algorithm>
 #include <csignal>
 #include <exception>
 #include <string_view>
 #include <tuple>
 
+#include "base/file_limit.h"
 #include "cli/command_line.h"
 #include "cli/terminal.h"
 #include "gateway/main.h"
 
-namespace {
-
-void AdjustLimits() {
+int main(int argc, char** argv) {
   // A limit on file size is to be reported like a full disk, not to kill us.
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
-  // Watching a process takes a descriptor, and the usual 1,024 are too few for a large service.
-  constexpr rlim_t kEnoughFiles = 65'536;
-  rlimit files{};
-  ::getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = std::clamp(kEnoughFiles, files.rlim_cur, files.rlim_max);
-  ::setrlimit(RLIMIT_NOFILE, &files);
-}
-
-}  // namespace
-
-int main(int argc, char** argv) {
-  AdjustLimits();
+  muster::RaiseFileLimit();
   try {
     const std::string_view command = argc == 2 ? argv[1] : "";
     if (command == "gateway") return muster::gateway::Main();
+    if (command == "pod-gateway") return muster::gateway::PodMain();
     if (command == "controller") return muster::controller::Main();
     return muster::cli::RunCommandLine(argc, argv);
   } catch (const std::exception& error) {

@@ -2,12 +2,14 @@
 
 #include <sys/socket.h>
 
+#include <boost/algorithm/string/trim.hpp>
+
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/log.h"
 #include "base/process_sweep.h"
-#include "net/sockets.h"
+#include "net/contact.h"
 
 namespace muster::controller {
 namespace {
@@ -15,6 +17,12 @@ namespace {
 constexpr std::size_t kKeyBytes = 32;
 constexpr Duration kTimeToGreet = std::chrono::seconds(60);
 constexpr Duration kTimeToRead = std::chrono::seconds(10);
+
+// Over TCP.
+constexpr Duration kTimeToReconnect = std::chrono::seconds(15);
+constexpr Duration kContactPeriod = std::chrono::seconds(2);
+constexpr std::size_t kMaxGreetingBytes = 256;
+constexpr std::size_t kMaxStrangers = 256;
 
 // A driver that is this far behind in reading is sent no more output.
 constexpr std::size_t kMaxUnsentOutput = std::size_t{4} << 20;
@@ -54,6 +62,15 @@ DriverPort::DriverPort(net::Loop& loop, const protocol::Layout& layout, const Cl
       listener_(Listen(layout.DriverSocket(cluster))),
       accepting_(loop, listener_.get(), [this] { Accept(); }) {}
 
+DriverPort::DriverPort(net::Loop& loop, const net::Address& address, const ClusterId& cluster,
+                       const std::string& key, Handler on_input)
+    : loop_(loop),
+      on_input_(std::move(on_input)),
+      key_(boost::trim_copy(key)),  // As Python reads it.
+      tcp_name_("drivers-" + cluster),
+      listener_(net::ListenTcp(address)),
+      accepting_(loop, listener_.get(), [this] { Accept(); }) {}
+
 void DriverPort::Watch(const protocol::DriverId& driver, const ProcessId& process) {
   vigils_.erase(driver);
   Vigil& vigil = vigils_.try_emplace(driver, loop_).first->second;
@@ -61,7 +78,7 @@ void DriverPort::Watch(const protocol::DriverId& driver, const ProcessId& proces
   if (const auto alive = Process::Adopt(process)) {
     vigil.exit.emplace(loop_, alive->exit_fd(), on_exit);
   } else {
-    vigil.at_once.After(Duration::zero(), on_exit);
+    vigil.deadline.After(Duration::zero(), on_exit);
   }
 }
 
@@ -84,7 +101,8 @@ void DriverPort::Send(const protocol::DriverId& driver, protocol::ToDriver messa
 }
 
 void DriverPort::Accept() {
-  Fd socket = net::AcceptLocal(listener_.get());
+  const bool local = tcp_name_.empty();
+  Fd socket = local ? net::AcceptLocal(listener_.get()) : net::AcceptTcp(listener_.get());
   if (!socket) return;
   const Peer peer = next_peer_++;
   connections_.try_emplace(
@@ -92,11 +110,42 @@ void DriverPort::Accept() {
       net::Channel::Handlers{.on_message = [this, peer](auto line) { Receive(peer, line); },
                              .on_close = [this, peer] { OnClose(peer); }});
   CloseAfter(peer, kTimeToGreet);
+  if (!local) Challenge(peer);
+}
+
+void DriverPort::Challenge(Peer peer) {
+  Connection& connection = connections_.at(peer);
+  net::KeepInTouch(connection.socket);
+  connection.greeting.emplace(net::Greeting::Side::kListener, tcp_name_, key_);
+  connection.channel.LimitMessages(kMaxGreetingBytes);
+  connection.channel.Send(connection.greeting->Opening());
+  strangers_.insert(peer);
+  if (strangers_.size() > kMaxStrangers) {
+    connections_.erase(strangers_.extract(strangers_.begin()).value());
+  }
+}
+
+// A wrong proof throws, which closes the channel.
+void DriverPort::HearGreeting(Peer peer, std::string_view line) {
+  Connection& connection = connections_.at(peer);
+  if (const auto answer = connection.greeting->Hear(line)) connection.channel.Send(*answer);
+  if (!connection.greeting->done()) return;
+  connection.greeting.reset();
+  connection.channel.LimitMessages(net::kMaxChannelBytes);
+  strangers_.erase(peer);
+  CheckContact(peer);
+}
+
+void DriverPort::CheckContact(Peer peer) {
+  Connection& connection = connections_.at(peer);
+  if (net::ContactOf(connection.socket) == net::Contact::kSilent) return OnClose(peer);
+  connection.contact_check.After(kContactPeriod, [this, peer] { CheckContact(peer); });
 }
 
 void DriverPort::Receive(Peer peer, std::string_view line) {
   const Connection& connection = connections_.at(peer);
   if (connection.dismissed) return;
+  if (connection.greeting) return HearGreeting(peer, line);
   const protocol::DriverId driver = connection.driver;
   protocol::FromDriver message;
   try {
@@ -115,7 +164,10 @@ void DriverPort::Receive(Peer peer, std::string_view line) {
 }
 
 void DriverPort::Greet(Peer peer, protocol::Hello hello) {
-  if (!SecretsEqual(hello.key, key_)) return Dismiss(peer, "its key is not this service's");
+  const bool local = tcp_name_.empty();
+  if (local && !SecretsEqual(hello.key, key_)) {
+    return Dismiss(peer, "its key is not this service's");
+  }
   if (!tasks::IsId(hello.driver)) return Dismiss(peer, "its id is not 1 to 64 letters and digits");
   if (const auto earlier = peers_.find(hello.driver); earlier != peers_.end()) {
     Dismiss(earlier->second, "it has connected again");
@@ -125,7 +177,8 @@ void DriverPort::Greet(Peer peer, protocol::Hello hello) {
   connection.driver = hello.driver;
   peers_[hello.driver] = peer;
 
-  const auto process = ProcessAt(connection.socket);
+  vigils_.erase(hello.driver);
+  const auto process = local ? ProcessAt(connection.socket) : std::nullopt;
   if (process) Watch(hello.driver, *process);
   on_input_(tasks::DriverJoined{std::move(hello), process});
 }
@@ -146,7 +199,10 @@ void DriverPort::OnClose(Peer peer) {
   const protocol::DriverId driver = connections_.extract(peer).mapped().driver;
   if (peers_.erase(driver) == 0) return;
   vigils_.erase(driver);
-  on_input_(tasks::DriverGone{driver});
+  if (tcp_name_.empty()) return on_input_(tasks::DriverGone{driver});
+  vigils_.try_emplace(driver, loop_).first->second.deadline.After(kTimeToReconnect, [this, driver] {
+    OnExit(driver);
+  });
 }
 
 void DriverPort::OnExit(const protocol::DriverId& driver) {

@@ -5,11 +5,14 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
 #include "base/process.h"
 #include "net/channel.h"
+#include "net/greeting.h"
+#include "net/sockets.h"
 #include "protocol/layout.h"
 #include "tasks/step.h"
 
@@ -23,6 +26,11 @@ class DriverPort {
   DriverPort(net::Loop& loop, const protocol::Layout& layout, const ClusterId& cluster,
              Handler on_input);
 
+  // For drivers in other Pods, which greet as a net::Link does. One is gone once it has been
+  // without a connection for a while.
+  DriverPort(net::Loop& loop, const net::Address& address, const ClusterId& cluster,
+             const std::string& key, Handler on_input);
+
   // Reports the driver as gone once this process is, connected or not, and never from inside.
   void Watch(const protocol::DriverId& driver, const ProcessId& process);
 
@@ -34,24 +42,32 @@ class DriverPort {
 
   struct Connection {
     Connection(net::Loop& loop, Fd fd, net::Channel::Handlers handlers)
-        : socket(fd.get()), channel(loop, std::move(fd), std::move(handlers)), closing(loop) {}
+        : socket(fd.get()),
+          channel(loop, std::move(fd), std::move(handlers)),
+          closing(loop),
+          contact_check(loop) {}
 
     int socket;  // The channel's.
     net::Channel channel;
     net::Timer closing;
-    protocol::DriverId driver;  // Once it has shown the key.
+    net::Timer contact_check;
+    std::optional<net::Greeting> greeting;  // Over TCP, until it is done.
+    protocol::DriverId driver;              // Once it has shown the key.
     bool dismissed = false;
     std::int64_t output_dropped = 0;
   };
 
   struct Vigil {
-    explicit Vigil(net::Loop& loop) : at_once(loop) {}
+    explicit Vigil(net::Loop& loop) : deadline(loop) {}
 
     std::optional<net::ReadWatch> exit;
-    net::Timer at_once;
+    net::Timer deadline;
   };
 
   void Accept();
+  void Challenge(Peer peer);
+  void HearGreeting(Peer peer, std::string_view line);
+  void CheckContact(Peer peer);
   void Receive(Peer peer, std::string_view line);
   void Greet(Peer peer, protocol::Hello hello);
   void Dismiss(Peer peer, const std::string& reason);
@@ -62,10 +78,12 @@ class DriverPort {
   net::Loop& loop_;
   Handler on_input_;
   std::string key_;
+  std::string tcp_name_;  // Empty for a local socket.
   Fd listener_;
   net::ReadWatch accepting_;
   Peer next_peer_ = 1;
   std::map<Peer, Connection> connections_;
+  std::set<Peer> strangers_;  // The latest to be challenged.
   std::map<protocol::DriverId, Peer> peers_;
   std::map<protocol::DriverId, Vigil> vigils_;
 };

@@ -1,7 +1,7 @@
 muster_module(gateway
   SOURCES access_log.cpp agenda.cpp application.cpp balancer.cpp client.cpp cluster.cpp
           connection.cpp control.cpp delivery.cpp dispatcher.cpp encoding.cpp exchange.cpp head.cpp
-          listener.cpp load_meter.cpp main.cpp parser.cpp poller.cpp prefix_map.cpp proxy.cpp
+          drain.cpp listener.cpp load_meter.cpp main.cpp parser.cpp poller.cpp prefix_map.cpp proxy.cpp
           rewrite.cpp route_table.cpp routing.cpp tcp.cpp timeouts.cpp upstream.cpp
           certificate.cpp entrance.cpp
   USES base net protocol spec tls

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <iterator>
+#include <optional>
 
 #include <fmt/chrono.h>
 #include <fmt/compile.h>
 
+#include "base/log.h"
 #include "gateway/buffer.h"
 
 namespace muster::gateway {
@@ -40,6 +42,13 @@ void FormatAccess(Time time, const AccessRecord& record, std::string& out) {
                  record.replica.empty() ? "-" : record.replica, record.cut ? " cut" : "");
 }
 
+AccessLog::Sink AccessLog::ToFile(const std::filesystem::path& path) {
+  return [path, file = std::optional<LineFile>()](std::string_view lines) mutable {
+    if (!file) file.emplace(path);
+    file->Append(lines.substr(0, lines.size() - 1));  // It adds the last newline.
+  };
+}
+
 void AccessLog::Add(const AccessRecord& record) {
   FormatAccess(loop_.Now(), record, batch_);
   if (batch_.size() >= kBatchBytes) return Flush();
@@ -48,9 +57,7 @@ void AccessLog::Add(const AccessRecord& record) {
 
 void AccessLog::Flush() {
   if (batch_.empty()) return;
-  if (!file_) file_.emplace(path_);
-  batch_.pop_back();  // The file adds the last newline.
-  file_->Append(batch_);
+  sink_(batch_);
   batch_.clear();
 }
 

@@ -4,11 +4,10 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
-#include <optional>
+#include <functional>
 #include <string>
 #include <string_view>
 
-#include "base/log.h"
 #include "net/loop.h"
 
 namespace muster::gateway {
@@ -31,8 +30,13 @@ void FormatAccess(Time time, const AccessRecord& record, std::string& out);
 
 class AccessLog {
  public:
-  AccessLog(net::Loop& loop, std::filesystem::path path)
-      : loop_(loop), path_(std::move(path)), timer_(loop) {}
+  // Takes whole lines.
+  using Sink = std::function<void(std::string_view)>;
+
+  // The file rotates, and is made by the first line.
+  static Sink ToFile(const std::filesystem::path& path);
+
+  AccessLog(net::Loop& loop, Sink sink) : loop_(loop), sink_(std::move(sink)), timer_(loop) {}
   ~AccessLog() { Flush(); }
 
   void Add(const AccessRecord& record);
@@ -41,8 +45,7 @@ class AccessLog {
   void Flush();
 
   net::Loop& loop_;
-  std::filesystem::path path_;
-  std::optional<LineFile> file_;  // Made by the first line.
+  Sink sink_;
   net::Timer timer_;
   std::string batch_;
 };

@@ -22,22 +22,64 @@ constexpr Duration kRetryPause = std::chrono::seconds(1);
 
 }  // namespace
 
-Control::Control(Proxy& proxy, const protocol::Layout& layout)
+Control::Control(Proxy& proxy, const protocol::Layout& layout, net::LinkAddress address,
+                 const std::optional<protocol::GatewayOptions>& options)
     : proxy_(proxy),
       path_(layout.SavedRoutes()),
+      options_path_(options ? fs::path() : layout.root() / "options.json"),
       boot_(BootId()),
       confirm_(proxy.loop),
       retry_(proxy.loop),
-      links_(proxy.loop, layout.GatewaySocket(),
+      links_(proxy.loop, std::move(address),
              {.on_connect = [this](Peer peer) { last_totals_[peer] = TrafficTotals(); },
               .on_message = [this](Peer peer, auto message) { OnMessage(peer, message); },
               .on_disconnect = [this](Peer peer) { OnDisconnect(peer); }}) {
   proxy_.on_drained = [this](const ClusterId& cluster) { ConfirmSoon(cluster); };
   proxy_.on_load = [this](const auto& cluster, const auto& report) { Tell(cluster, report); };
-  Restore();
+  options ? Adopt(*options) : RestoreOptions();
+  RestoreRoutes();
+  NoteWhetherInformed();
 }
 
-void Control::Restore() {
+void Control::RestoreOptions() {
+  if (std::error_code ignored; !fs::exists(options_path_, ignored)) return;
+  try {
+    const auto saved = protocol::Decode<protocol::ToGateway>(ReadFile(options_path_));
+    if (const auto* options = std::get_if<protocol::GatewayOptions>(&saved)) Adopt(*options);
+  } catch (const Error& error) {
+    LogWarning("starting without the options in {}: {}", options_path_.string(), error.what());
+  }
+}
+
+void Control::Adopt(const protocol::GatewayOptions& options) {
+  if (!proxy_.draining) proxy_.SetOptions(options.http);  // That could open a port again.
+  proxy_.dispatcher.SetSplit(options.split, proxy_.loop.Now());
+  has_options_ = true;
+}
+
+void Control::SaveOptions(const protocol::GatewayOptions& options) {
+  if (options_path_.empty()) return;
+  const std::string text = protocol::Encode(protocol::ToGateway(options));
+  if (std::exchange(saved_options_, text) == text) return;
+  try {
+    ReplaceFile(options_path_, text, Survives::kProcessCrash);
+  } catch (const Error& error) {
+    LogError("{}. A new gateway would have to wait for the operator.", error.what());
+    std::error_code ignored;
+    fs::remove(options_path_, ignored);
+  }
+}
+
+void Control::NoteWhetherInformed() {
+  const Dispatcher& dispatcher = proxy_.dispatcher;
+  const protocol::Split& split = dispatcher.split();
+  const bool shared = !split.pending.empty() && split.pending_percent > 0;
+  const bool has_routes =
+      dispatcher.active_table() != nullptr && (!shared || dispatcher.pending_table() != nullptr);
+  if (has_options_ && (split.active.empty() || has_routes)) informed_ = true;
+}
+
+void Control::RestoreRoutes() {
   if (std::error_code ignored; !fs::exists(path_, ignored)) return;
   const std::vector<ClusterId> named = NamedIn(proxy_.dispatcher.split());
   try {
@@ -60,6 +102,7 @@ void Control::OnMessage(Peer peer, std::string_view message) {
                  [&](const protocol::GatewayOptions& options) { OnOptions(peer, options); },
              },
              protocol::Decode<protocol::ToGateway>(message));
+  NoteWhetherInformed();
 }
 
 void Control::OnDisconnect(Peer peer) {
@@ -70,8 +113,8 @@ void Control::OnDisconnect(Peer peer) {
 
 void Control::OnOptions(Peer peer, const protocol::GatewayOptions& options) {
   const bool other_clusters = NamedIn(options.split) != NamedIn(proxy_.dispatcher.split());
-  proxy_.SetOptions(options.http);
-  proxy_.dispatcher.SetSplit(options.split, proxy_.loop.Now());
+  Adopt(options);
+  SaveOptions(options);
   ForgetUnnamed();
   if (other_clusters) {
     unsaved_ = true;

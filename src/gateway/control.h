@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -21,15 +22,23 @@ namespace muster::gateway {
 // just as long as its controller is connected, since the options that name it may be on their way.
 class Control {
  public:
-  // Restores the saved routes of the clusters in the split. Throws Error if the service has another
-  // gateway.
-  Control(Proxy& proxy, const protocol::Layout& layout);
+  // Restores the saved routes of the clusters in the split. With no `options`, it starts from those
+  // that it last had, and saves them too. Throws Error if another process holds `address`.
+  Control(Proxy& proxy, const protocol::Layout& layout, net::LinkAddress address,
+          const std::optional<protocol::GatewayOptions>& options);
+
+  // Whether it has ever had options, and with them the routes of each cluster that takes traffic.
+  [[nodiscard]] bool informed() const { return informed_; }
 
  private:
   using Peer = net::LinkServer::Peer;
   using Totals = std::map<ClusterId, protocol::ClusterTraffic>;
 
-  void Restore();
+  void RestoreOptions();
+  void RestoreRoutes();
+  void Adopt(const protocol::GatewayOptions& options);
+  void SaveOptions(const protocol::GatewayOptions& options);
+  void NoteWhetherInformed();
   void OnMessage(Peer peer, std::string_view message);
   void OnDisconnect(Peer peer);
   void OnOptions(Peer peer, const protocol::GatewayOptions& options);
@@ -45,6 +54,10 @@ class Control {
 
   Proxy& proxy_;
   std::filesystem::path path_;
+  std::filesystem::path options_path_;  // Empty if they are not saved.
+  std::string saved_options_;
+  bool has_options_ = false;
+  bool informed_ = false;
   std::string boot_;
   std::map<ClusterId, Peer> controllers_;  // Those that are connected.
   std::map<Peer, Totals> last_totals_;     // At its last report, or when it connected.

@@ -53,16 +53,17 @@ void Delivery::OnAssigned(const Replica& replica) {
   replica_id_ = replica.endpoint.replica;
   upstream_ = proxy_.pool.Take(replica, *this, repeatable_);
   if (upstream_ == nullptr) return Requeue();
-  may_be_refused_ = replica.endpoint.admits;
+  may_be_refused_ = replica.endpoint.admits || replica.endpoint.guarded;
   heard_ = false;
   const Head& request = request_.head();
   if (request.method == std::string_view("HEAD")) upstream_->parser().ExpectNoBody();
 
   // What outgrows the replay buffer must wait until the replica has admitted the request.
+  // A guard says so unasked.
   const bool may_outgrow =
       !request_.done() && (request.chunked || request.content_length > kReplayBytes);
   const std::string_view end =
-      may_be_refused_ && may_outgrow ? "Expect: 100-continue\r\n\r\n" : "\r\n";
+      replica.endpoint.admits && may_outgrow ? "Expect: 100-continue\r\n\r\n" : "\r\n";
   Append(upstream_->Output(), head_, end, body_);
 }
 
@@ -73,9 +74,9 @@ void Delivery::OnRejected(std::string_view reason) {
 std::size_t Delivery::OnReplyBytes(std::string_view bytes) {
   const Upstream* const source = upstream_;
   ReplyParser& reply = upstream_->parser();
-  heard_ = true;
   std::size_t used = 0;
   while (!reply.head_done()) {
+    if (used < bytes.size()) heard_ = true;
     used += reply.ReadHead(bytes.substr(used));
     if (!reply.head_done()) break;
     OnReplyHead();
@@ -96,7 +97,9 @@ void Delivery::OnReplyHead() {
   ReplyParser& parser = upstream_->parser();
   const Head& reply = parser.head();
   if (may_be_refused_ && reply.status == 503 && reply.Count(Field::kRefused) > 0) return Requeue();
-  may_be_refused_ = false;
+  // A guard's leave says nothing of what the command has read.
+  const bool from_guard = std::exchange(may_be_refused_, false) && replica()->endpoint.guarded;
+  if (from_guard) heard_ = false;
   if (reply.status == 101) return BeginTunnel();
   if (reply.status == 100) {
     MakeRoomForBody();

@@ -43,7 +43,8 @@ std::size_t Exchange::Begin(std::string_view bytes) {
   }
   const std::optional<LocalReply> refusal = Enter(proxy_, client_.secure(), *target);
   built_in_ = IsBuiltIn(target->path);
-  const auto route = refusal ? *refusal : Route(request_.head(), *target, proxy_.dispatcher);
+  const auto route =
+      refusal ? *refusal : Route(request_.head(), *target, proxy_.dispatcher, proxy_.draining);
   if (const auto* to = std::get_if<Destination>(&route)) return Forward(*target, *to, bytes);
   Answer(std::get<LocalReply>(route));
   return ReadBody(bytes);
@@ -111,7 +112,7 @@ void Exchange::OnReplyHead(const Head& reply) {
     ends_by_close_ = !request.http11;
   }
   // A client that was never told to continue may or may not send its body.
-  if (ends_by_close_ || ClientAwaitsContinue()) keep_alive_ = false;
+  if (ends_by_close_ || ClientAwaitsContinue() || proxy_.draining) keep_alive_ = false;
   const Persistence if_kept = request.http11 ? Persistence::kDefault : Persistence::kKeepAlive;
   const Relaying relaying{.request_id = id_,
                           .date = proxy_.Date(),

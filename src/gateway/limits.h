@@ -36,7 +36,11 @@ inline constexpr Duration kHeadTimeout = std::chrono::seconds(30);
 inline constexpr Duration kStallTimeout = std::chrono::seconds(300);
 // For a client that still sends after it was answered.
 inline constexpr Duration kLingerTimeout = std::chrono::seconds(30);
-inline constexpr Duration kConnectTimeout = std::chrono::seconds(5);
+// How often a connection in use is checked for a silent machine, and so how long connecting may
+// take.
+inline constexpr Duration kContactPeriod = std::chrono::seconds(1);
+// How often a replica whose machine is silent is dialled, with no request at stake.
+inline constexpr Duration kScoutPeriod{500};
 // A replica that keeps a new connection this long is alive.
 inline constexpr Duration kProbeTimeout = std::chrono::seconds(1);
 inline constexpr Duration kPoolTimeout = std::chrono::seconds(30);

@@ -40,6 +40,12 @@ void Listener::OnEvents(std::uint32_t /*events*/) {
   }
 }
 
+// Closing would reset the connections that the kernel has taken already.
+void Listener::OnStopListening() {
+  OnEvents(EPOLLIN);
+  proxy_.poller.Close(*this);
+}
+
 void Listener::Pause() {
   if (const Time now = proxy_.loop.Now(); now - last_warning_ > kBetweenWarnings) {
     last_warning_ = now;

@@ -15,6 +15,7 @@ class Listener final : public Polled {
 
  private:
   void OnEvents(std::uint32_t events) override;
+  void OnStopListening() override;
   void Pause();
 
   Proxy& proxy_;

@@ -4,36 +4,50 @@
 
 #include <array>
 #include <csignal>
+#include <optional>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/log.h"
 #include "base/process.h"
 #include "gateway/control.h"
+#include "gateway/drain.h"
 #include "gateway/listener.h"
 #include "gateway/proxy.h"
 #include "gateway/tcp.h"
+#include "net/http_server.h"
 #include "net/sockets.h"
+#include "net/standard_output.h"
 #include "protocol/gateway.h"
 #include "protocol/layout.h"
+#include "protocol/pod.h"
+#include "protocol/pod_site.h"
 
 namespace muster::gateway {
 namespace {
 
+namespace pod = protocol::pod;
+
 constexpr int kRequestListener = 3;
 constexpr int kControlApiListener = 4;
 
-void Serve(const protocol::GatewayBootstrap& bootstrap) {
+// Where clients come in. This is what both kinds of gateway have in common.
+void OpenDoors(Proxy& proxy, Fd requests) {
+  const net::Address address = net::BoundAddress(requests.get());
+  if (proxy.poller.Add(std::make_unique<Listener>(proxy, std::move(requests))) == nullptr) {
+    ThrowErrno("cannot watch the listening socket");
+  }
+  LogInfo("gateway {} serves {}", ::getpid(), net::ToString(address));
+}
+
+void ServeLocally() {
+  const auto bootstrap = protocol::Decode<protocol::GatewayBootstrap>(ReadBootstrap());
   const protocol::Layout layout(bootstrap.state_dir);
   LogToFile(layout.Logs() / "gateway.log");
-  // A log that reaches a size limit, or a pipe that nobody reads, must not end the process.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
 
   net::Loop loop;
   loop.OnSignals({SIGTERM, SIGINT}, [&](int) { loop.Stop(); });
-  Proxy proxy(loop, layout.Logs() / "access.log", DescriptorLimit());
-  proxy.SetOptions(bootstrap.http);
-  proxy.dispatcher.SetSplit(bootstrap.split, loop.Now());
+  Proxy proxy(loop, AccessLog::ToFile(layout.Logs() / "access.log"), DescriptorLimit());
 
   // Opened before the control socket, so whoever reaches that can count on this.
   const Fd handover = net::ListenLocal(layout.GatewayHandoverSocket());
@@ -43,26 +57,62 @@ void Serve(const protocol::GatewayBootstrap& bootstrap) {
       net::SendFds(heir.get(), std::array{kRequestListener, kControlApiListener});
     }
   });
-  Control control(proxy, layout);
 
-  if (proxy.poller.Add(std::make_unique<Listener>(proxy, Fd(kRequestListener))) == nullptr) {
-    ThrowErrno("cannot watch the listening socket");
-  }
-  LogInfo("gateway {} serves {}", ::getpid(), net::ToString(net::BoundAddress(kRequestListener)));
+  OpenDoors(proxy, Fd(kRequestListener));
+  Control control(proxy, layout, layout.GatewaySocket(),
+                  protocol::GatewayOptions{bootstrap.http, bootstrap.split});
   loop.Run();
-  LogInfo("gateway {} stops", ::getpid());
 }
 
-}  // namespace
+net::HttpResponse Readiness(const Proxy& proxy, const Control& control) {
+  if (proxy.draining) return {.status = 503, .body = "it is draining"};
+  if (!control.informed()) return {.status = 503, .body = "it waits for its options and routes"};
+  return {.body = "ready"};
+}
 
-int Main() {
+void ServeInPod() {
+  const auto site = protocol::PodSite::FromEnvironment();
+  const auto bootstrap = protocol::Decode<protocol::PodGatewayBootstrap>(site.bootstrap);
+  const protocol::Layout layout(site.Path(pod::kState));
+  fs::create_directories(layout.root());
+
+  net::Loop loop;
+  net::StandardOutput output(loop);
+  Proxy proxy(loop, [&](std::string_view lines) { output.Write(lines); }, DescriptorLimit());
+  std::optional<Drain> drain;
+  loop.OnSignals({SIGTERM, SIGINT}, [&](int) {
+    if (!drain) drain.emplace(proxy, bootstrap.drain_window);
+  });
+
+  OpenDoors(proxy, net::ListenTcp({site.AnyHost(), pod::kHttpPort}));
+  Control control(proxy, layout,
+                  net::KeyedPort{{site.ip, pod::kLinkPort}, site.name, site.Key(pod::kControlKey)},
+                  std::nullopt);
+  const net::HttpServer probes(loop, net::ListenTcp({site.ip, pod::kReadinessPort}),
+                               {.handle = [&](const auto&, const net::Respond& respond) {
+                                 respond(Readiness(proxy, control));
+                               }});
+  loop.Run();
+}
+
+int StatusOf(void (*serve)()) {
+  // A log that reaches a size limit, or a pipe that nobody reads, must not end the process.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
-    Serve(protocol::Decode<protocol::GatewayBootstrap>(ReadBootstrap()));
+    serve();
+    LogInfo("gateway {} stops", ::getpid());
     return 0;
   } catch (const Error& error) {
     LogError("{}", error.what());
     return 1;
   }
 }
+
+}  // namespace
+
+int Main() { return StatusOf(ServeLocally); }
+
+int PodMain() { return StatusOf(ServeInPod); }
 
 }  // namespace muster::gateway

@@ -2,7 +2,12 @@
 
 namespace muster::gateway {
 
-// `muster gateway`: reads its bootstrap and serves until SIGTERM. Returns the exit status.
+// Each reads its bootstrap, serves until SIGTERM, and returns the exit status.
+
+// `muster gateway`, the only one of its service, which stops at once.
 int Main();
+
+// `muster pod-gateway`, one of several, which drains first.
+int PodMain();
 
 }  // namespace muster::gateway

@@ -50,6 +50,14 @@ void Poller::Close(Polled& polled) {
   PromiseEndOfTurn();
 }
 
+void Poller::StopListening() {
+  std::vector<Polled*> open;  // A listener may accept as it closes.
+  for (const auto& polled : by_fd_) {
+    if (polled) open.push_back(polled.get());
+  }
+  for (Polled* polled : open) polled->OnStopListening();
+}
+
 bool Poller::Register(std::unique_ptr<Polled> polled) {
   polled->interest_ = EPOLLIN;
   epoll_event event{.events = polled->interest_, .data = {.ptr = polled.get()}};

@@ -31,6 +31,9 @@ class Polled : public AutoUnlinkHook {
   // Called once after any number of Poller::Schedule calls.
   virtual void OnScheduled() {}
 
+  // A listener closes.
+  virtual void OnStopListening() {}
+
   [[nodiscard]] int fd() const { return fd_.get(); }
   [[nodiscard]] bool closed() const { return !fd_; }
 
@@ -62,6 +65,8 @@ class Poller {
 
   // Closes its descriptor now, and calls it no more.
   void Close(Polled& polled);
+
+  void StopListening();
 
   [[nodiscard]] std::size_t size() const { return size_; }
 

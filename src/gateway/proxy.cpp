@@ -30,13 +30,12 @@ std::mt19937_64 SeededRandomly() {
 
 }  // namespace
 
-Proxy::Proxy(net::Loop& event_loop, const std::filesystem::path& access_log_path,
-             std::size_t descriptors)
+Proxy::Proxy(net::Loop& event_loop, AccessLog::Sink access_lines, std::size_t descriptors)
     : loop(event_loop),
       poller(loop),
       pool(loop, poller, MostSockets(descriptors)),
       dispatcher(DispatcherHooks()),
-      access_log(loop, access_log_path),
+      access_log(loop, std::move(access_lines)),
       requests(loop, std::nullopt),
       awaiting_head(loop, kHeadTimeout),
       idle(loop, std::nullopt),

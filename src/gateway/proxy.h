@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <ctime>
-#include <filesystem>
 #include <random>
 #include <string>
 #include <string_view>
@@ -21,8 +20,7 @@ namespace muster::gateway {
 
 class Proxy {
  public:
-  Proxy(net::Loop& event_loop, const std::filesystem::path& access_log_path,
-        std::size_t descriptors);
+  Proxy(net::Loop& event_loop, AccessLog::Sink access_lines, std::size_t descriptors);
 
   void SetOptions(const spec::HttpOptions& options);
 
@@ -51,6 +49,7 @@ class Proxy {
 
   AccessLog access_log;
   bool logs_access = true;
+  bool draining = false;  // See Drain.
 
   TimeoutList requests;  // Until their reply ends.
   // A client is in at most one of these.

@@ -35,7 +35,10 @@ LocalReply AnswerBuiltIn(std::string_view path, const Dispatcher& dispatcher) {
 bool IsBuiltIn(std::string_view path) { return path == kHealthPath || path == kRoutesPath; }
 
 std::variant<LocalReply, Destination> Route(const Head& request, const Target& target,
-                                            Dispatcher& dispatcher) {
+                                            Dispatcher& dispatcher, bool draining) {
+  if (draining && target.path == kHealthPath) {
+    return LocalReply{.status = 503, .body = "This node is being drained."};
+  }
   if (IsBuiltIn(target.path)) return AnswerBuiltIn(target.path, dispatcher);
   if (request.method == "CONNECT") {
     return LocalReply{.status = 400, .body = "Muster's gateway does not open tunnels."};

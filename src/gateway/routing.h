@@ -17,6 +17,6 @@ inline constexpr std::string_view kHealthPath = "/-/healthz";
 
 // Call it once for a request, since it takes a turn of the split.
 [[nodiscard]] std::variant<LocalReply, Destination> Route(const Head& request, const Target& target,
-                                                          Dispatcher& dispatcher);
+                                                          Dispatcher& dispatcher, bool draining);
 
 }  // namespace muster::gateway

@@ -9,6 +9,7 @@
 #include <cerrno>
 
 #include "base/log.h"
+#include "net/contact.h"
 #include "net/endpoint.h"
 
 namespace muster::gateway {
@@ -58,6 +59,7 @@ Fd DialTcp(const net::Address& address) {
     Fd socket(::socket(endpoint.protocol().family(), SOCK_STREAM | kSocketFlags, 0));
     if (!socket) return {};
     TuneForStreaming(socket.get());
+    net::KeepInTouch(socket.get());
     const bool started =
         ::connect(socket.get(), endpoint.data(), endpoint.size()) == 0 || errno == EINPROGRESS;
     return started ? std::move(socket) : Fd();

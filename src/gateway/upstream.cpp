@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "gateway/tcp.h"
+#include "net/contact.h"
 
 namespace muster::gateway {
 namespace {
@@ -19,7 +20,7 @@ void Upstream::Close() {
 }
 
 // Linux reports EPIPE for a reset that follows an orderly close.
-bool Upstream::ended_cleanly() const { return error() == 0 || error() == EPIPE; }
+bool Upstream::ended_cleanly() const { return !silent_ && (error() == 0 || error() == EPIPE); }
 
 bool Upstream::RequestNeverArrived() const {
   const std::uint64_t written = bytes_written() - request_start_;
@@ -43,35 +44,59 @@ std::size_t Upstream::OnInput(std::string_view bytes) {
 
 void Upstream::OnEnd() {
   if (user_ == nullptr) return pool_.CloseIdle(*this, /*closed_by_peer=*/true);
+  if (error() == ETIMEDOUT || error() == EHOSTUNREACH) pool_.OnSilence(*replica_);
   user_->OnUpstreamEnd();
 }
 
 void Upstream::OnWritten() {
   if (user_ == nullptr || bytes_written() == request_start_) return;
   if (first_write_end_ <= request_start_) first_write_end_ = bytes_written();
-  StopTimeout();
   user_->OnRequestWritten();
 }
 
 void Upstream::OnTimeout() {
   if (user_ == nullptr) return pool_.CloseIdle(*this, /*closed_by_peer=*/false);
+  if (is_probe_) return user_->OnUpstreamEnd();
+  const net::Contact contact = net::ContactOf(fd());
+  silent_ = contact == net::Contact::kConnecting || contact == net::Contact::kSilent;
+  if (!silent_) return pool_.in_use_.Start(*this);
+  pool_.OnSilence(*replica_);
   user_->OnUpstreamEnd();
+}
+
+UpstreamPool::Scout::Scout(TimeoutList& list, net::Address address)
+    : list_(list), address_(std::move(address)) {
+  Dial();
+}
+
+void UpstreamPool::Scout::OnTimeout() {
+  const bool answered = net::ContactOf(socket_.get()) == net::Contact::kInTouch;
+  answered ? socket_.Reset() : Dial();
+}
+
+void UpstreamPool::Scout::Dial() {
+  socket_ = DialTcp(address_);
+  if (socket_) list_.Start(*this);
 }
 
 UpstreamPool::UpstreamPool(net::Loop& loop, Poller& poller, std::size_t most_sockets)
     : loop_(loop),
       poller_(poller),
       most_sockets_(most_sockets),
-      connecting_(loop, kConnectTimeout),
+      in_use_(loop, kContactPeriod),
+      scouting_(loop, kScoutPeriod),
       probing_(loop, kProbeTimeout),
       idle_(loop, kPoolTimeout) {}
 
 Upstream* UpstreamPool::Take(const Replica& replica, Upstream::User& user, bool repeatable) {
-  Upstream* upstream = Reuse(replica, repeatable);
+  Idle& idle = by_replica_[&replica];
+  if (idle.scout && idle.scout->searching()) return nullptr;
+  Upstream* upstream = Reuse(replica, idle, repeatable);
   if (upstream == nullptr) upstream = Dial(replica);
   if (upstream == nullptr) return nullptr;
   upstream->user_ = &user;
   upstream->request_start_ = upstream->bytes_written();
+  in_use_.Start(*upstream);
   return upstream;
 }
 
@@ -79,12 +104,14 @@ Upstream* UpstreamPool::Probe(const Replica& replica, Upstream::User& user) {
   Upstream* upstream = Dial(replica);
   if (upstream == nullptr) return nullptr;
   upstream->user_ = &user;
+  upstream->is_probe_ = true;
   probing_.Start(*upstream);
   return upstream;
 }
 
 void UpstreamPool::GiveBack(Upstream& upstream) {
-  if (!upstream.replica_->routed()) return upstream.Close();
+  // A guard counts connections, not requests.
+  if (!upstream.replica_->routed() || upstream.replica_->endpoint.guarded) return upstream.Close();
   upstream.user_ = nullptr;
   upstream.parser_.Reset();
   upstream.Resume();
@@ -98,8 +125,7 @@ void UpstreamPool::Forget(const Replica& replica) {
   for (Upstream* upstream : entry.mapped().connections) upstream->Close();
 }
 
-Upstream* UpstreamPool::Reuse(const Replica& replica, bool repeatable) {
-  Idle& idle = by_replica_[&replica];
+Upstream* UpstreamPool::Reuse(const Replica& replica, Idle& idle, bool repeatable) {
   if (idle.connections.empty()) return nullptr;
   Upstream* upstream = idle.connections.back();
   idle.connections.pop_back();
@@ -110,7 +136,6 @@ Upstream* UpstreamPool::Reuse(const Replica& replica, bool repeatable) {
     upstream->Close();
     return nullptr;
   }
-  upstream->StopTimeout();
   return upstream;
 }
 
@@ -118,10 +143,16 @@ Upstream* UpstreamPool::Dial(const Replica& replica) {
   if (poller_.size() >= most_sockets_ && !CloseOneIdle(Duration::min())) return nullptr;
   Fd socket = DialTcp({.host = replica.endpoint.host, .port = replica.endpoint.port});
   if (!socket) return nullptr;
-  Upstream* upstream =
-      poller_.Add(std::make_unique<Upstream>(poller_, std::move(socket), *this, replica));
-  if (upstream != nullptr) connecting_.Start(*upstream);
-  return upstream;
+  // A guard gets a connection for each request, and ports left in TIME_WAIT would run out.
+  if (replica.endpoint.guarded) ResetOnClose(socket.get());
+  return poller_.Add(std::make_unique<Upstream>(poller_, std::move(socket), *this, replica));
+}
+
+void UpstreamPool::OnSilence(const Replica& replica) {
+  if (!replica.routed()) return;
+  Forget(replica);
+  by_replica_[&replica].scout.emplace(scouting_,
+                                      net::Address{replica.endpoint.host, replica.endpoint.port});
 }
 
 void UpstreamPool::CloseIdle(Upstream& upstream, bool closed_by_peer) {

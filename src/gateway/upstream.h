@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "gateway/parser.h"
 #include "gateway/patience.h"
 #include "gateway/timeouts.h"
+#include "net/sockets.h"
 
 namespace muster::gateway {
 
@@ -65,6 +67,8 @@ class Upstream final : public Connection, public Timeout {
   ReplyParser parser_;
   std::uint64_t request_start_ = 0;  // In bytes written.
   std::uint64_t first_write_end_ = 0;
+  bool is_probe_ = false;
+  bool silent_ = false;
 };
 
 class UpstreamPool {
@@ -72,8 +76,9 @@ class UpstreamPool {
   // It dials only while the poller has fewer than `most_sockets`.
   UpstreamPool(net::Loop& loop, Poller& poller, std::size_t most_sockets);
 
-  // An idle connection, or else a new one. Null if there is no descriptor for it.
-  // A request that is not `repeatable` gets none that its server may be about to close.
+  // An idle connection, or else a new one. Null if there is no descriptor for it, or while the
+  // replica's machine is silent. A request that is not `repeatable` gets none that its server may
+  // be about to close.
   Upstream* Take(const Replica& replica, Upstream::User& user, bool repeatable);
 
   // A new connection to send nothing on, which ends after kProbeTimeout at the latest. Or null.
@@ -91,19 +96,38 @@ class UpstreamPool {
  private:
   friend class Upstream;
 
+  // Dials a replica that went silent until its machine answers, so that no request has to.
+  class Scout final : public Timeout {
+   public:
+    Scout(TimeoutList& list, net::Address address);
+
+    [[nodiscard]] bool searching() const { return static_cast<bool>(socket_); }
+
+   private:
+    void OnTimeout() override;
+    void Dial();
+
+    TimeoutList& list_;
+    net::Address address_;
+    Fd socket_;
+  };
+
   struct Idle {
     std::vector<Upstream*> connections;  // The most recently used is last.
     Patience patience;
+    std::optional<Scout> scout;
   };
 
-  Upstream* Reuse(const Replica& replica, bool repeatable);
+  Upstream* Reuse(const Replica& replica, Idle& idle, bool repeatable);
   Upstream* Dial(const Replica& replica);
+  void OnSilence(const Replica& replica);
   void CloseIdle(Upstream& upstream, bool closed_by_peer);
 
   net::Loop& loop_;
   Poller& poller_;
   std::size_t most_sockets_;
-  TimeoutList connecting_;
+  TimeoutList in_use_;
+  TimeoutList scouting_;
   TimeoutList probing_;
   TimeoutList idle_;
   std::unordered_map<const Replica*, Idle> by_replica_;  // Only replicas in the table.

@@ -1,27 +1,21 @@
 #include "runner/connect_probe.h"
 
-#include <arpa/inet.h>
 #include <sys/epoll.h>
+#include <sys/socket.h>
 
+#include <cerrno>
 #include <system_error>
 
 namespace muster::runner {
 
 ConnectProbe::ConnectProbe(net::Loop& loop, const net::Address& address,
                            std::function<void(std::string)> on_done)
-    : on_done_(std::move(on_done)),
-      socket_(::socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)),
-      poller_(::epoll_create1(EPOLL_CLOEXEC)),
-      failure_(loop) {
-  sockaddr_in peer{.sin_family = AF_INET, .sin_port = htons(address.port)};
-  ::inet_pton(AF_INET, address.host.c_str(), &peer.sin_addr);
-  const bool begun =
-      ::connect(socket_.get(), reinterpret_cast<const sockaddr*>(&peer), sizeof peer) == 0 ||
-      errno == EINPROGRESS;
+    : on_done_(std::move(on_done)), poller_(::epoll_create1(EPOLL_CLOEXEC)), failure_(loop) {
+  socket_ = net::ConnectTcp(address);
 
   // The loop watches only for reading, and the poller is readable once the socket is writable.
   epoll_event writable{.events = EPOLLOUT};
-  if (!begun || ::epoll_ctl(poller_.get(), EPOLL_CTL_ADD, socket_.get(), &writable) != 0) {
+  if (!socket_ || ::epoll_ctl(poller_.get(), EPOLL_CTL_ADD, socket_.get(), &writable) != 0) {
     failure_.After(Duration::zero(), [this, error = errno] { Finish(error); });
     return;
   }

@@ -13,7 +13,6 @@ namespace muster::runner {
 class ConnectProbe {
  public:
   // Calls back once, and not before it returns, with why it failed or with nothing.
-  // Requires: the host is an IPv4 address.
   ConnectProbe(net::Loop& loop, const net::Address& address,
                std::function<void(std::string)> on_done);
 

@@ -127,7 +127,9 @@ Environment MusterVariables(const protocol::RunnerBootstrap& bootstrap,
       {"MUSTER_TASKS_KEY_FILE", bootstrap.key_file},
       {"MUSTER_CACHE_DIR", bootstrap.cache_dir},
   };
-  if (!bootstrap.visible_gpus.empty()) variables[kVisibleGpus] = bootstrap.visible_gpus;
+  if (!bootstrap.visible_gpus.empty() && bootstrap.visible_gpus != kEveryGpu) {
+    variables[kVisibleGpus] = bootstrap.visible_gpus;
+  }
   if (orders.job == protocol::Job::kWork) return variables;
 
   variables.insert({
@@ -150,7 +152,7 @@ Environment BuildEnvironment(Environment inherited, const protocol::RunnerBootst
   const spec::Launch& launch = orders.launch;
   inherited.erase("MUSTER_TOKEN");
   for (const auto& [name, value] : GangVariables({})) inherited.erase(name);
-  inherited[kVisibleGpus] = bootstrap.visible_gpus;
+  if (bootstrap.visible_gpus != kEveryGpu) inherited[kVisibleGpus] = bootstrap.visible_gpus;
 
   Layers layers;
   if (launch.command.empty()) layers.Lay(PythonDefaults(launch.resources), kLiteral);

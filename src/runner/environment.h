@@ -9,6 +9,9 @@
 
 namespace muster::runner {
 
+// As RunnerBootstrap::visible_gpus: all that the container was given.
+inline constexpr const char* kEveryGpu = "all";
+
 // Lays the code's variables over `inherited`, the deployment's over those, and Muster's on top.
 //
 // In the user's values, `$NAME` and `${NAME}` give the replica's value of NAME, and a variable that

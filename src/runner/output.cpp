@@ -60,8 +60,8 @@ bool ReplicaLog::Open() {
 }
 
 Output::Output(net::Loop& loop, const fs::path& folder, const protocol::LogLabel& label,
-               Listener listener)
-    : log_(folder, label), listener_(std::move(listener)) {
+               Listener listener, Listener echo)
+    : log_(folder, label), listener_(std::move(listener)), echo_(std::move(echo)) {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) ThrowErrno("cannot make a pipe");
   read_end_.Reset(ends[0]);
@@ -83,7 +83,12 @@ std::string Output::Finish() {
 
 void Output::Note(std::string_view message) {
   const bool mid_line = !tail_.empty() && !tail_.ends_with('\n');
-  log_.Append(fmt::format("{}muster: {}\n", mid_line ? "\n" : "", message));
+  Log(fmt::format("{}muster: {}\n", mid_line ? "\n" : "", message));
+}
+
+void Output::Log(std::string_view bytes) {
+  log_.Append(bytes);
+  if (echo_) echo_(bytes);
 }
 
 bool Output::ReadSome() {
@@ -93,7 +98,7 @@ bool Output::ReadSome() {
   if (size <= 0) return false;
 
   const std::string_view bytes(block.data(), size);
-  log_.Append(bytes);
+  Log(bytes);
   if (listener_) listener_(bytes);
   tail_ += bytes.substr(bytes.size() - std::min(bytes.size(), kTailBytes));
   tail_.erase(0, tail_.size() - std::min(tail_.size(), kTailBytes));

@@ -38,9 +38,9 @@ class Output {
  public:
   using Listener = std::function<void(std::string_view)>;
 
-  // `listener` also gets what the process prints, unless it is empty.
+  // Unless it is empty, `listener` also gets what the process prints, and `echo` all of the log.
   Output(net::Loop& loop, const std::filesystem::path& folder, const protocol::LogLabel& label,
-         Listener listener = {});
+         Listener listener, Listener echo);
 
   [[nodiscard]] Fd TakeWriteEnd() { return std::move(write_end_); }
 
@@ -52,9 +52,11 @@ class Output {
 
  private:
   bool ReadSome();
+  void Log(std::string_view bytes);
 
   ReplicaLog log_;
   Listener listener_;
+  Listener echo_;
   Fd read_end_;
   Fd write_end_;
   std::optional<net::ReadWatch> watch_;

@@ -22,23 +22,6 @@ namespace {
 
 constexpr int kControlFd = 3;
 
-fs::path FindProgram(const Program& program) {
-  const std::string& name = program.arguments.front();
-  if (name.find('/') != std::string::npos) return name;
-  const auto variable = program.environment.find("PATH");
-  const std::string search =
-      variable == program.environment.end() ? "/usr/local/bin:/usr/bin:/bin" : variable->second;
-  std::istringstream entries(search);
-  for (std::string entry; std::getline(entries, entry, ':');) {
-    fs::path candidate = program.folder / entry / name;
-    std::error_code ignored;
-    if (fs::is_regular_file(candidate, ignored) && ::access(candidate.c_str(), X_OK) == 0) {
-      return candidate;
-    }
-  }
-  throw Error(fmt::format("there is no program '{}' on the PATH ({})", name, search));
-}
-
 // By the system call, since the C library refuses to reset the two signals that it reserves, and
 // which its posix_spawn leaves ignored.
 void ResetSignals() {
@@ -76,6 +59,25 @@ void Become(const Program& program, const fs::path& file, int folder, int parent
 
 }  // namespace
 
+std::string SearchPath(const Environment& environment) {
+  const auto variable = environment.find("PATH");
+  return variable == environment.end() ? "/usr/local/bin:/usr/bin:/bin" : variable->second;
+}
+
+std::optional<fs::path> FindProgram(const Program& program) {
+  const std::string& name = program.arguments.front();
+  if (name.find('/') != std::string::npos) return name;
+  std::istringstream entries(SearchPath(program.environment));
+  for (std::string entry; std::getline(entries, entry, ':');) {
+    fs::path candidate = program.folder / entry / name;
+    std::error_code ignored;
+    if (fs::is_regular_file(candidate, ignored) && ::access(candidate.c_str(), X_OK) == 0) {
+      return candidate;
+    }
+  }
+  return std::nullopt;
+}
+
 ProcessTree::ProcessTree(net::Loop& loop, std::function<void(std::string)> on_gone)
     : on_gone_(std::move(on_gone)) {
   if (::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) ThrowErrno("cannot become a subreaper");
@@ -85,8 +87,12 @@ ProcessTree::ProcessTree(net::Loop& loop, std::function<void(std::string)> on_go
 void ProcessTree::Start(const Program& program) {
   const Fd folder(::open(program.folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   if (!folder) ThrowErrno("cannot enter the folder " + program.folder.string());
-  const fs::path file = FindProgram(program);
-  const std::string action = "cannot run " + file.string();
+  const std::optional<fs::path> file = FindProgram(program);
+  if (!file) {
+    throw Error(fmt::format("there is no program '{}' on the PATH ({})", program.arguments.front(),
+                            SearchPath(program.environment)));
+  }
+  const std::string action = "cannot run " + file->string();
 
   // A successful exec closes this pipe, and a failed one sends errno through it.
   std::array<int, 2> ends{};
@@ -98,7 +104,7 @@ void ProcessTree::Start(const Program& program) {
   const int pid = ::fork();
   if (pid < 0) ThrowErrno(action);
   if (pid == 0) {
-    Become(program, file, folder.get(), parent);
+    Become(program, *file, folder.get(), parent);
     const int error = errno;
     std::ignore = ::write(child_end.get(), &error, sizeof error);
     ::_exit(127);

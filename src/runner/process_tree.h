@@ -20,6 +20,11 @@ struct Program {
   int control = -1;  // Becomes descriptor 3, if given.
 };
 
+[[nodiscard]] std::string SearchPath(const Environment& environment);
+
+// Empty if its name has no slash and is not on the PATH.
+[[nodiscard]] std::optional<std::filesystem::path> FindProgram(const Program& program);
+
 // Makes this process the parent of every orphan below it, and collects all of its children. When
 // the user process ends, the rest of the tree is killed.
 // Requires: the calling process has one thread and no other children.

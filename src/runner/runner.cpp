@@ -2,7 +2,8 @@
 
 #include <fcntl.h>
 
-#include <csignal>
+#include <limits>
+#include <utility>
 
 #include "base/error.h"
 #include "base/overloaded.h"
@@ -32,21 +33,28 @@ Program ProgramFor(const protocol::RunnerBootstrap& bootstrap, const protocol::L
 
 }  // namespace
 
-Runner::Runner(net::Loop& loop, protocol::RunnerBootstrap bootstrap)
+Runner::Runner(net::Loop& loop, protocol::RunnerBootstrap bootstrap, Hooks hooks)
     : loop_(loop),
       bootstrap_(std::move(bootstrap)),
+      hooks_(std::move(hooks)),
       layout_(bootstrap_.state_dir),
       tree_(loop, [this](const std::string& how) { OnTreeGone(how); }),
       deadline_(loop),
-      feed_pause_(loop),
-      server_(loop, bootstrap_.socket,
-              {.on_connect = [this](auto peer) { server_.Send(peer, Encode(published_)); },
-               .on_message =
-                   [this](auto /*peer*/, std::string_view line) {
-                     lifecycle_.Obey(protocol::Decode<protocol::Orders>(line), loop_.Now());
-                     Advance();
-                   }}) {
-  loop.OnSignals({SIGTERM, SIGINT, SIGHUP}, [this](int) { Quit(); });
+      feed_pause_(loop) {}
+
+void Runner::Obey(const protocol::Orders& orders) {
+  lifecycle_.Obey(orders, loop_.Now());
+  Advance();
+}
+
+void Runner::Stop(Duration within, std::string reason) {
+  if (published_.phase < protocol::Phase::kStopping) stop_reason_ = std::move(reason);
+  Obey({.term = std::numeric_limits<Term>::max(), .stop_within = within});
+}
+
+void Runner::Kill(std::string reason) {
+  tree_.Kill();
+  Stop(Duration::zero(), std::move(reason));
 }
 
 void Runner::Observe(const Event& event) {
@@ -70,7 +78,8 @@ void Runner::Perform(const Action& action) {
   std::visit(Overloaded{
                  [&](const action::Launch& launch) {
                    try {
-                     Launch(launch.orders);
+                     OpenOutput(launch.orders);
+                     Launch(hooks_.prepare(launch.orders));
                    } catch (const Error& error) {
                      lifecycle_.Observe(event::LaunchFailed{error.what()}, loop_.Now());
                    }
@@ -84,13 +93,16 @@ void Runner::Perform(const Action& action) {
              action);
 }
 
-void Runner::Launch(const protocol::Orders& orders) {
+void Runner::OpenOutput(const protocol::Orders& orders) {
   Output::Listener listener;
   if (orders.job == protocol::Job::kWork) listener = [this](auto bytes) { OnPrinted(bytes); };
   output_.emplace(loop_, layout_.ReplicaLogs(),
                   protocol::LogLabel{orders.job, orders.identity, orders.launch.deployment,
                                      bootstrap_.cluster, loop_.Now()},
-                  std::move(listener));
+                  std::move(listener), hooks_.echo);
+}
+
+void Runner::Launch(const protocol::Orders& orders) {
   const Fd output = output_->TakeWriteEnd();
   Program program = ProgramFor(bootstrap_, layout_, orders);
   program.output = output.get();
@@ -118,6 +130,7 @@ void Runner::OnPrinted(std::string_view bytes) {
 
 void Runner::Publish() {
   protocol::Report report = lifecycle_.report();
+  if (!stop_reason_.empty()) report.failure = stop_reason_;
   report.pid = tree_.pid();
   report.printed =
       feed_.Take(report.phase == protocol::Phase::kExited).value_or(published_.printed);
@@ -126,7 +139,7 @@ void Runner::Publish() {
     output_->Note(WithoutLastOutput(report.failure));
   }
   published_ = std::move(report);
-  server_.Broadcast(Encode(published_));
+  hooks_.on_report(published_);
 }
 
 void Runner::OnTreeGone(const std::string& how) {

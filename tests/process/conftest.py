@@ -3,6 +3,8 @@ import pytest
 from harness import Muster
 from task_helpers import Journal
 
+pytest.register_assert_rewrite("gateway_rig", "pod_rig")
+
 
 @pytest.fixture
 def muster(tmp_path):

@@ -156,7 +156,7 @@ class ActorChannel:
             while self._queue:
                 self._queue.popitem(last=False)[0].fail(self._death(state))
         elif self._queue and state["state"] == "alive" and state["incarnation"] > self._doomed:
-            self._link = WorkerLink(self.runtime, state["worker"]["id"])
+            self._link = WorkerLink(self.runtime, state["worker"])
             self._link.holder = self
             self._linked = state["incarnation"]
 

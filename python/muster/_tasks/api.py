@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import inspect
 import os
+from pathlib import Path
 from typing import Any, TypeVar, overload
 
 from muster._tasks import process
@@ -158,7 +159,10 @@ def get_gpu_ids() -> list[int] | list[str]:
     """The devices of this task, actor or replica."""
     if process.worker is None and "MUSTER_REPLICA_ID" not in os.environ:
         return []
-    devices = [each for each in os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",") if each]
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if visible is None:  # In a Pod, which has only its own devices.
+        return list(range(len(list(Path("/dev").glob("nvidia[0-9]*")))))
+    devices = [each for each in visible.split(",") if each]
     return list(map(int, devices)) if all(map(str.isdigit, devices)) else devices
 
 

@@ -31,7 +31,8 @@ class _PeerLink(Link):
     """To an owner, or to a process that has passed references to this one or been passed some."""
 
     def __init__(self, runtime: Runtime, peer: str) -> None:
-        super().__init__(runtime.loop, runtime.network.dial(peer, messages.FOR_VALUES), peer)
+        connection, greeting = runtime.network.dial(peer, messages.FOR_VALUES)
+        super().__init__(runtime.loop, connection, peer, greeting)
         self._borrowing = runtime.borrowing
         self.fetching: dict[int, ObjectRef[Any]] = {}
         self.syncing: collections.deque[Callable[[], None]] = collections.deque()

@@ -6,13 +6,14 @@ import asyncio
 import concurrent.futures
 import itertools
 import json
-import socket
 from collections.abc import Callable, Hashable
 from typing import Any
 
+from muster._tasks.door import Door
+from muster._tasks.greeting import Greeting
 from muster._tasks.link import Stream
 from muster._tasks.loop import Loop
-from muster._tasks.network import connect
+from muster._tasks.network import Dialled
 from muster._tasks.notices import Notice
 from muster.exceptions import ClusterDeletedError, RayError, RaySystemError
 
@@ -31,8 +32,8 @@ def _encode(kind: str, fields: Fields) -> bytes:
 
 
 class _Lines(Stream):
-    def __init__(self, loop: Loop, connection: socket.socket, control: Control) -> None:
-        super().__init__(loop, connection)
+    def __init__(self, loop: Loop, dialled: Dialled, control: Control) -> None:
+        super().__init__(loop, *dialled)
         self._control = control
 
     def consume(self, received: bytearray) -> int:
@@ -42,7 +43,7 @@ class _Lines(Stream):
         return end
 
     def on_close(self) -> None:
-        self._control.on_close()
+        self._control.on_close(self.greeting)
 
 
 class Control:
@@ -51,9 +52,8 @@ class Control:
     def __init__(
         self,
         loop: Loop,
-        socket_name: str,
+        door: Door,
         make_hello: Callable[[], Fields],
-        is_deleted: Callable[[], bool],
         on_end: Callable[[RayError], None],
     ) -> None:
         self.handlers: dict[str, Callable[[Fields], None]] = {
@@ -64,9 +64,8 @@ class Control:
         self.welcome: concurrent.futures.Future[Fields] = concurrent.futures.Future()
         self.ended: concurrent.futures.Future[RayError] = concurrent.futures.Future()
         self._loop = loop
-        self._socket_name = socket_name
+        self._door = door
         self._make_hello = make_hello
-        self._is_deleted = is_deleted  # Blocks.
         self._on_end = on_end
         self._lines: _Lines | None = None
         self._is_wanted = False
@@ -78,7 +77,7 @@ class Control:
 
     @property
     def is_connected(self) -> bool:
-        return self._lines is not None
+        return self._lines is not None and self._lines.greeting is None
 
     def ask(self, kind: str, **fields: object) -> Fields:
         """Blocks until the answer comes. Raises its error as a ValueError."""
@@ -129,9 +128,11 @@ class Control:
         elif not self.ended.done() and (handler := self.handlers.get(fields["type"])):
             handler(fields)
 
-    def on_close(self) -> None:
+    def on_close(self, failed_greeting: Greeting | None) -> None:
         self._lines = None
-        self._loop.spawn(self._dial())
+        if failed_greeting is not None and failed_greeting.is_disproved:
+            self._on_deleted(f"what answers at {self._door.socket} has another key or cluster")
+        self._loop.spawn(self._dial(has_failed=failed_greeting is not None))
 
     def _stand(self, key: Hashable, line: bytes) -> None:
         self._standing[key] = line
@@ -139,20 +140,30 @@ class Control:
             self._lines.write(line)
         self.join()
 
-    async def _dial(self) -> None:
+    async def _dial(self, *, has_failed: bool = False) -> None:
+        if has_failed:
+            await self._on_unreachable()
         while not self.ended.done():
             await asyncio.sleep(self._pause_s)
             self._pause_s = min(2 * self._pause_s + _FIRST_PAUSE_S, _LONGEST_PAUSE_S)
             try:
-                self._lines = _Lines(self._loop, connect(self._socket_name), self)
+                self._lines = _Lines(self._loop, self._door.dial(), self)
             except OSError:
-                self._outage.set("Waiting for the controller, which `muster run` should restart")
-                if await self._loop.in_thread(self._is_deleted):
-                    self._on_deleted("it was deleted or shut down")
+                await self._on_unreachable()
             else:
                 self.send("hello", **self._make_hello(), resumed=self.welcome.done())
                 self._lines.write(b"".join(self._standing.values()))
                 return
+
+    async def _on_unreachable(self) -> None:
+        self._outage.set(
+            "Waiting for the controller, which `muster run` should restart"
+            if self._door.is_local
+            else f"Waiting for the controller at {self._door.socket}, which is restarting or "
+            "cannot be reached from here; a script must run in a Pod of the same Kubernetes cluster"
+        )
+        if await self._loop.in_thread(self._door.is_deleted):
+            self._on_deleted("it was deleted or shut down")
 
     def _on_welcome(self, fields: Fields) -> None:
         self._pause_s = 0

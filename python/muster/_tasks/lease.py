@@ -107,7 +107,7 @@ class Lease:
         if fields["reuse_for"]:
             self._reuse_until = time.monotonic() + fields["reuse_for"] / 1000
         self._notice.clear()
-        self.link = self._leasing.link_to(fields["worker"]["id"])
+        self.link = self._leasing.link_to(fields["worker"])
         self.link.holder = self
         if self.retry is not None:
             self.run(self.retry)

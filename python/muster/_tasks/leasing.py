@@ -68,10 +68,10 @@ class Leasing:
             )
         return allowed
 
-    def link_to(self, worker: int) -> WorkerLink:
-        link = self._links.get(worker)
+    def link_to(self, worker: Fields) -> WorkerLink:
+        link = self._links.get(worker["id"])
         if link is None or not link.is_open:
-            link = self._links[worker] = WorkerLink(self.runtime, worker)
+            link = self._links[worker["id"]] = WorkerLink(self.runtime, worker)
         return link
 
     def on_idle(self, lease: Lease) -> None:

@@ -8,14 +8,24 @@ import contextlib
 import pickle
 import socket
 
+from muster import _sockets
+from muster._tasks.greeting import Greeting
 from muster._tasks.loop import Loop
 from muster._tasks.messages import LENGTH, Message, encode
 
+_CONTACT_PERIOD_S = 2
+
 
 class Stream:
-    """Bytes in and out. Subclasses say what they mean."""
+    """Bytes in and out. Subclasses say what they mean.
 
-    def __init__(self, loop: Loop, connection: socket.socket) -> None:
+    With a dialler's `greeting`, nothing passes either way until the peer has shown the key.
+    """
+
+    def __init__(
+        self, loop: Loop, connection: socket.socket, greeting: Greeting | None = None
+    ) -> None:
+        self.greeting = greeting  # Until it has succeeded.
         self.is_open = True
         self._events = loop.events
         self._socket = connection
@@ -26,6 +36,8 @@ class Stream:
         loop.streams.add(self)
         self._forget = loop.streams.discard
         self._events.add_reader(connection.fileno(), self._read)
+        if connection.family != socket.AF_UNIX:
+            self._check_contact()
 
     def consume(self, received: bytearray) -> int:
         """Handles the whole messages at the start, and returns their length."""
@@ -42,6 +54,8 @@ class Stream:
         self._unsent += data
 
     def flush(self) -> None:
+        if self.greeting is not None:
+            return
         try:
             del self._unsent[: self._socket.send(self._unsent, socket.MSG_NOSIGNAL)]
         except BlockingIOError:
@@ -78,19 +92,44 @@ class Stream:
             return
         except OSError:
             size = 0
-        if size:
-            self._received += self._chunk[:size]
-            del self._received[: self.consume(self._received)]
-        else:
+        had = len(self._received)
+        self._received += self._chunk[:size]
+        if not size or (self.greeting is not None and not self._greet(self.greeting, had)):
             self.close()
             self.on_close()
+        elif self.greeting is None:
+            del self._received[: self.consume(self._received)]
+
+    def _greet(self, greeting: Greeting, seen: int) -> bool:
+        """Whether it may still succeed. `seen` bytes were there at the last call."""
+        nonce, has_nonce, rest = bytes(self._received).partition(b"\n")
+        proof, has_proof, rest = rest.partition(b"\n")
+        if has_nonce and seen <= len(nonce):
+            with contextlib.suppress(OSError):
+                self._socket.send(greeting.answer(nonce), socket.MSG_NOSIGNAL)
+        if not has_proof:
+            return len(self._received) <= Greeting.MAX_BYTES
+        if not greeting.accepts(nonce, proof):
+            return False
+        self.greeting = None
+        self._received[:] = rest
+        self.flush()
+        return True
+
+    def _check_contact(self) -> None:
+        if self.is_open:
+            if _sockets.is_silent(self._socket):
+                self.hang_up()
+            self._events.call_later(_CONTACT_PERIOD_S, self._check_contact)
 
 
 class Link(Stream):
     """Messages to and from the Python process whose address is `peer`."""
 
-    def __init__(self, loop: Loop, connection: socket.socket, peer: str) -> None:
-        super().__init__(loop, connection)
+    def __init__(
+        self, loop: Loop, connection: socket.socket, peer: str, greeting: Greeting | None = None
+    ) -> None:
+        super().__init__(loop, connection, greeting)
         self.peer = peer
 
     def on_message(self, message: Message) -> None:

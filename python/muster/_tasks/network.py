@@ -10,10 +10,17 @@ import os
 import socket
 import struct
 from collections.abc import Callable
+from typing import Any
 
 from muster import _sockets
+from muster._tasks.greeting import Greeting
 from muster._tasks.loop import Loop, keep_from_forks
 from muster._tasks.messages import VERSION
+
+ID_DIGITS = 32
+
+# A connection, and what must be exchanged on it before anything else.
+Dialled = tuple[socket.socket, Greeting | None]
 
 _GREETING = struct.Struct("<BB32s32s")  # Version, purpose, the dialler's address, proof.
 _CREDENTIALS = struct.Struct("iII")  # Process, user, group.
@@ -39,8 +46,14 @@ def connect(address: str) -> socket.socket:
     return connection
 
 
+def ended_connection() -> socket.socket:
+    connection, other_end = socket.socketpair()
+    other_end.close()
+    return connection
+
+
 def new_id() -> str:
-    return os.urandom(16).hex()
+    return os.urandom(ID_DIGITS // 2).hex()
 
 
 def socket_name(address: str) -> str:
@@ -53,17 +66,16 @@ def _is_own_user(connection: socket.socket) -> bool:
 
 
 class Network:
-    """This process among its peers. Only `__init__` may run off the loop's thread."""
+    """This process among its local peers. Only `__init__` may run off the loop's thread."""
 
     def __init__(self, loop: Loop, key: str, cluster: str, worker: int | None) -> None:
         self._key = key.encode()
         self._cluster = cluster
-        self.address = new_id() if worker is None else self.address_of(worker)
+        self.address = new_id() if worker is None else self._id_of(worker)
         # By purpose. Each is given the connection and the peer's address.
         self.acceptors: dict[int, Callable[[socket.socket, str], object]] = {}
         self._loop = loop
-        self._listener = keep_from_forks(socket.socket(socket.AF_UNIX))
-        self._listener.bind(f"\0{socket_name(self.address)}")
+        self._listener = self._bind()
         self._listener.listen(_BACKLOG)
         self._listener.setblocking(False)
 
@@ -71,19 +83,27 @@ class Network:
         """Until then, peers wait in the backlog."""
         self._loop.spawn(self._accept())
 
-    def address_of(self, worker: int) -> str:
-        return self._sign(f"address/{self._cluster}/{worker}").hex()[:32]
+    def address_of(self, worker: dict[str, Any]) -> str:
+        """Takes a WorkerAddress of src/protocol/tasks.h."""
+        return self._id_of(worker["id"])
 
-    def dial(self, peer: str, purpose: int) -> socket.socket:
-        """If the peer is gone, the connection is at its end already."""
+    def dial(self, peer: str, purpose: int) -> Dialled:
+        """If the peer is gone, the connection just ends."""
         try:
             connection = connect(f"@{socket_name(peer)}")
             greeting = _GREETING.pack(VERSION, purpose, self.address.encode(), self._proof(peer))
             connection.send(greeting, socket.MSG_NOSIGNAL)
         except OSError:
-            connection, other_end = socket.socketpair()
-            other_end.close()
-        return connection
+            return ended_connection(), None
+        return connection, None
+
+    def _bind(self) -> socket.socket:
+        listener = keep_from_forks(socket.socket(socket.AF_UNIX))
+        listener.bind(f"\0{socket_name(self.address)}")
+        return listener
+
+    def _id_of(self, worker: int) -> str:
+        return self._sign(f"address/{self._cluster}/{worker}").hex()[:ID_DIGITS]
 
     def _proof(self, listener: str) -> bytes:
         return self._sign(f"proof/{listener}")
@@ -103,15 +123,20 @@ class Network:
 
     async def _admit(self, connection: socket.socket) -> None:
         try:
-            receiving = self._loop.events.sock_recv(connection, _GREETING.size)
-            greeting = await asyncio.wait_for(receiving, _GREETING_TIMEOUT_S)
-            version, purpose, peer, proof = _GREETING.unpack(greeting)
-        except (OSError, asyncio.TimeoutError, struct.error):
+            hearing = self._hear_greeting(connection)
+            version, purpose, peer = await asyncio.wait_for(hearing, _GREETING_TIMEOUT_S)
+        except (OSError, ValueError, asyncio.TimeoutError, struct.error):
             connection.close()
             return
-        has_key = hmac.compare_digest(proof, self._proof(self.address))
-        is_understood = version == VERSION and purpose in self.acceptors
-        if has_key and is_understood and _is_own_user(connection):
-            self.acceptors[purpose](connection, peer.decode())
+        if version == VERSION and purpose in self.acceptors:
+            self.acceptors[purpose](connection, peer)
         else:
             connection.close()
+
+    async def _hear_greeting(self, connection: socket.socket) -> tuple[int, int, str]:
+        """The dialler's version, purpose and address. Raises unless it has the key."""
+        greeting = await self._loop.events.sock_recv(connection, _GREETING.size)
+        version, purpose, peer, proof = _GREETING.unpack(greeting)
+        if not (hmac.compare_digest(proof, self._proof(self.address)) and _is_own_user(connection)):
+            raise PermissionError("it lacks the key")
+        return version, purpose, peer.decode()

@@ -4,28 +4,25 @@ from __future__ import annotations
 
 import concurrent.futures
 import contextlib
-import dataclasses
 import functools
 import itertools
 import json
-import os
 import threading
 import traceback
 import weakref
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from muster._tasks import messages
 from muster._tasks.actor_channel import ActorChannel
 from muster._tasks.borrowing import Borrowing
 from muster._tasks.calls import Call
 from muster._tasks.control import Control, Fields
+from muster._tasks.door import Door
 from muster._tasks.groups import Groups
 from muster._tasks.leasing import Leasing
 from muster._tasks.lending import BorrowerLink
 from muster._tasks.loop import Loop
-from muster._tasks.network import Network
+from muster._tasks.network import ID_DIGITS
 from muster._tasks.output import Output
 from muster._tasks.refs import Name, ObjectRef, format_name
 from muster._tasks.values import Value, pack_error
@@ -36,33 +33,13 @@ _LEAVE_TIMEOUT_S = 10
 _MAX_CHECKED_OPTIONS = 1024
 
 
-@dataclasses.dataclass(frozen=True)
-class Door:
-    """How to reach a cluster's controller."""
-
-    cluster: str
-    socket: str
-    key_file: str
-    is_deleted: Callable[[], bool] = lambda: False  # What Muster started ends with its cluster.
-
-    SOCKET_VARIABLE: ClassVar = "MUSTER_TASKS_SOCKET"
-
-    @classmethod
-    def from_environment(cls) -> Door:
-        """For a worker or a replica."""
-        names = ("MUSTER_CLUSTER", cls.SOCKET_VARIABLE, "MUSTER_TASKS_KEY_FILE")
-        cluster, socket, key_file = (os.environ[name] for name in names)
-        return cls(cluster, socket, key_file)
-
-
 class Runtime:
     """`hello` is what this process says of itself: its job, or which worker it is."""
 
     def __init__(self, door: Door, hello: Fields, *, shows_output: bool = False) -> None:
         json.dumps(hello, ensure_ascii=False).encode()  # To raise here rather than on the loop.
-        key = Path(door.key_file).read_text().strip()
         self.loop = Loop()
-        self.network = Network(self.loop, key, door.cluster, hello.get("worker"))
+        self.network = door.open_network(self.loop, hello.get("worker"))
         self.address = self.network.address
         self.lock = threading.RLock()  # For the tables that user threads add to.
         self.ending: Value | None = None  # The error that all unfinished work gets.
@@ -72,12 +49,13 @@ class Runtime:
         self.actors: dict[str, ActorChannel] = {}  # Not known to be dead.
         self.borrowers: set[BorrowerLink] = set()
         self.kept_for_ever: set[ObjectRef[Any]] = set()
-        self._hello = {**hello, "driver": self.address, "key": key}
+        key = door.key if door.is_local else ""  # Over TCP, the greeting has proved it.
+        self._hello = {**hello, "driver": self.address[:ID_DIGITS], "key": key}
         self._numbers = itertools.count(1)
         self._shared: weakref.WeakValueDictionary[Name, ObjectRef[Any]]
         self._shared = weakref.WeakValueDictionary()
         self._output = Output()
-        self.control = Control(self.loop, door.socket, self._greet, door.is_deleted, self._on_end)
+        self.control = Control(self.loop, door, self._greet, self._on_end)
         self.borrowing = Borrowing(self)
         self.leasing = Leasing(self)
         self.groups = Groups(self)

@@ -4,11 +4,12 @@ import atexit
 import contextlib
 import json
 import socket
+import time
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
-from muster._tasks.runtime import Door
+from muster._tasks.door import Door, read_key
 from muster.exceptions import RaySystemError
 from muster.serve._client import Client, _parse_address
 from muster.serve._local import _LocalMuster
@@ -16,7 +17,11 @@ from muster.serve.config import HTTPOptions
 from muster.serve.exceptions import RayServeException
 
 _STATUS = "/api/muster/v1/status"
+_KEY = "/api/muster/v1/tasks/key"
 _NODES = "/api/muster/v1/nodes"
+
+# On Kubernetes, an operator that is gone for less than this may only be moving.
+_OPERATOR_AWAY_S = 120
 
 
 @contextlib.contextmanager
@@ -37,6 +42,7 @@ class Service(Client):
             self.host, self.port = _parse_address(address)
             self.address = address
         self._private: _LocalMuster | None = None
+        self._away_since: float | None = None
 
     @classmethod
     def at_free_port(cls) -> "Service":
@@ -68,10 +74,10 @@ class Service(Client):
         status = self._json("GET", _STATUS)
         if not status["tasks_socket"]:
             raise RaySystemError(f"the Muster at {self.address} has no cluster: it is suspended")
-        cluster = status["cluster"]
-        return Door(
-            cluster, status["tasks_socket"], status["tasks_key_file"], lambda: self._lacks(cluster)
-        )
+        cluster, key_file = status["cluster"], status["tasks_key_file"]
+        key = read_key(key_file) if key_file else self._json("GET", _KEY)["key"].strip()
+        patience_s = 0 if key_file else _OPERATOR_AWAY_S
+        return Door(cluster, status["tasks_socket"], key, lambda: self._lacks(cluster, patience_s))
 
     def nodes(self) -> list[dict[str, Any]]:
         return list(self._json("GET", _NODES)["nodes"])
@@ -92,11 +98,13 @@ class Service(Client):
             self.stop()
             raise
 
-    def _lacks(self, cluster: str) -> bool:
+    def _lacks(self, cluster: str, patience_s: float) -> bool:
         """False while that cannot be told, as when the operator is down."""
         try:
             if not self.answers():
-                return True
+                self._away_since = self._away_since or time.monotonic()
+                return time.monotonic() - self._away_since >= patience_s
+            self._away_since = None
             return all(each["id"] != cluster for each in self._json("GET", _STATUS)["clusters"])
         except ConnectionError:
             return False

@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 from muster._refusal import unsupported
 from muster._tasks import process
-from muster._tasks.runtime import Door, Runtime
+from muster._tasks.door import Door
+from muster._tasks.runtime import Runtime
 
 if TYPE_CHECKING:
     from muster._tasks.service import Service
@@ -96,7 +97,9 @@ def init(
             service = find_service(address, shape, labels, http_options)
             _undo.callback(service.stop)
             _use_address(service)
-            _join(service.door(), {"job": job}, shows_output=log_to_driver is not False)
+            door = service.door()
+            _require_reachable_files(door, runtime_env)
+            _join(door, {"job": job}, shows_output=log_to_driver is not False)
         except BaseException:
             _undo.close()
             raise
@@ -136,8 +139,21 @@ def _is_hosted() -> bool:
 
 
 def _join_as_replica(namespace: str, runtime_env: dict[str, Any] | None) -> None:
-    hello = {"job": _describe_job(namespace, runtime_env), "replica": True}
-    _join(Door.from_environment(), hello, shows_output=True)
+    door, job = Door.from_environment(), _describe_job(namespace, runtime_env)
+    _require_reachable_files(door, runtime_env)
+    if (code := os.environ.get("MUSTER_CODE")) == "":
+        raise ValueError("this replica's runtime_env is too large for its workers: over 100 KiB")
+    if code is not None:
+        job["code"] = json.loads(code)
+        if (runtime_env or {}).get("working_dir"):
+            job["code"]["working_dir"] = ""
+    _join(door, {"job": job, "replica": True}, shows_output=True)
+
+
+def _require_reachable_files(door: Door, runtime_env: dict[str, Any] | None) -> None:
+    for key in ("working_dir", "py_modules"):
+        if not door.is_local and (runtime_env or {}).get(key):
+            raise unsupported(f"{key} in ray.init on Kubernetes; put the files in the image")
 
 
 def _join(door: Door, hello: dict[str, Any], *, shows_output: bool) -> None:

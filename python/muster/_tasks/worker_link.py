@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from muster._tasks import messages
 from muster._tasks.calls import Call
@@ -29,9 +29,10 @@ class Holder(Protocol):
 
 
 class WorkerLink(Link):
-    def __init__(self, runtime: Runtime, worker: int) -> None:
+    def __init__(self, runtime: Runtime, worker: dict[str, Any]) -> None:
         peer = runtime.network.address_of(worker)
-        super().__init__(runtime.loop, runtime.network.dial(peer, messages.FOR_CALLS), peer)
+        connection, greeting = runtime.network.dial(peer, messages.FOR_CALLS)
+        super().__init__(runtime.loop, connection, peer, greeting)
         self.holder: Holder | None = None
         self.calls: dict[int, Call] = {}  # In the order sent.
         self.size = 0  # Of their arguments.

@@ -29,6 +29,9 @@ Claim TakeClaim(Turn& turn, Epoch epoch) {
 void Ask(Turn& turn, Claim& claim, protocol::ReservationRequest request) {
   request.epoch = claim.epoch;
   if (!claim.holder.is_actor()) request.pool = PoolOf(claim.job, claim.needs, claim.berth);
+  if (const auto& code = turn.state.jobs.at(claim.job).record.spec.code) {
+    request.code = spec::DigestsOf(*code);
+  }
   if (claim.asked == request) return;
   claim.asked = request;
   turn.Run(Reserve{std::move(request)});

@@ -32,7 +32,7 @@ TEST(Patience, FallsWhenAServerClosesEarlyAndThenRecovers) {
 // The replica is a listening socket, whose kernel takes the upload.
 TEST(Client, AnUploadThatStallsAfterABacklogTimesOut) {
   net::Loop loop;
-  Proxy proxy(loop, "/dev/null", 1024);
+  Proxy proxy(loop, AccessLog::ToFile("/dev/null"), 1024);
   proxy.logs_access = false;
   proxy.stalled.SetLimit(Duration(20));
   const Fd replica = net::ListenTcp({.host = "127.0.0.1"});

@@ -27,6 +27,9 @@ class CallerLink(Link):
         self._borrowing = worker.runtime.borrowing
         self._functions: dict[str, Function] = {}
         self._writing = threading.Lock()
+        self._is_remote = connection.family != socket.AF_UNIX
+        if self._is_remote:  # It is then writable only once all has been sent.
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, 1)
 
     # Off the loop's thread.
 
@@ -52,12 +55,18 @@ class CallerLink(Link):
                 try:
                     unsent = unsent[self._socket.send(unsent, socket.MSG_NOSIGNAL) :]
                 except BlockingIOError:
-                    room = select.poll()
-                    room.register(self._socket, select.POLLOUT)
-                    room.poll()
+                    self._wait_until_writable()
                 except OSError:
                     return False
+            if self._is_remote:  # A crash may reset the connection, which drops what is unsent.
+                self._wait_until_writable()
         return True
+
+    def _wait_until_writable(self) -> None:
+        if (descriptor := self._socket.fileno()) >= 0:
+            room = select.poll()
+            room.register(descriptor, select.POLLOUT)
+            room.poll()
 
     # On the loop's thread.
 

@@ -6,7 +6,8 @@ from typing import NoReturn
 
 from muster._host.channel import Channel, exit_now
 from muster._tasks import process
-from muster._tasks.runtime import Door, Runtime
+from muster._tasks.door import Door
+from muster._tasks.runtime import Runtime
 from muster._tasks.worker.actor import ActorRunner
 from muster._tasks.worker.server import Worker
 from muster._tasks.worker.tasks import TaskRunner
