@@ -120,6 +120,7 @@ void HandleImportReport(Turn& turn, App& app, const protocol::RunnerReported& re
                                    .identity = identity,
                                    .launch = {.code = code}}});
   }
+  app.import_waiting = report.unready.empty() ? "" : "Before the import, " + report.unready + ".";
   if (report.phase != Phase::kExited) return;
   EndImport(turn, app);
   if (report.description.empty()) {
@@ -221,7 +222,9 @@ void RequestImportRoom(Turn& turn, const App& app) {
 
 void HandleImportEvent(Turn& turn, App& app, const protocol::EngineEvent& event) {
   std::visit(Overloaded{
-                 [&](const protocol::ReservationWaiting& e) { app.import_waiting = e.reason; },
+                 [&](const protocol::ReservationWaiting& e) {
+                   app.import_waiting = "No room to import the application: " + e.reason;
+                 },
                  [&](const protocol::ReservationHeld&) { app.import_waiting.clear(); },
                  [&](const protocol::ReservationLost& e) { HandleImportLoss(turn, app, e.reason); },
                  [&](const protocol::RunnerReported& e) { HandleImportReport(turn, app, e); },

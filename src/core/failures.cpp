@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "core/identity.h"
 #include "core/stopping.h"
+#include "spec/environment.h"
 
 namespace muster::core {
 namespace {
@@ -18,13 +19,17 @@ constexpr Duration kStableLife = seconds(10);
 
 constexpr Duration kLongestSilence = seconds(60);
 
+Duration TimeToStart(const Gang& gang) {
+  return spec::TimeForSetup(gang.record.launch.code.setup) + gang.record.tuning.startup_timeout;
+}
+
 // Absent while the successor waits for room, or is kept from launching.
 std::optional<Time> AnswerDue(const Gang& successor) {
   if (!successor.Held()) return std::nullopt;
   const Time due = successor.silent_since + kLongestSilence;
   if (!successor.AllHeard()) return due;
   if (!successor.Launched()) return std::nullopt;
-  return due + successor.record.tuning.startup_timeout;
+  return due + TimeToStart(successor);
 }
 
 Duration Doubling(Duration first, int times, Duration longest) {
@@ -181,8 +186,7 @@ void WatchSuccessor(Turn& turn, Gang& successor) {
   if (!successor.Held()) return;
   // It may be launched as this turn ends.
   successor.silent_since = turn.now;
-  turn.state.alarms.Set(successor.epoch(),
-                        turn.now + kLongestSilence + successor.record.tuning.startup_timeout);
+  turn.state.alarms.Set(successor.epoch(), turn.now + kLongestSilence + TimeToStart(successor));
 }
 
 void NoteReplacedForRefusing(Scope& scope, Slot& slot) {

@@ -133,7 +133,7 @@ struct Decider {
 struct App {
   AppIntent intent;
   std::map<Row, Deployment> deployments;
-  std::string import_waiting;  // Why its import has no room.
+  std::string import_waiting;  // What its import waits for, as a sentence.
   int imports_lost = 0;
   Decider decider;
 

@@ -168,7 +168,7 @@ std::pair<AppState, std::string> Verdict(const App& app,
   if (!app.intent.failure.empty()) return {kDeployFailed, app.intent.failure};
   if (app.intent.import_epoch) {
     if (app.import_waiting.empty()) return {kDeploying, "Importing the application."};
-    return {kDeploying, "No room to import the application: " + app.import_waiting};
+    return {kDeploying, app.import_waiting};
   }
   for (const AppState state : {kDeployFailed, kUnhealthy, kDeploying}) {
     for (const DeploymentStatus& deployment : deployments) {
@@ -199,7 +199,9 @@ bool WaitsOnlyForRoom(const App& app) {
 }
 
 void AddCodeInUse(const App& app, std::set<std::string>& digests) {
-  const auto add = [&](const spec::Code& code) { digests.insert({code.working_dir, code.pickle}); };
+  const auto add = [&](const spec::Code& code) {
+    for (std::string& digest : spec::DigestsOf(code)) digests.insert(std::move(digest));
+  };
   add(app.intent.submission.code);
   for (const auto& [row, deployment] : app.deployments) {
     add(deployment.record.target.launch.code);
@@ -230,7 +232,6 @@ protocol::ClusterStatus StatusOf(const State& state, Time now) {
     entry.waits_for_room = WaitsOnlyForRoom(app);
     AddCodeInUse(app, digests);
   }
-  digests.erase("");
   status.code_in_use = {digests.begin(), digests.end()};
   return status;
 }

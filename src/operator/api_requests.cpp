@@ -1,5 +1,6 @@
 #include "operator/api_requests.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include <boost/algorithm/string/join.hpp>
@@ -7,6 +8,8 @@
 #include <openssl/evp.h>
 
 #include "base/json.h"
+#include "spec/environment.h"
+#include "spec/findings.h"
 
 namespace muster::service {
 namespace {
@@ -35,6 +38,23 @@ void RequireAbsolute(std::string_view key, const std::string& path) {
 
 void RefuseAsInvalid(const std::vector<std::string>& errors) {
   throw Refusal(Refusal::Kind::kInvalid, boost::join(errors, "\n"));
+}
+
+void Narrow(const api::DeployRequest& request, spec::ServeConfig& config) {
+  std::vector<spec::AppConfig>& apps = config.applications;
+  for (const std::string& name : request.only) {
+    if (std::ranges::count(apps, name, &spec::AppConfig::name) == 0) {
+      RefuseAsInvalid({fmt::format("the config has no application {}", spec::Quote(name))});
+    }
+  }
+  const bool partial = !request.only.empty();
+  std::erase_if(apps, [&](const spec::AppConfig& app) {
+    return partial && std::ranges::count(request.only, app.name) == 0;
+  });
+  for (spec::AppConfig& app : apps) {
+    // The top-level key is not kept of a partial config.
+    if (request.ray_alias || (partial && app.ray_alias)) spec::AliasRay(app);
+  }
 }
 
 PickleRequest ReadRunRequest(std::string_view body) {

@@ -36,6 +36,9 @@ Body DecodeOrRefuse(std::string_view text) {
   }
 }
 
+// Applies the request's `ray_alias` and `only` to `config`, which is its parsed text.
+void Narrow(const api::DeployRequest& request, spec::ServeConfig& config);
+
 PickleRequest ReadRunRequest(std::string_view body);
 
 // A whole number that is not negative. `name` is for the refusal.

@@ -153,8 +153,11 @@ struct DeployRequest {
   std::string source;  // Names it in messages.
   std::string folder;  // What a relative working_dir is relative to.
   bool restart = false;
+  bool ray_alias = false;  // For all of its applications.
+  std::vector<std::string>
+      only;  // If any, just these of its applications, and nothing else, change.
 };
-MUSTER_FIELDS(DeployRequest, config, source, folder, restart)
+MUSTER_FIELDS(DeployRequest, config, source, folder, restart, ray_alias, only)
 
 struct RunRequest {
   std::string name = "default";

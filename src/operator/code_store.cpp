@@ -133,6 +133,20 @@ std::string CodeStore::AddArchive(const std::string& address,
   return AddSnapshot(folder, ListSource(folder, excludes, state_dir_, Links::kInside), stop);
 }
 
+std::string CodeStore::AddModule(const fs::path& path, const std::stop_token& stop) const {
+  const fs::path name = path.filename();
+  std::error_code ignored;
+  if (fs::is_regular_file(path, ignored)) {
+    if (name.extension() != ".py") throw BadSource("it is not a folder, a .py file or an archive");
+    return AddSnapshot(path.parent_path(), {{.path = name}}, stop);
+  }
+  if (name.empty()) throw BadSource("it has no name to be imported by");
+  std::vector<SourceEntry> entries = ListSource(path, {}, state_dir_, Links::kAnywhere);
+  for (SourceEntry& entry : entries) entry.path = name / entry.path;
+  entries.insert(entries.begin(), {name, SourceEntry::Kind::kFolder});
+  return AddSnapshot(path.parent_path(), entries, stop);
+}
+
 std::string CodeStore::AddSnapshot(const fs::path& folder, const std::vector<SourceEntry>& entries,
                                    const std::stop_token& stop) const {
   std::string digest = Reading(folder, std::nullopt, stop).DigestOfAll(entries);

@@ -33,6 +33,9 @@ class CodeStore {
                                        const std::vector<std::string>& excludes,
                                        const std::stop_token& stop) const;
 
+  // A folder that holds just the package or the file at `path`. Throws as AddFolder does.
+  [[nodiscard]] std::string AddModule(const fs::path& path, const std::stop_token& stop) const;
+
   [[nodiscard]] std::string AddPickle(std::string_view pickle) const;
 
   // Removes all other code, as far as it can. Never throws.

@@ -132,8 +132,10 @@ void ControlApi::Deploy(Call call) {
   ConfigRequest config{.config = ValueOrRefuse(checked),
                        .folder = request.folder,
                        .restart = request.restart,
+                       .partial = !request.only.empty(),
                        .refuse_missing_modules = true,
                        .digest = DigestOf(request.config)};
+  Narrow(request, config.config);
   parts_.editor.ApplyConfig(std::move(config),
                             Acknowledge(std::move(call.respond), std::move(checked.warnings)));
 }

@@ -30,7 +30,7 @@ void Editor::ApplyConfig(ConfigRequest request, OnOutcome on_outcome) {
   Change change{.warnings = AddressWarnings(request.config.http)};
   change.apply = [this, taken, digest = request.digest](const ServiceRecord& before) {
     ServiceRecord after = WithConfig(before, *taken, loop_.Now());
-    after.intent.deployed_digest = digest;
+    if (!taken->partial) after.intent.deployed_digest = digest;
     return after;
   };
   change.prepare = [this, taken, request = std::move(request)](const std::stop_token& stop) {

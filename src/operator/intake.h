@@ -24,6 +24,7 @@ struct ConfigRequest {
   spec::ServeConfig config;
   fs::path folder;  // What a relative working_dir is relative to. Empty is the operator's.
   bool restart = false;
+  bool partial = false;  // Other applications, and the settings beside them, stay as they are.
   // Ray's route instead accepts such a config, and lets the application fail.
   bool refuse_missing_modules = false;
   std::string digest;  // Of the file, if `muster deploy` sent one.

@@ -34,8 +34,11 @@ bool IsMissing(const std::string& python, const std::string& folder, const std::
 // Variables such as PYTHONPATH move the search, and only the import step expands them.
 bool CanTell(const Intake& app, const spec::ClusterConfig& cluster) {
   const auto steers_python = [](const auto& entry) { return entry.first.starts_with("PYTHON"); };
-  return fs::path(app.code.python).is_absolute() && app.problem.empty() &&
-         std::ranges::none_of(app.code.env_vars, steers_python) &&
+  const spec::Code& code = app.code;
+  const bool brings_modules = code.setup.packages || !code.setup.executable.empty() ||
+                              !code.py_modules.empty() || code.ray_alias;
+  return fs::path(code.python).is_absolute() && app.problem.empty() && !brings_modules &&
+         std::ranges::none_of(code.env_vars, steers_python) &&
          std::ranges::none_of(cluster.env_vars, steers_python);
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/overloaded.h"
 #include "runner/failure_text.h"
+#include "spec/environment.h"
 
 namespace muster::runner {
 namespace {
@@ -52,6 +53,8 @@ void Lifecycle::Obey(const protocol::Orders& orders, Time now) {
   job_ = orders.job;
   is_command_ = !orders.launch.command.empty();
   launched_at_ = now;
+  const spec::PythonSetup& setup = orders.launch.code.setup;
+  if (setup.packages) installing_for_ = spec::TimeForSetup(setup);
   launched_with_ = orders.settings;
   actions_.emplace_back(action::Launch{orders});
 }
@@ -59,6 +62,10 @@ void Lifecycle::Obey(const protocol::Orders& orders, Time now) {
 void Lifecycle::Observe(const Event& event, Time now) {
   if (report_.phase == Phase::kExited) return;
   std::visit(Overloaded{
+                 [&](const event::Installing& installing) {
+                   if (installing_for_) report_.unready = installing.progress;
+                 },
+                 [&](const event::Installed&) { OnInstalled(now); },
                  [&](const event::Ready&) { OnReady(now); },
                  [&](const event::Configured&) { OnConfigured(std::nullopt); },
                  [&](const event::Failed& failed) { OnFailed(failed.error, now); },
@@ -92,9 +99,7 @@ std::vector<Action> Lifecycle::Advance(Time now) {
 }
 
 std::optional<Time> Lifecycle::Deadline() const {
-  if (report_.phase == Phase::kStarting && !finishing_) {
-    return launched_at_ + wanted_.tuning.startup_timeout;
-  }
+  if (report_.phase == Phase::kStarting && !finishing_) return StartDeadline();
   if (!Serving()) return kill_at_;
   if (!Configuring()) return NextCheck();
   return ChecksPause() ? *configuring_->deadline : std::min(*configuring_->deadline, NextCheck());
@@ -112,6 +117,13 @@ bool Lifecycle::Configuring() const { return configuring_ && configuring_->deadl
 bool Lifecycle::ChecksPause() const {
   return Configuring() && (half_changed_ || configuring_->settings.tuning.user_config !=
                                                 report_.applied->tuning.user_config);
+}
+
+void Lifecycle::OnInstalled(Time now) {
+  if (!installing_for_ || finishing_) return;
+  installing_for_.reset();
+  launched_at_ = now;
+  report_.unready.clear();
 }
 
 void Lifecycle::OnReady(Time now) {
@@ -159,14 +171,21 @@ void Lifecycle::OnEnded(const event::Ended& ended) {
   if (phase == Phase::kStopping || !description_.empty()) return;
 
   std::string summary = "The process " + ended.how;
-  if (timed_out_) {
+  if (timed_out_ && installing_for_) {
+    summary = fmt::format(
+        "The environment was not built within runtime_env.config.setup_timeout_seconds ({} s)",
+        ToSeconds(*installing_for_));
+  } else if (timed_out_) {
     summary = fmt::format("The {} within {}, and was killed",
                           importing ? "import did not finish" : "process was not ready",
                           StartupTimeout(wanted_));
     if (!report_.unready.empty()) summary += ": " + report_.unready;
   } else if (!traceback_.empty()) {
-    report_.failure = FailureText(FailedStart(job_), traceback_);
+    report_.failure = FailureText(
+        installing_for_ ? "The environment could not be built:" : FailedStart(job_), traceback_);
     return;
+  } else if (installing_for_) {
+    summary += " while its environment was being built";
   } else if (!report_.was_ready) {
     summary += importing ? " during the import" : " before it was ready";
   }
@@ -186,7 +205,7 @@ void Lifecycle::KillBy(Time deadline) {
 }
 
 void Lifecycle::AdvanceStart(Time now) {
-  if (now < launched_at_ + wanted_.tuning.startup_timeout) return;
+  if (now < StartDeadline()) return;
   finishing_ = timed_out_ = true;
   KillBy(now);
 }
@@ -240,6 +259,10 @@ void Lifecycle::CountFailedCheck(std::string_view error) {
   if (++failed_checks_ < kFailedChecksInARow) return;
   report_.phase = Phase::kUnhealthy;
   report_.failure = FailureText("Three health checks in a row failed. The last:", error);
+}
+
+Time Lifecycle::StartDeadline() const {
+  return launched_at_ + installing_for_.value_or(wanted_.tuning.startup_timeout);
 }
 
 // When the running check times out, or else when the next one begins.

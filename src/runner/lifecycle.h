@@ -15,6 +15,11 @@ namespace muster::runner {
 
 // What the shell sees of the process.
 namespace event {
+// Until its packages are installed, tells what is being done about them.
+struct Installing {
+  std::string progress;
+};
+struct Installed {};
 struct Ready {};
 struct Configured {};
 struct Described {
@@ -40,8 +45,9 @@ struct Ended {
   std::string last_output;
 };
 }  // namespace event
-using Event = std::variant<event::Ready, event::Configured, event::Described, event::Failed,
-                           event::Health, event::Answered, event::LaunchFailed, event::Ended>;
+using Event = std::variant<event::Installing, event::Installed, event::Ready, event::Configured,
+                           event::Described, event::Failed, event::Health, event::Answered,
+                           event::LaunchFailed, event::Ended>;
 
 namespace action {
 struct Launch {
@@ -79,6 +85,7 @@ class Lifecycle {
     std::optional<Time> deadline;  // Absent once it has timed out.
   };
 
+  void OnInstalled(Time now);
   void OnReady(Time now);
   void OnConfigured(const std::optional<std::string>& error);
   void OnFailed(const std::string& error, Time now);
@@ -95,6 +102,7 @@ class Lifecycle {
   [[nodiscard]] bool Serving() const;
   [[nodiscard]] bool Configuring() const;
   [[nodiscard]] bool ChecksPause() const;
+  [[nodiscard]] Time StartDeadline() const;
   [[nodiscard]] Time NextCheck() const;
 
   protocol::Report report_;
@@ -103,7 +111,8 @@ class Lifecycle {
   protocol::Job job_ = protocol::Job::kServe;
   bool is_command_ = false;
 
-  Time launched_at_;
+  Time launched_at_;                        // Or when its packages were installed.
+  std::optional<Duration> installing_for_;  // Until they are, how long that may take.
   protocol::Settings launched_with_;
 
   // The start is decided, for good or ill, and only the end of the tree is awaited.

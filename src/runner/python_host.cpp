@@ -37,6 +37,7 @@ json FirstMessage(const protocol::Layout& layout, const protocol::Orders& orders
   const json code_message = {
       {"import_path", code.import_path},
       {"args", code.args},
+      {"grpc_servicers", code.grpc_servicers},
       {"pickle_file", code.pickle.empty() ? "" : (layout.Code() / code.pickle).string()}};
   if (orders.job == protocol::Job::kImport) return {{"type", "import"}, {"code", code_message}};
   if (orders.job == protocol::Job::kDecide) return {{"type", "decide"}, {"code", code_message}};
@@ -58,6 +59,8 @@ std::optional<Event> DecodeEvent(std::string_view line) {
       return event::Failed{"The muster package is newer than this Muster: install the same one."};
     }
     const std::string type = message.at("type");
+    if (type == "installing") return event::Installing{message.at("progress")};
+    if (type == "installed") return event::Installed{};
     if (type == "ready") return event::Ready{};
     if (type == "configured") return event::Configured{};
     if (type == "described") return event::Described{message.at("description")};
@@ -118,7 +121,41 @@ class PythonHost final : public Workload {
   net::Callback done_;
 };
 
+// Hears the installer, and then passes all on to the workload of the command that it turns into.
+class InstalledCommand final : public Workload {
+ public:
+  InstalledCommand(net::Loop& loop, Fd socket, Observer observer, Start start)
+      : start_(std::move(start)),
+        installer_(loop, std::move(socket),
+                   [this, observer = std::move(observer)](const Event& event) {
+                     if (std::holds_alternative<event::Installed>(event) && start_) {
+                       command_ = std::exchange(start_, nullptr)();
+                     }
+                     observer(event);
+                   }) {}
+
+  void Configure(const action::Configure& configure) override { command_->Configure(configure); }
+  void CheckHealth() override { command_->CheckHealth(); }
+
+  void Finish(net::Callback done) override {
+    start_ = nullptr;
+    installer_.Finish(
+        [this, done = std::move(done)] { command_ ? command_->Finish(done) : done(); });
+  }
+
+ private:
+  Start start_;
+  PythonHost installer_;
+  std::unique_ptr<Workload> command_;
+};
+
 }  // namespace
+
+std::unique_ptr<Workload> AwaitInstaller(net::Loop& loop, Fd socket, Workload::Observer observer,
+                                         Workload::Start start) {
+  return std::make_unique<InstalledCommand>(loop, std::move(socket), std::move(observer),
+                                            std::move(start));
+}
 
 std::unique_ptr<Workload> TalkToPythonHost(net::Loop& loop, Fd socket,
                                            const protocol::Layout& layout,

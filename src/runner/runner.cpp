@@ -9,6 +9,7 @@
 #include "base/overloaded.h"
 #include "runner/environment.h"
 #include "runner/failure_text.h"
+#include "runner/python_setup.h"
 
 namespace muster::runner {
 namespace {
@@ -28,6 +29,7 @@ Program ProgramFor(const protocol::RunnerBootstrap& bootstrap, const protocol::L
   for (const std::string& argument : orders.launch.command) {
     program.arguments.push_back(ExpandArgument(argument, program.environment));
   }
+  SetUpPython(orders.launch, layout, program);
   return program;
 }
 
@@ -108,19 +110,23 @@ void Runner::Launch(const protocol::Orders& orders) {
   program.output = output.get();
   const auto observer = [this](const Event& event) { Observe(event); };
 
-  if (orders.launch.command.empty()) {
-    auto [ours, theirs] = net::SocketPair();
-    ::fcntl(theirs.get(), F_SETFL, 0);
-    program.control = theirs.get();
-    tree_.Start(program);
-    workload_ = TalkToPythonHost(loop_, std::move(ours), layout_, orders, observer);
-  } else {
-    tree_.Start(program);
+  const bool is_command = !orders.launch.command.empty();
+  const auto watch_command = [this, orders, observer] {
     const bool follower = orders.identity.gang && !orders.identity.gang->takes_requests;
-    workload_ = follower
-                    ? TrustCommand(loop_, observer)
+    return follower ? TrustCommand(loop_, observer)
                     : ProbeCommand(loop_, {bootstrap_.host, bootstrap_.port}, orders, observer);
+  };
+  if (is_command && !orders.launch.code.setup.packages) {
+    tree_.Start(program);
+    workload_ = watch_command();
+    return;
   }
+  auto [ours, theirs] = net::SocketPair();
+  ::fcntl(theirs.get(), F_SETFL, 0);
+  program.control = theirs.get();
+  tree_.Start(program);
+  workload_ = is_command ? AwaitInstaller(loop_, std::move(ours), observer, watch_command)
+                         : TalkToPythonHost(loop_, std::move(ours), layout_, orders, observer);
 }
 
 void Runner::OnPrinted(std::string_view bytes) {

@@ -15,6 +15,7 @@ namespace muster::runner {
 class Workload {
  public:
   using Observer = std::function<void(const Event&)>;
+  using Start = std::function<std::unique_ptr<Workload>()>;
 
   virtual ~Workload() = default;
 
@@ -31,6 +32,10 @@ std::unique_ptr<Workload> TalkToPythonHost(net::Loop& loop, Fd socket,
                                            const protocol::Layout& layout,
                                            const protocol::Orders& orders,
                                            Workload::Observer observer);
+
+// For a command with packages. Calls `start` once the installer says that they are there.
+std::unique_ptr<Workload> AwaitInstaller(net::Loop& loop, Fd socket, Workload::Observer observer,
+                                         Workload::Start start);
 
 // Probes until the server first passes, and from then on when asked.
 std::unique_ptr<Workload> ProbeCommand(net::Loop& loop, net::Address address,

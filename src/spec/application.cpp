@@ -129,6 +129,7 @@ void ReadApplication(const Field& field, AppConfig& app) {
       {"import_path", With(ReadImportPath, app.import_path)},
       {"args", With(ReadArgs, app.args)},
       {"runtime_env", With(ReadAppEnvironment, app)},
+      {"ray_alias", Boolean(app.ray_alias)},
       {"deployments", With(ReadOverrides, app.deployments)},
       {"logging_config", InnerLogging(app.logging_config)},
       {"external_scaler_enabled", Boolean(app.external_scaler_enabled)},
@@ -137,6 +138,8 @@ void ReadApplication(const Field& field, AppConfig& app) {
       Misplaced("port", "under the top-level 'http_options'"),
       Misplaced("env_vars", "under 'runtime_env'"),
       Misplaced("working_dir", "under 'runtime_env'"),
+      Misplaced("pip", "under 'runtime_env'"),
+      Misplaced("py_modules", "under 'runtime_env'"),
       Misplaced("command", "to an entry of 'deployments'"),
       Misplaced("num_replicas", "to an entry of 'deployments'"),
   });
@@ -149,6 +152,15 @@ void ReadApplication(const Field& field, AppConfig& app) {
   }
   if (app.external_scaler_enabled) RefuseAutoscaling(field);
   app.submitted = ToJsonText(field.value());
+}
+
+void InheritRayAlias(const Field& config, std::vector<AppConfig>& apps) {
+  const Value* alias = config.value().Find("ray_alias");
+  if (alias == nullptr || alias->json != "true" || apps.empty()) return;
+  const std::vector<Value>& entries = config.value().Find("applications")->children;
+  for (std::size_t i = 0; i < apps.size(); ++i) {
+    if (entries.at(i).Find("ray_alias") == nullptr) apps[i].ray_alias = true;
+  }
 }
 
 Checked<AppConfig> ParseImperativeApp(std::string_view text) {

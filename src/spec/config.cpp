@@ -1,8 +1,11 @@
 // The top level of a config file.
 
+#include "spec/config.h"
+
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include <fmt/core.h>
@@ -55,6 +58,7 @@ void ReadConfig(const Field& field, const Key& service, ServeConfig& config) {
       {"http_options", With(ReadHttpOptions, config.http)},
       {"grpc_options", With(ReadGrpcOptions, config.http.grpc)},
       {"logging_config", TopLevelLogging(logging, config.http.access_log)},
+      {"ray_alias", [](const Field& flag) { std::ignore = flag.AsBoolean(); }},
       {"proxy_location", ReadProxyLocation},
       {"target_capacity",
        [&](const Field& percent) { config.target_capacity = percent.AsNumber(0, 100); }},
@@ -78,6 +82,7 @@ void ReadConfig(const Field& field, const Key& service, ServeConfig& config) {
   for (AppConfig& app : config.applications) {
     if (!app.logging_config) app.logging_config = logging;
   }
+  InheritRayAlias(field, config.applications);
 }
 
 JsonText BesideApplications(Value config) {
@@ -112,8 +117,7 @@ Checked<ServeConfig> ParseConfig(std::string_view text, std::string_view source)
   return ParseConfigFor(Host::kMachine, text, source);
 }
 
-Checked<ServeConfig> ParseConfigFor(Host host, std::string_view text, std::string_view source) {
-  Findings findings(source);
+ServeConfig ReadServeConfig(Host host, std::string_view text, Findings& findings) {
   ServeConfig config;
   auto documents = ReadDocuments(text, findings);
   if (documents && std::ranges::any_of(*documents, IsKubernetesObject)) {
@@ -122,6 +126,12 @@ Checked<ServeConfig> ParseConfigFor(Host host, std::string_view text, std::strin
   } else if (auto document = OnlyDocument(std::move(documents), findings)) {
     ReadPlainConfig(host, *document, findings, config);
   }
+  return config;
+}
+
+Checked<ServeConfig> ParseConfigFor(Host host, std::string_view text, std::string_view source) {
+  Findings findings(source);
+  ServeConfig config = ReadServeConfig(host, text, findings);
   return findings.Conclude(std::move(config));
 }
 

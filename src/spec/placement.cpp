@@ -103,7 +103,7 @@ std::vector<Key> ActorOptionKeys(Launch& launch) {
       {"num_gpus", Amount(launch.resources, "GPU")},
       {"memory", Amount(launch.resources, "memory")},
       {"resources", With(ReadCustomResources, launch.resources)},
-      {"runtime_env", With(ReadDeploymentEnvironment, launch.env_vars)},
+      {"runtime_env", With(ReadDeploymentEnvironment, launch)},
       {"object_store_memory", NoEffect("Muster has no object store")},
       {"accelerator_type", With(ReadLabelValue, launch.placement.accelerator_type)},
       {"label_selector", With(ReadSelector, launch.placement.label_selector)},

@@ -62,7 +62,8 @@ Checked<Description> Describe(const Submission& submission, std::string_view des
 }
 
 // Lays the file's options over the code's, and checks the result.
-Checked<Deployment> Settle(Declared declared, const AppConfig& app) {
+Checked<Deployment> Settle(Declared declared, const Submission& submission) {
+  const AppConfig& app = submission.config;
   const auto entry = std::ranges::find(app.deployments, declared.name, &DeploymentOverride::name);
   const DeploymentOverride from_file =
       entry == app.deployments.end() ? DeploymentOverride{} : *entry;
@@ -73,8 +74,9 @@ Checked<Deployment> Settle(Declared declared, const AppConfig& app) {
   // The file and the code have each had their own warnings.
   std::vector<std::string> warnings = findings.Warnings();
 
-  Deployment deployment;
+  Deployment deployment{.launch = {.code = CodeToOverlay(submission)}};
   ReadDeployment(options, Source::kAll, deployment);
+  SettleModules(options, submission, deployment.launch.code);
   deployment.launch.deployment = declared.name;
   if (!deployment.tuning.logging_config) deployment.tuning.logging_config = app.logging_config;
   if (app.external_scaler_enabled && deployment.policy.autoscaling) options.Error(kScaledTwice);
@@ -134,11 +136,10 @@ Checked<Release> Resolve(const Submission& submission, std::string_view descript
   ReportStrayOverrides(app, *described, errors);
   Release release{.docs_path = described->docs_path};
   for (Declared& declared : described->deployments) {
-    Checked<Deployment> settled = Settle(std::move(declared), app);
+    Checked<Deployment> settled = Settle(std::move(declared), submission);
     std::ranges::move(settled.errors, std::back_inserter(errors));
     std::ranges::move(settled.warnings, std::back_inserter(warnings));
     if (!settled.value) continue;
-    settled.value->launch.code = submission.code;
     release.deployments.push_back(std::move(*settled.value));
   }
   if (!errors.empty()) return {.errors = errors, .warnings = warnings};

@@ -14,6 +14,9 @@ namespace muster::spec {
 // One entry of `applications`.
 void ReadApplication(const Field& field, AppConfig& app);
 
+// The top-level `ray_alias`, for the applications that do not set their own.
+void InheritRayAlias(const Field& config, std::vector<AppConfig>& apps);
+
 // Where a deployment's options come from, which tells what a missing key means.
 enum class Source : std::uint8_t {
   kOverride,  // A file's entry for a Python deployment. The code may set what it leaves out.
@@ -68,7 +71,13 @@ void RefuseCommandKeys(const Field& deployment);
 
 // `runtime_env`, of an application and of a deployment.
 void ReadAppEnvironment(const Field& field, AppConfig& app);
-void ReadDeploymentEnvironment(const Field& field, EnvVars& env_vars);
+void ReadDeploymentEnvironment(const Field& field, Launch& launch);
+std::vector<Key> PythonSetupKeys(PythonSetup& setup);
+
+// A deployment's `runtime_env` is read over the first. The second then turns its `py_modules`
+// into their digests.
+Code CodeToOverlay(const Submission& submission);
+void SettleModules(const Field& options, const Submission& submission, Code& code);
 
 // 'module:attribute' or 'module.attribute'.
 void ReadImportPath(const Field& field, std::string& path);

@@ -119,7 +119,9 @@ ServiceRecord WithConfig(ServiceRecord record, const ConfigChange& change, Time 
   const AppsByName before = ByName(record.intent.apps);
 
   AppsByName after = before;
-  std::erase_if(after, [](const auto& entry) { return entry.second.declarative; });
+  if (!change.partial) {
+    std::erase_if(after, [](const auto& entry) { return entry.second.declarative; });
+  }
   for (const Intake& app : change.apps) after.erase(app.config.name);
   for (const Intake& app : change.apps) {
     RequireFreePrefix(app.config, after);
@@ -127,11 +129,13 @@ ServiceRecord WithConfig(ServiceRecord record, const ConfigChange& change, Time 
   }
   Intent intent = record.intent;
   intent.apps = InOrder(after);
-  TakeSettings(change, intent);
+  if (!change.partial) TakeSettings(change, intent);
 
   ClusterRecord* active = record.fleet.Find(Role::kActive);
   if (active != nullptr && change.nothing_runs) active->config = change.cluster;
-  Deploy(record, std::move(intent), change.restart ? "deploy --restart" : "deploy", now);
+  std::string cause = fmt::format("deploy{}{}", change.partial ? " --only" : "",
+                                  change.restart ? " --restart" : "");
+  Deploy(record, std::move(intent), std::move(cause), now);
   return record;
 }
 
@@ -197,14 +201,15 @@ ServiceRecord Forgotten(ServiceRecord record) {
 std::set<std::string> CodeNamedBy(const ServiceRecord& record) {
   std::set<std::string> digests;
   const auto add = [&](const std::vector<Submission>& apps) {
-    for (const Submission& app : apps) digests.insert({app.code.working_dir, app.code.pickle});
+    for (const Submission& app : apps) {
+      for (std::string& digest : spec::DigestsOf(app.code)) digests.insert(std::move(digest));
+    }
   };
   add(record.intent.apps);
   for (const Revision& revision : record.history) add(revision.intent.apps);
   for (const ClusterRecord& cluster : record.fleet.clusters) {
     if (cluster.kept) add(cluster.kept->apps);
   }
-  digests.erase("");
   return digests;
 }
 

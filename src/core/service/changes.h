@@ -28,6 +28,7 @@ struct ConfigChange {
   spec::ClusterConfig cluster;
   spec::JsonText submitted = "{}";
   bool restart = false;       // Replace the replicas even if nothing changed.
+  bool partial = false;       // Only `apps` and `restart` are read, and nothing is deleted.
   bool nothing_runs = false;  // As after a reboot: another cluster config then takes no upgrade.
 };
 

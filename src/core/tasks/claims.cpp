@@ -44,6 +44,7 @@ Worker& AddWorker(Turn& turn, const protocol::ReservationHeld& held, const Claim
                         .job = claim.job,
                         .resources = claim.needs.resources,
                         .env_vars = claim.needs.env_vars,
+                        .setup = claim.needs.setup,
                         .group = claim.berth ? claim.berth->group : "",
                         .pool = claim.asked.value().pool,
                         .seat = held.seats.at(0)},

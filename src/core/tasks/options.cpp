@@ -122,6 +122,10 @@ void ReadNeeds(const Field& field, const std::vector<Key>& own, Needs& needs) {
     tier.insert(tier.end(), required.begin(), required.end());
   needs.resources = std::move(launch.resources);
   needs.env_vars = std::move(launch.env_vars);
+  needs.setup = std::move(launch.code.setup);
+  if (!launch.code.py_modules.empty()) {
+    field.Error("cannot have 'py_modules' of their own; give them to ray.init or the application");
+  }
 }
 
 void ReadNumReturns(const Field& field, int& count) {

@@ -41,9 +41,10 @@ struct Needs {
   bool spread = false;
   spec::RetryPlacement retry_placement = spec::RetryPlacement::kOtherNode;
   spec::EnvVars env_vars;
+  spec::PythonSetup setup;
 };
 MUSTER_FIELDS(Needs, resources, cpu_node, tiers, preferred, affinity, inside, spread,
-              retry_placement, env_vars)
+              retry_placement, env_vars, setup)
 
 struct TaskOptions {
   Needs needs;

@@ -26,6 +26,13 @@ protocol::WorkerBrief BriefOf(const State& state, const WorkerRecord& worker,
   return brief;
 }
 
+void Overlay(const spec::PythonSetup& own, spec::PythonSetup& setup) {
+  if (!own.executable.empty()) setup.executable = own.executable;
+  if (!own.packages) return;
+  setup.packages = own.packages;
+  setup.timeout = own.timeout;
+}
+
 }  // namespace
 
 protocol::Orders OrdersFor(const State& state, const WorkerRecord& worker) {
@@ -45,6 +52,7 @@ protocol::Orders OrdersFor(const State& state, const WorkerRecord& worker) {
                             .env_vars = job.env_vars},
                    .env_vars = worker.env_vars,
                    .resources = worker.resources};
+  Overlay(worker.setup, orders.launch.code.setup);
   orders.settings.tuning.startup_timeout = kTimeToListen;
   return orders;
 }

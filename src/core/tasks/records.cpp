@@ -43,7 +43,8 @@ Record DecodeRecord(std::string_view text) {
 }
 
 std::string PoolOf(const DriverId& job, const Needs& needs, const std::optional<Berth>& berth) {
-  return DigestOf(Dump(nlohmann::json::array({job, needs.resources, needs.env_vars, berth})));
+  return DigestOf(
+      Dump(nlohmann::json::array({job, needs.resources, needs.env_vars, needs.setup, berth})));
 }
 
 }  // namespace muster::tasks

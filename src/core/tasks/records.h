@@ -79,8 +79,9 @@ struct WorkerRecord {
   DriverId job;
   spec::Resources resources;
   spec::EnvVars env_vars;
-  GroupId group;     // Empty outside a placement group.
-  std::string pool;  // Empty if it will never be leased again.
+  spec::PythonSetup setup;  // Its own, laid over the job's.
+  GroupId group;            // Empty outside a placement group.
+  std::string pool;         // Empty if it will never be leased again.
   protocol::Seat seat;
   int pid = 0;  // Set once it listens, and before any driver hears of it.
 
@@ -91,8 +92,8 @@ struct WorkerRecord {
   bool constructed = false;  // Of an actor.
   std::optional<Fate> fate;  // Set before it is told to stop.
 };
-MUSTER_FIELDS(WorkerRecord, epoch, job, resources, env_vars, group, pool, seat, pid, holder, berth,
-              retry_placement, one_task, constructed, fate)
+MUSTER_FIELDS(WorkerRecord, epoch, job, resources, env_vars, setup, group, pool, seat, pid, holder,
+              berth, retry_placement, one_task, constructed, fate)
 
 // Kept until the driver has released the lease.
 struct EndedLeaseRecord {

@@ -152,8 +152,7 @@ TEST(ConfigTest, RefusesWhatMusterLacksByName) {
     ExpectOneError(WithDeployment(line), 5, std::string(feature) + lacks);
   }
   for (const auto [line, feature] : std::initializer_list<Case>{
-           {"runtime_env: {pip: [torch]}", "installing packages"},
-           {"runtime_env: {conda: base}", "a conda environment"},
+           {"runtime_env: {conda: base}", "('py_executable' can name its python)"},
            {"runtime_env: {working_dir: 's3://bucket/code'}", "'s3' (only https and file work)"},
            {"runtime_env: {working_dir: 'http://host/code.zip'}",
             "'http' (only https and file work)"},
