@@ -59,7 +59,9 @@ std::vector<api::LogInfo> ListLogs(const Client& client, const LogsArguments& ar
 
 std::string LabelOf(const api::LogInfo& log) {
   if (log.kind == "worker") return fmt::format("[{}] ", log.replica_id);
-  if (log.kind == "import") return fmt::format("[{} import {}] ", log.app, log.replica_id);
+  if (log.kind == "import" || log.kind == "policy") {
+    return fmt::format("[{} {} {}] ", log.app, log.kind, log.replica_id);
+  }
   return fmt::format("[{}/{} rank {} {}] ", log.app, log.deployment, log.rank, log.replica_id);
 }
 

@@ -76,9 +76,13 @@ json Topology(const protocol::AppStatus& app) {
   json nodes;
   for (const auto& deployment : app.deployments) {
     const std::string& name = deployment.target.launch.deployment;
+    json callees = json::array();
+    for (const std::string& callee : deployment.target.launch.callees) {
+      callees.push_back({{"name", callee}, {"app_name", app_name}});
+    }
     nodes[name] = {{"name", name},
                    {"app_name", app_name},
-                   {"outbound_deployments", json::array()},
+                   {"outbound_deployments", std::move(callees)},
                    {"is_ingress", name == ingress}};
   }
   return {{"app_name", app_name}, {"nodes", std::move(nodes)}, {"ingress_deployment", ingress}};
