@@ -34,6 +34,7 @@ def go_silent(connection):
     program = ctypes.create_string_buffer(struct.pack("HBBI", bpf_return, 0, 0, 0))
     header = struct.pack("HP", 1, ctypes.addressof(program))
     connection.setsockopt(socket.SOL_SOCKET, so_attach_filter, header)
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 0)
 
 
 def speak_again(connection):

@@ -13,6 +13,7 @@ from muster._tasks.door import Door, read_key
 from muster.exceptions import RaySystemError
 from muster.serve._client import Client, _parse_address
 from muster.serve._local import _LocalMuster
+from muster.serve._options import as_mappings
 from muster.serve.config import HTTPOptions
 from muster.serve.exceptions import RayServeException
 
@@ -89,7 +90,7 @@ class Service(Client):
         self._json("DELETE", f"{_NODES}/{quote(name, safe='')}")
 
     def _start(self, http: HTTPOptions) -> None:
-        self._private = _LocalMuster(self.port, http)
+        self._private = _LocalMuster(self.port, as_mappings({"http_options": http}))
         atexit.register(self.stop)
         try:
             self._private.wait_until_up(self)
