@@ -53,6 +53,7 @@ struct Reply {
   std::string body;
   std::string reason;   // Of a failure, the server's word: "AlreadyExists", "Conflict".
   std::string message;  // Of a failure, the server's sentence, or why no reply came.
+  Duration retry_after{};
 
   [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
   [[nodiscard]] bool missing() const { return status == 404; }

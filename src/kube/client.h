@@ -23,6 +23,12 @@ namespace muster::kube {
 // A call under way. Dropping its last copy cancels the callbacks, but perhaps not the effect.
 using Pending = std::shared_ptr<void>;
 
+struct ReplyHandlers {
+  net::Callback on_open;  // The server has agreed. This and on_line are only for a stream.
+  std::function<void(std::string_view)> on_line;
+  std::function<void(const Reply&)> on_done;
+};
+
 class Client {
  public:
   // Calls past this many wait their turn, in order. Streams do not count.
@@ -37,8 +43,7 @@ class Client {
   [[nodiscard]] Pending Call(Request request, std::function<void(const Reply&)> on_done);
 
   // Passes on each line of a good reply as it comes. Is not tried again.
-  [[nodiscard]] Pending Stream(Request request, std::function<void(std::string_view)> on_line,
-                               std::function<void(const Reply&)> on_done);
+  [[nodiscard]] Pending Stream(const Request& request, ReplyHandlers handlers);
 
   // These block, and do not run the loop. Any thread may use them, and they take turns.
   Reply Call(Request request);

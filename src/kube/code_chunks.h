@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kube/chunks.h"
 #include "kube/client.h"
 #include "kube/names.h"
 
@@ -14,15 +15,12 @@ namespace muster::kube {
 
 inline constexpr std::size_t kMaxCodeBytes = std::size_t{32} << 20;
 
-// The one key of a chunk's ConfigMap.
-inline constexpr const char* kChunkKey = "chunk";
-
 // Calls block, and throw Error. The client must outlive it.
 class CodeChunks {
  public:
   CodeChunks(Client& client, std::string service);
 
-  // Writes only what is missing. Refuses more than kMaxCodeBytes.
+  // Writes nothing if it is there. Refuses more than kMaxCodeBytes.
   void Put(const std::string& digest, std::string_view packed, const Owner& owner);
 
   // The ConfigMaps that hold it, in order. Empty unless all of them are there.

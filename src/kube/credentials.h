@@ -11,7 +11,7 @@ struct Credentials {
   int port = 443;
   std::string authority;  // PEM certificates, one of which must have signed the server's.
   std::string space;      // The namespace that we work in.
-  // Read again each minute and after a refusal, since the kubelet replaces it. May be empty.
+  // Read for each request, since the kubelet replaces it. May be empty.
   std::filesystem::path token_file;
   std::string certificate;  // PEM. With `key`, an alternative to the token.
   std::string key;

@@ -10,7 +10,7 @@
 namespace muster::kube {
 
 // An operator is told these, beside the variables of protocol/pod.h.
-inline constexpr const char* kServiceVariable = "MUSTER_SERVICE";
+inline constexpr const char* kServiceVariable = "MUSTER_SERVICE_NAME";
 inline constexpr const char* kImageVariable = "MUSTER_IMAGE";
 // And finds the control API's token in this file.
 inline constexpr const char* kTokenFolder = "/var/run/muster/token";
@@ -30,6 +30,9 @@ struct OwnPod {
   std::string memory = "32Mi";
   Duration grace = std::chrono::seconds(30);
 };
+
+// For a container's `env` or `args`, where Kubernetes would expand $(NAME).
+[[nodiscard]] std::string Unexpanded(std::string_view text);
 
 // A Pod template with one container, "muster", which meets the `restricted` Pod Security Standard.
 // Only pod::kTools and /tmp can be written. The Pod leaves a dead node within seconds.
