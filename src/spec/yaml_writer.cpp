@@ -11,11 +11,13 @@
 namespace muster::spec {
 namespace {
 
-// PyYAML also gives a meaning to "=", dates and base-60 numbers.
+// PyYAML also gives a meaning to "=", dates and base-60 numbers, and kubectl to "y", "n", 0o17
+// and 1e3.
 bool NeedsQuotes(std::string_view text) {
   return PlainScalar(text).kind != Kind::kString || text == "<<" || text == "=" ||
-         (text.find_first_of("+-0123456789") == 0 &&
-          text.find_first_of(":-", 1) != std::string_view::npos);
+         (text.size() == 1 && text.find_first_of("yYnN") == 0) || text.starts_with("0o") ||
+         (text.find_first_of("+-.0123456789") == 0 &&
+          (text.find_first_of(":-", 1) != std::string_view::npos || ParseNumber(text)));
 }
 
 yaml_scalar_style_t StyleOf(std::string_view text) {
@@ -65,7 +67,8 @@ class YamlWriter {
     } else if (value.kind == Kind::kString) {
       Scalar(value.text, StyleOf(value.text));
     } else {
-      Scalar(ToJsonText(value), YAML_PLAIN_SCALAR_STYLE);
+      const JsonText json = ToJsonText(value);
+      Scalar(json.empty() ? value.text : json, YAML_PLAIN_SCALAR_STYLE);
     }
   }
 
@@ -95,7 +98,9 @@ std::string ToYaml(std::string_view json) {
   } catch (const Unreadable& fault) {
     throw Error(fault.what());
   }
-  return YamlWriter().Document(builder.Finish().front());
+  return ToYaml(builder.Finish().front());
 }
+
+std::string ToYaml(const Value& document) { return YamlWriter().Document(document); }
 
 }  // namespace muster::spec
