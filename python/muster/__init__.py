@@ -41,23 +41,32 @@ _HOMES = {
     "runtime_context": "get_runtime_context",
 }
 
-_SUBMODULES = "actor cluster_utils exceptions remote_function runtime_context util"
+# The release of Ray whose API this follows, for code that asks. `muster --version` has our own.
+__version__ = "2.54.0"
 
-_LACKING = """ActorClassID ActorID ClientBuilder DynamicObjectRefGenerator FunctionID JobID Language
-    LoggingConfig NodeID ObjectID ObjectRefGenerator PlacementGroupID TaskID UniqueID WorkerID air
-    autoscaler client cpp_function dag data experimental internal java_actor_class java_function
-    job_config job_submission rllib runtime_env timeline train tune widgets workflow"""
+
+class _LastFinder:
+    """Is asked for a module once nothing else has found it."""
+
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        # `importlib.util.find_spec` asks too, and must only hear that there is none.
+        if sys.modules.get(name.partition(".")[0]) is not sys.modules[__name__] or (
+            sys._getframe(2).f_code.co_name != "_find_and_load_unlocked"
+        ):
+            return
+        from muster._refusal import UnsupportedImportError, explain
+
+        raise UnsupportedImportError(explain(name), name=name)
+
 
 if not TYPE_CHECKING:
+    sys.meta_path.append(_LastFinder)
 
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
-        if name in _SUBMODULES.split():
-            return import_module(f"muster.{name}")
         for home, names in _HOMES.items():
             if name in names.split():
                 return globals().setdefault(name, getattr(import_module(f"muster.{home}"), name))
-        if name in _LACKING.split():
-            raise import_module("muster._refusal").refusal(f"Muster does not support ray.{name}")
-        raise AttributeError(f"module 'muster' has no attribute {name!r}")
+        return import_module("muster._refusal").submodule_or_refusal(__name__, name)

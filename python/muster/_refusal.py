@@ -1,32 +1,48 @@
 """The errors for names and features that Ray has and Muster lacks."""
 
+import importlib.util
 import opcode
 import sys
 from collections.abc import Callable
+
+from muster._nearest import nearest_way
+
+
+class UnsupportedNameError(AttributeError, NotImplementedError):
+    """An AttributeError so that `hasattr` and its kin still work."""
+
+
+class UnsupportedImportError(ModuleNotFoundError):
+    """A ModuleNotFoundError so that optional imports still work."""
 
 
 def unsupported(feature: str) -> NotImplementedError:
     return NotImplementedError(f"Muster does not support {feature}")
 
 
-def refusal(message: str) -> Exception:
-    """What the module `__getattr__` that calls this should raise.
+def explain(name: str) -> str:
+    """`name` is dotted, and starts with `ray` or `muster`."""
+    rest = name.partition(".")[2]
+    return f"Muster does not support ray.{rest}. {nearest_way(rest)}"
 
-    `hasattr` and its kin need AttributeError, but `from module import name` drops that error's
-    text. So that statement, and nothing else, gets ImportError.
-    """
+
+def refuse_missing(module: str) -> Callable[[str], object]:
+    """Makes the `__getattr__` of a public module."""
+    return lambda name: submodule_or_refusal(module, name)
+
+
+def submodule_or_refusal(module: str, name: str) -> object:
+    """Requires: the caller is the `__getattr__` of `module`."""
+    if name.startswith("__"):
+        raise AttributeError(f"module {module!r} has no attribute {name!r}")
+    whole = f"{module}.{name}"
+    if whole in sys.modules:  # It is being imported.
+        return sys.modules[whole]
+    may_be_module = "__path__" in vars(sys.modules[module]) and name.isidentifier()
+    if may_be_module and not name.startswith("_") and importlib.util.find_spec(whole):
+        return importlib.import_module(whole)
+    # `from module import name` would drop the text of an AttributeError.
     asker = sys._getframe(1).f_back
     if asker and opcode.opname[asker.f_code.co_code[asker.f_lasti]] == "IMPORT_FROM":
-        return ImportError(message)
-    return AttributeError(message)
-
-
-def refuse_core_names(module: str, ray_names: str) -> Callable[[str], object]:
-    """Makes the `__getattr__` of a module that mirrors one of Ray Core's."""
-
-    def refuse(name: str) -> object:
-        if name in ray_names.split():
-            raise refusal(f"Muster does not support ray{module.removeprefix('muster')}.{name}")
-        raise AttributeError(f"module {module!r} has no attribute {name!r}")
-
-    return refuse
+        raise UnsupportedImportError(explain(whole), name=whole)
+    raise UnsupportedNameError(explain(whole))

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
-from muster._refusal import unsupported
+from muster._refusal import refuse_missing, unsupported
 from muster._tasks import process
 from muster._tasks.blueprint import ActorExit
 from muster._tasks.calls import pack_arguments
@@ -78,3 +78,7 @@ def exit_actor() -> NoReturn:
     if process.worker is None or not process.worker.brief["actor"]:
         raise TypeError("exit_actor was called outside an actor")
     raise ActorExit
+
+
+if not TYPE_CHECKING:
+    __getattr__ = refuse_missing(__name__)

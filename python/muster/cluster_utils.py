@@ -6,7 +6,7 @@ import dataclasses
 import itertools
 from typing import TYPE_CHECKING, Any
 
-from muster._refusal import refuse_core_names, unsupported
+from muster._refusal import refuse_missing, unsupported
 from muster._tasks import startup
 from muster._tasks.service import Service, node_resources
 from muster.serve.config import HTTPOptions
@@ -102,4 +102,4 @@ class Cluster:
 
 
 if not TYPE_CHECKING:
-    __getattr__ = refuse_core_names(__name__, "AutoscalingCluster")
+    __getattr__ = refuse_missing(__name__)

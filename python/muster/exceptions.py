@@ -6,7 +6,7 @@ import functools
 import os
 from typing import TYPE_CHECKING, Any
 
-from muster._refusal import refuse_core_names
+from muster._refusal import refuse_missing
 
 
 class RayError(Exception):
@@ -170,10 +170,4 @@ class OutOfMemoryError(RayError):
 
 
 if not TYPE_CHECKING:
-    __getattr__ = refuse_core_names(
-        __name__,
-        """ActorHandleNotFoundError AsyncioActorExit AuthenticationError CrossLanguageError
-        LocalRayletDiedError ObjectFetchTimedOutError ObjectFreedError OutOfDiskError
-        PendingCallsLimitExceeded RayChannelError RayChannelTimeoutError
-        ReferenceCountingAssertionError RpcError UserCodeException""",
-    )
+    __getattr__ = refuse_missing(__name__)

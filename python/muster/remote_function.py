@@ -6,9 +6,9 @@ import functools
 import hashlib
 import inspect
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from muster._refusal import unsupported
+from muster._refusal import refuse_missing, unsupported
 from muster._tasks import process
 from muster._tasks.calls import Call, Routine, Terms, pack_arguments
 from muster._tasks.options import (
@@ -103,3 +103,7 @@ class RemoteFunction:
             options.pop(key, None)
         pool = runtime.leasing.pool_for(to_json(options))
         return definition, inherited, pool, definition.routine_for(terms, checked["max_retries"])
+
+
+if not TYPE_CHECKING:
+    __getattr__ = refuse_missing(__name__)

@@ -2,8 +2,9 @@
 
 import json
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from muster._refusal import UnsupportedNameError, refuse_missing
 from muster._tasks import api, process
 from muster._tasks.handles import ActorHandle
 from muster._tasks.options import current_legacy
@@ -87,10 +88,10 @@ class RuntimeContext:
 
     @property
     def runtime_env(self) -> dict[str, Any]:
-        environment = dict(require_runtime().runtime_env)
-        if variables := json.loads(current_legacy() or "{}").get("env_vars"):
-            environment["env_vars"] = environment.get("env_vars", {}) | variables
-        return environment
+        job = require_runtime().runtime_env
+        own = json.loads(current_legacy() or "{}").get("runtime_env", {})
+        variables = job.get("env_vars", {}) | own.get("env_vars", {})
+        return {**job, **own, **({"env_vars": variables} if variables else {})}
 
     @property
     def current_actor(self) -> ActorHandle:
@@ -108,9 +109,16 @@ class RuntimeContext:
 
     def __getattr__(self, name: str) -> object:
         if name in _LACKING:
-            raise AttributeError(f"Muster does not support RuntimeContext.{name}")
+            raise UnsupportedNameError(
+                f"Muster does not support RuntimeContext.{name}. Its get_ methods, such as "
+                "get_node_id(), give each id as a string."
+            )
         raise AttributeError(f"RuntimeContext has no attribute {name!r}")
 
 
 def get_runtime_context() -> RuntimeContext:
     return RuntimeContext()
+
+
+if not TYPE_CHECKING:
+    __getattr__ = refuse_missing(__name__)

@@ -86,15 +86,22 @@ void Conclude(const Client& client, std::string_view what, const Release& releas
 }  // namespace
 
 void Deploy(const Client& client, const DeployArguments& arguments) {
-  const ConfigText text = ReadTarget(arguments.target);
+  TargetArguments target = arguments.target;
+  if (!target.name && !arguments.only.empty() && !NamesFile(target.target)) {
+    target.name = arguments.only.front();
+  }
+  const ConfigText text = ReadTarget(target);
   // The reply repeats the warnings, and adds the service's own.
   const spec::ServeConfig config = LoadConfig(text, Warnings::kDrop).value;
   const api::DeployRequest request{.config = text.text,
                                    .source = text.source,
                                    .folder = fs::current_path(),
-                                   .restart = arguments.restart};
+                                   .restart = arguments.restart,
+                                   .ray_alias = target.ray_alias,
+                                   .only = arguments.only};
   Release release{.revision = Submit(client, "/deploy", api::Encode(request)).revision};
   for (const spec::AppConfig& app : config.applications) release.apps.insert(app.name);
+  if (!arguments.only.empty()) release.apps = {arguments.only.begin(), arguments.only.end()};
   Conclude(client, Count(release.apps.size(), "application"), release, arguments.wait);
 }
 

@@ -38,6 +38,8 @@ class CommandLine {
     app_.footer("`muster COMMAND --help` has each command's options, and examples.");
     AddRun();
     AddDeploy();
+    AddBuild();
+    AddCheck();
     AddRollback();
     AddReports();
     AddLogs();
@@ -56,7 +58,7 @@ class CommandLine {
                   fmt::format("{}\nRun with --help for the usage.", error.what()));
       return kUsageStatus;
     }
-    if (!app_.get_subcommands().empty()) return 0;
+    if (!app_.get_subcommands().empty()) return status_;
     PrintAside(app_.help());
     return kUsageStatus;
   }
@@ -75,6 +77,10 @@ class CommandLine {
 
   void AddJsonFlag(CLI::App& command) { command.add_flag("--json", json_, "Print JSON"); }
 
+  static CLI::Option* AddAliasFlag(CLI::App& command, bool& ray_alias) {
+    return command.add_flag("--ray-alias", ray_alias, "Let `import ray` yield Muster");
+  }
+
   static CLI::Option* AddTarget(CLI::App& command, TargetArguments& arguments) {
     CLI::Option* target =
         command
@@ -90,6 +96,15 @@ class CommandLine {
         .add_option("--working-dir", arguments.working_dir, "Run it from a snapshot of this folder")
         ->type_name("DIR")
         ->needs(target);
+    CLI::Option* file =
+        command.add_option("--runtime-env", arguments.runtime_env_file, "Its runtime_env, as YAML")
+            ->type_name("FILE")
+            ->needs(target);
+    command.add_option("--runtime-env-json", arguments.runtime_env, "The same, given here")
+        ->type_name("JSON")
+        ->needs(target)
+        ->excludes(file);
+    AddAliasFlag(command, arguments.ray_alias)->needs(target);
     return target;
   }
 
@@ -104,7 +119,9 @@ class CommandLine {
     CLI::App& run =
         *app_.add_subcommand("run", "Start Muster in the foreground; Ctrl-C stops it all");
     run.callback([this] { Run(run_); });
-    AddTarget(run, run_.target);
+    CLI::Option* target = AddTarget(run, run_.target);
+    run.add_flag("-r,--reload", run_.reload, "Deploy it again whenever its source changes")
+        ->needs(target);
     run.add_option("--state-dir", run_.state_dir, "Where state and logs go [~/.local/state/muster]")
         ->type_name("DIR");
     run.add_option("--nodes", run_.nodes, "Split the machine into these virtual nodes")
@@ -128,10 +145,45 @@ After a crash, the same command adopts what still runs.)");
     AddTarget(deploy, deploy_.target)->required();
     AddWait(deploy, deploy_.wait);
     deploy.add_flag("--restart", deploy_.restart, "Replace the replicas even if nothing changed");
-    deploy.footer(R"(Applications of earlier configs that this one leaves out are deleted.
+    deploy
+        .add_option("--only", deploy_.only, "Deploy this application, and leave all else as it is")
+        ->type_name("APP")
+        ->allow_extra_args(false);
+    deploy.footer(
+        R"(Without --only, applications of earlier configs that this one leaves out are deleted.
 Examples:
   muster deploy config.yaml --wait
+  muster deploy config.yaml --only chat
   muster deploy model:app --restart     # after editing model.py)");
+  }
+
+  void AddBuild() {
+    CLI::App& build = *app_.add_subcommand("build", "Print a config for applications in code");
+    build.callback([this] { Build(build_); });
+    build.add_option("IMPORT_PATH", build_.import_paths, "module:app")->type_name("")->required();
+    build.add_option("-d,--app-dir", build_.app_dir, "Import them from this folder [.]")
+        ->type_name("DIR")
+        ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+    build.add_option("-o,--output-path", build_.output, "Write it here")->type_name("FILE");
+    build.add_option("--grpc-servicer-functions", build_.grpc_servicers, "For its grpc_options")
+        ->type_name("IMPORT_PATH")
+        ->allow_extra_args(false);
+    AddAliasFlag(build, build_.ray_alias);
+    build.footer("Example:\n  muster build model:app -o config.yaml");
+  }
+
+  void AddCheck() {
+    CLI::App& check =
+        *app_.add_subcommand("check", "List the Ray names and keys that would not work");
+    check.callback([this] { status_ = Check(check_) ? 0 : 1; });
+    AddTarget(check, check_.target)
+        ->description("What deploy takes; or a folder, a .py file or an archive")
+        ->required();
+    check.add_flag("--kubernetes", check_.kubernetes, "Judge the config for Pods");
+    check.footer(R"(It reads the code, and runs and deploys nothing.
+Examples:
+  muster check rayservice.yaml --kubernetes
+  muster check https://example.com/app.zip)");
   }
 
   void AddRollback() {
@@ -213,12 +265,15 @@ Examples:
   }
 
   CLI::App app_{"Muster serves models.", "muster"};
+  int status_ = 0;
   std::string address_;
   bool json_ = false;
   std::string app_name_;
   std::optional<std::string> state_dir_;
   RunArguments run_;
   DeployArguments deploy_;
+  BuildArguments build_;
+  CheckArguments check_;
   RollbackArguments rollback_;
   std::optional<std::int64_t> revision_;
   LogsArguments logs_;

@@ -20,6 +20,7 @@ struct RunArguments {
   std::optional<int> control_port;
   std::optional<int> owner_pid;
   bool quiet = false;
+  bool reload = false;
 };
 void Run(const RunArguments& arguments);
 
@@ -31,9 +32,26 @@ struct WaitArguments {
 struct DeployArguments {
   TargetArguments target;
   bool restart = false;
+  std::vector<std::string> only;  // If any, no other application changes.
   WaitArguments wait;
 };
 void Deploy(const Client& client, const DeployArguments& arguments);
+
+struct BuildArguments {
+  std::vector<std::string> import_paths;
+  std::string app_dir = ".";
+  std::optional<std::string> output;
+  std::vector<std::string> grpc_servicers;
+  bool ray_alias = false;
+};
+void Build(const BuildArguments& arguments);
+
+struct CheckArguments {
+  TargetArguments target;  // It may also be a folder, a Python file or an archive.
+  bool kubernetes = false;
+};
+// Returns whether all of it would work.
+[[nodiscard]] bool Check(const CheckArguments& arguments);
 
 struct RollbackArguments {
   std::optional<std::int64_t> revision;

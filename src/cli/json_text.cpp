@@ -36,13 +36,14 @@ json ObjectOf(const std::vector<std::string>& values, std::string_view option) {
 
 }  // namespace
 
-std::string ImportPathConfig(const TargetArguments& arguments) {
+std::string ImportPathConfig(const TargetArguments& arguments, const spec::JsonText& runtime_env) {
   json app = {{"name", arguments.name.value_or("default")},
               {"route_prefix", arguments.route_prefix.value_or("/")},
               {"import_path", arguments.target}};
   for (const std::string& pair : arguments.builder_args) {
     AddPair(app["args"], pair, "an argument for the builder");
   }
+  if (runtime_env != "{}") app["runtime_env"] = FromJson<json>(runtime_env);
   if (arguments.working_dir) app["runtime_env"]["working_dir"] = *arguments.working_dir;
   return Dump({{"applications", json::array({app})}});
 }

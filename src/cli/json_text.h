@@ -10,7 +10,7 @@
 namespace muster::cli {
 
 // A config with the one application that `arguments` describe.
-std::string ImportPathConfig(const TargetArguments& arguments);
+std::string ImportPathConfig(const TargetArguments& arguments, const spec::JsonText& runtime_env);
 
 // Each of `resources` and `labels` is a JSON object, or KEY=VALUE pairs with commas between them.
 std::string NodeJson(const std::string& name, const std::vector<std::string>& resources,

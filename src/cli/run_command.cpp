@@ -4,7 +4,9 @@
 #include "cli/background_printer.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
+#include "cli/reloader.h"
 #include "operator/user_files.h"
+#include "spec/environment.h"
 
 namespace muster::cli {
 namespace {
@@ -57,6 +59,15 @@ void Run(const RunArguments& arguments) {
                               .owner_pid = arguments.owner_pid};
   if (!arguments.target.target.empty()) {
     options.target = LoadConfig(ReadTarget(arguments.target), Warnings::kPrint);
+  }
+  if (options.target && arguments.target.ray_alias) {
+    for (spec::AppConfig& app : options.target->value.applications) spec::AliasRay(app);
+    options.target->text += "\n--ray-alias";
+  }
+  std::optional<Reloader> reloader;
+  if (options.target && arguments.reload) {
+    reloader.emplace(arguments.target, options.target->value, options.state_dir);
+    options.on_listening = [&](int control_port) { reloader->Start(control_port); };
   }
   if (arguments.nodes) options.nodes = LoadNodes(*arguments.nodes);
   TerminalConsole console(arguments);

@@ -10,6 +10,7 @@
 #include "cli/json_text.h"
 #include "cli/terminal.h"
 #include "spec/parse.h"
+#include "spec/value.h"
 
 namespace muster::cli {
 namespace {
@@ -29,6 +30,27 @@ std::string ReadBounded(const std::string& path) {
   return text;
 }
 
+template <typename T>
+T ValueOrThrow(spec::Checked<T> checked) {
+  for (const std::string& warning : checked.warnings) PrintNotice(Severity::kWarning, warning);
+  if (!checked.value) throw Error(boost::join(checked.errors, "\nerror: "));
+  return std::move(*checked.value);
+}
+
+spec::JsonText RuntimeEnvOf(const TargetArguments& arguments) {
+  const auto& file = arguments.runtime_env_file;
+  if (!file && !arguments.runtime_env) return "{}";
+  spec::Findings findings(file.value_or("--runtime-env-json"));
+  const auto document =
+      spec::ReadDocument(file ? ReadBounded(*file) : *arguments.runtime_env, findings);
+  if (document && document->kind != spec::Kind::kMap) {
+    findings.Error(document->line, "a runtime_env must be a mapping");
+  }
+  return ValueOrThrow(findings.Conclude(document ? spec::ToJsonText(*document) : ""));
+}
+
+}  // namespace
+
 bool NamesFile(const std::string& target) {
   const fs::path extension = fs::path(target).extension();
   if (extension == ".yaml" || extension == ".yml" || extension == ".json") return true;
@@ -38,27 +60,18 @@ bool NamesFile(const std::string& target) {
   return !could_be_import_path || fs::is_regular_file(target, ignored);
 }
 
-template <typename T>
-T ValueOrThrow(spec::Checked<T> checked) {
-  for (const std::string& warning : checked.warnings) PrintNotice(Severity::kWarning, warning);
-  if (!checked.value) throw Error(boost::join(checked.errors, "\nerror: "));
-  return std::move(*checked.value);
-}
-
-}  // namespace
-
 ConfigText ReadTarget(const TargetArguments& arguments) {
   const std::string& target = arguments.target;
-  if (!NamesFile(target)) return {.text = ImportPathConfig(arguments)};
+  if (!NamesFile(target)) return {.text = ImportPathConfig(arguments, RuntimeEnvOf(arguments))};
   if (target.ends_with(".py") && fs::exists(target)) {
     throw Error(fmt::format("{} is not a config file. Name the application in it, as in {}:app",
                             target, fs::path(target).stem().string()));
   }
   if (!arguments.builder_args.empty() || arguments.name || arguments.route_prefix ||
-      arguments.working_dir) {
+      arguments.working_dir || arguments.runtime_env || arguments.runtime_env_file) {
     throw Error(fmt::format(
-        "KEY=VALUE, --name, --route-prefix and --working-dir go with an import path such as "
-        "module:app, but {} names a config file",
+        "KEY=VALUE, --name, --route-prefix, --working-dir and --runtime-env go with an import "
+        "path such as module:app, but {} names a config file",
         target));
   }
   return {.text = ReadBounded(target), .source = target};

@@ -12,17 +12,23 @@ namespace muster::cli {
 
 struct TargetArguments {
   std::string target;  // A config file, or an import path.
+  bool ray_alias = false;
   // The rest are only for an import path.
   std::vector<std::string> builder_args;  // KEY=VALUE.
   std::optional<std::string> name;
   std::optional<std::string> route_prefix;
   std::optional<std::string> working_dir;
+  std::optional<std::string> runtime_env;       // YAML or JSON.
+  std::optional<std::string> runtime_env_file;  // In its place.
 };
 
 struct ConfigText {
   std::string text;
   std::string source;  // The file's name. Empty for an import path, whose config is made up here.
 };
+
+// Whether it is a config file rather than an import path.
+bool NamesFile(const std::string& target);
 
 ConfigText ReadTarget(const TargetArguments& arguments);
 

@@ -8,6 +8,7 @@
 #include "operator/ray_options.h"
 #include "operator/url.h"
 #include "spec/address.h"
+#include "spec/environment.h"
 
 namespace muster::service {
 namespace {
@@ -58,15 +59,12 @@ json DeploymentDetails(const protocol::DeploymentStatus& deployment, const std::
 // Ray's clients check this against Ray's schema, which demands an import path and a URI.
 json DeployedAppConfig(const spec::Submission& submission) {
   if (!submission.declarative || submission.config.import_path.empty()) return nullptr;
-  json config = json::parse(submission.config.submitted);
-  const std::string& archive = submission.config.archive;
-  const std::string& source = archive.empty() ? submission.config.working_dir : archive;
-  if (!source.empty()) {
-    config["runtime_env"]["working_dir"] = source.starts_with('/')
-                                               ? "file://" + EncodeForUrl(source, "/")
-                                               : spec::WithoutSecrets(source);
-  }
-  return config;
+  spec::AppConfig config = submission.config;
+  spec::RespellSources(config, [](const std::string& source) {
+    return source.starts_with('/') ? "file://" + EncodeForUrl(source, "/")
+                                   : spec::WithoutSecrets(source);
+  });
+  return json::parse(config.submitted);
 }
 
 json Topology(const protocol::AppStatus& app) {

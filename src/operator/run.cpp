@@ -29,7 +29,9 @@ void Run(const RunOptions& options, Console& console) {
   net::Loop loop;
   std::optional<FolderLock> lock(LayoutOf(options.state_dir));
   Startup startup = StartUp(*lock, options, surroundings, loop.Now(), console);
-  lock->Announce(net::BoundAddress(startup.listeners.control.get()).port);
+  const int control_port = net::BoundAddress(startup.listeners.control.get()).port;
+  lock->Announce(control_port);
+  if (options.on_listening) options.on_listening(control_port);
 
   // Signals are queued from here on, so none can come between starting a process and watching it.
   std::optional<Operator> service;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,7 +26,8 @@ struct RunOptions {
   std::optional<std::string> host;
   std::optional<int> port;
   std::optional<int> control_port;
-  std::optional<int> owner_pid;  // Stops the service when that process ends.
+  std::optional<int> owner_pid;                        // Stops the service when that process ends.
+  std::function<void(int control_port)> on_listening;  // May be empty.
 };
 
 // Runs the service until it is stopped. Throws Error if it cannot start, if its first deployment

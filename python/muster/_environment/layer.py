@@ -64,7 +64,8 @@ def base_shown_to_uv(environment: Path) -> Iterator[None]:
 
     packages = _packages_of(environment)
     seen = set()
-    for each in distributions():
+    # The copies that Muster brings into a Pod are not the interpreter's.
+    for each in distributions(path=[entry for entry in sys.path if Path(entry).name != "_vendor"]):
         metadata = each.metadata
         name = re.sub(r"[-_.]+", "_", "".join(metadata.get_all("Name", []))).lower()
         if not name or name in seen or "Version" not in metadata:

@@ -40,7 +40,8 @@ def main() -> NoReturn:
 
 def _provide(packages: Packages) -> Path:
     limit = _cache_limit()
-    root = Path(os.environ["MUSTER_CACHE_DIR"], "environments")
+    # Pods of several users may share a node's cache.
+    root = Path(os.environ["MUSTER_CACHE_DIR"], f"environments-{os.getuid()}")
     entry = cache.Entry(root, [layer.describe_base(), packages.describe()])
     environment = entry.content / "venv"
     if entry.is_whole():

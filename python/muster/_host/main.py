@@ -1,6 +1,7 @@
 """Takes the runner's first message, does that job, and exits."""
 
 import io
+import os
 import sys
 from typing import NoReturn
 
@@ -16,6 +17,10 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # So that prints reach the log as they happen.
     _process.hosted = True
+    if os.environ.get("MUSTER_RAY_ALIAS"):
+        with app_folder.Hidden():
+            from muster import _alias
+        _alias.install()
     app_folder.put_on_path()
     channel = Channel()
     try:

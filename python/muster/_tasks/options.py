@@ -11,6 +11,9 @@ from muster._tasks.values import pack
 
 Options = dict[str, Any]
 
+# The keys of a runtime_env that shape the interpreter.
+SETUP_KEYS = ("pip", "uv", "py_executable", "config")
+
 _STRATEGY = "scheduling_strategy"
 
 # Python counts with these itself, whereas the controller would take 2.0 or "2" for 2.
@@ -39,7 +42,7 @@ def spell(given: Options, inherited: str) -> tuple[Options, str]:
         if not hasattr(options[key], "__index__") and options[key] not in _STREAMING:
             raise ValueError(f"{key} must be an int, not {options[key]!r}")
     parent: Options = json.loads(inherited) if inherited else {}
-    legacy = _spell_strategy(options, parent) | _merge_variables(options, parent)
+    legacy = _spell_strategy(options, parent) | _merge_environment(options, parent)
     return options, to_json(legacy) if legacy else ""
 
 
@@ -63,15 +66,21 @@ def _spell_strategy(options: Options, parent: Options) -> Options:
     return {}
 
 
-def _merge_variables(options: Options, parent: Options) -> Options:
-    environment = options.get("runtime_env", {})
-    if not isinstance(environment, dict) or not isinstance(environment.get("env_vars", {}), dict):
+def _merge_environment(options: Options, parent: Options) -> Options:
+    own = options.get("runtime_env", {})
+    if not isinstance(own, dict) or not isinstance(own.get("env_vars", {}), dict):
         return {}  # The controller says what is wrong.
-    variables = parent.get("env_vars", {}) | environment.get("env_vars", {})
-    if not variables:
+    job = process.runtime.runtime_env if process.runtime else {}
+    inherited = parent.get("runtime_env") or {key: job[key] for key in SETUP_KEYS if key in job}
+    if "pip" in own or "uv" in own:
+        inherited = {key: value for key, value in inherited.items() if key not in ("pip", "uv")}
+    merged = inherited | own
+    if variables := inherited.get("env_vars", {}) | own.get("env_vars", {}):
+        merged["env_vars"] = variables
+    if not merged:
         return {}
-    options["runtime_env"] = {**environment, "env_vars": variables}
-    return {"env_vars": variables}
+    options["runtime_env"] = merged
+    return {"runtime_env": merged}
 
 
 def pack_retry_exceptions(option: object) -> bool | bytes:

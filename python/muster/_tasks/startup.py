@@ -10,11 +10,13 @@ import os
 import sys
 import threading
 import warnings
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from muster._refusal import unsupported
 from muster._tasks import process
 from muster._tasks.door import Door
+from muster._tasks.options import SETUP_KEYS
 from muster._tasks.runtime import Runtime
 
 if TYPE_CHECKING:
@@ -134,6 +136,13 @@ def refuse_others(function: str, others: dict[str, object]) -> None:
         warnings.warn(f"{name} means nothing to Muster, and is ignored", stacklevel=3)
 
 
+def refuse_lacking_keys(runtime_env: dict[str, Any]) -> None:
+    if lacking := sorted(
+        runtime_env.keys() - {"env_vars", "working_dir", "py_modules", *SETUP_KEYS}
+    ):
+        raise unsupported(f"{', '.join(lacking)} in the runtime_env of ray.init")
+
+
 def _is_hosted() -> bool:
     return Door.SOCKET_VARIABLE in os.environ
 
@@ -172,12 +181,14 @@ def _describe_job(namespace: str, runtime_env: dict[str, Any] | None) -> dict[st
     if not isinstance(namespace, str):
         raise TypeError(f"namespace must be a string, not {type(namespace).__name__}")
     environment = {key: value for key, value in (runtime_env or {}).items() if value is not None}
-    if lacking := sorted(environment.keys() - {"env_vars", "working_dir"}):
-        raise unsupported(f"{', '.join(lacking)} in the runtime_env of ray.init")
+    refuse_lacking_keys(environment)
     variables = environment.get("env_vars", {})
     if not all(isinstance(text, str) for pair in variables.items() for text in pair):
         raise TypeError("the names and values of env_vars must be strings")
     search_path = list(map(os.path.abspath, sys.path))
+    if "py_modules" in environment:
+        environment["py_modules"] = list(map(_path_of_module, environment["py_modules"]))
+        search_path[:0] = map(os.path.dirname, environment["py_modules"])
     folder = os.getcwd()
     if "working_dir" in environment:
         folder = environment["working_dir"] = os.fspath(environment["working_dir"])
@@ -194,6 +205,17 @@ def _describe_job(namespace: str, runtime_env: dict[str, Any] | None) -> dict[st
         "setup": json.dumps({"sys_path": search_path, "runtime_env": environment}),
         "space": namespace,
     }
+
+
+def _path_of_module(module: ModuleType | str | os.PathLike[str]) -> str:
+    if isinstance(module, ModuleType):
+        module = next(iter(getattr(module, "__path__", [])), module.__file__ or "")
+    path = os.fspath(module)
+    if not os.path.isdir(path) and not (path.endswith(".py") and os.path.isfile(path)):
+        raise ValueError(
+            f"the py_modules of ray.init are folders or .py files, but {path!r} is not"
+        )
+    return os.path.abspath(path)
 
 
 def _use_address(service: Service) -> None:

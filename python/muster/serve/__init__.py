@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from muster._refusal import refuse_missing
 from muster.serve import metrics
 from muster.serve._batch import batch
 from muster.serve._ingress import ingress
@@ -15,7 +16,6 @@ from muster.serve._lifecycle import (
     start,
     status,
 )
-from muster.serve._unsupported import refuse_names
 from muster.serve.config import HTTPOptions
 from muster.serve.context import get_replica_context
 from muster.serve.deployment import Application, Deployment, deployment
@@ -39,12 +39,6 @@ __all__ = [
     "status",
 ]
 
+
 if not TYPE_CHECKING:
-    __getattr__ = refuse_names(
-        __name__,
-        "get_app_handle",
-        "get_deployment_handle",
-        "get_multiplexed_model_id",
-        "llm",
-        "multiplexed",
-    )
+    __getattr__ = refuse_missing(__name__)

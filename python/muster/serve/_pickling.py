@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 
 import cloudpickle
 
+from muster import _search_path
 from muster.serve.deployment import Application
 
 _FORMAT = 1
@@ -36,7 +37,7 @@ def load(file: BinaryIO) -> object:
     header = pickle.load(file)
     if header["format"] > _FORMAT:
         raise RuntimeError("a newer Muster pickled this application; upgrade muster-serve")
-    sys.path[:] = dict.fromkeys(header["sys_path"] + sys.path)
+    _search_path.adopt(header["sys_path"])
     return pickle.load(file)
 
 

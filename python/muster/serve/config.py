@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
+from muster._refusal import refuse_missing
 from muster.serve._autoscaling_context import AutoscalingContext
 from muster.serve._options import OptionGroup
-from muster.serve._unsupported import refuse_names
 
 __all__ = [
     "AggregationFunction",
@@ -120,4 +120,4 @@ class GangSchedulingConfig(OptionGroup):
 
 
 if not TYPE_CHECKING:
-    __getattr__ = refuse_names(__name__, "RequestRouterConfig")
+    __getattr__ = refuse_missing(__name__)

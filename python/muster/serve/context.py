@@ -1,8 +1,9 @@
 """What a replica knows about itself."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from muster._refusal import refuse_missing
 from muster.serve import _process
 from muster.serve.exceptions import RayServeException
 from muster.serve.schema import ReplicaRank
@@ -75,3 +76,7 @@ def get_replica_context() -> ReplicaContext:
     if _process.replica is None:
         raise RayServeException("serve.get_replica_context() works only inside a replica")
     return _process.replica
+
+
+if not TYPE_CHECKING:
+    __getattr__ = refuse_missing(__name__)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Sequence
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
+from muster._refusal import refuse_missing
 from muster.serve import _process, _request
 
 __all__ = ["Counter", "Gauge", "Histogram"]
@@ -144,3 +145,7 @@ def _require_strings(what: str, texts: tuple[object, ...]) -> None:
     for text in texts:
         if not isinstance(text, str):
             raise TypeError(f"tag {what} must be strings, but one is {text!r}")
+
+
+if not TYPE_CHECKING:
+    __getattr__ = refuse_missing(__name__)

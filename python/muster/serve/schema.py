@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING
 
+from muster._refusal import refuse_missing
 from muster.serve._options import OptionGroup
-from muster.serve._unsupported import refuse_names
 
 __all__ = [
     "ApplicationStatus",
@@ -122,9 +122,4 @@ class ServeStatus:
 
 
 if not TYPE_CHECKING:
-    __getattr__ = refuse_names(
-        __name__,
-        "ServeApplicationSchema",
-        "ServeDeploySchema",
-        "ServeInstanceDetails",
-    )
+    __getattr__ = refuse_missing(__name__)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from muster._refusal import refuse_core_names
+from muster._refusal import refuse_missing
 from muster._tasks.startup import require_runtime as _require_runtime
 from muster.util import scheduling_strategies
 from muster.util.placement_group import (
@@ -33,10 +33,4 @@ def list_named_actors(all_namespaces: bool = False) -> list[str] | list[dict[str
 
 
 if not TYPE_CHECKING:
-    __getattr__ = refuse_core_names(
-        __name__,
-        """ActorPool accelerators actor_pool as_completed collective connect dask
-        deregister_serializer disconnect get_node_instance_id get_node_ip_address
-        inspect_serializability iter joblib log_once map_unordered metrics multiprocessing pdb queue
-        register_serializer spark state""",
-    )
+    __getattr__ = refuse_missing(__name__)

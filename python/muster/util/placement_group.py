@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from muster._refusal import refuse_missing
 from muster._tasks import process
 from muster._tasks.control import Fields
 from muster._tasks.network import new_id
@@ -124,3 +125,7 @@ def _row(fields: Fields) -> dict[str, Any]:
         "bundles": dict(enumerate(fields["bundles"])),
         "bundles_to_node_id": dict(enumerate(fields["nodes"])),
     }
+
+
+if not TYPE_CHECKING:
+    __getattr__ = refuse_missing(__name__)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from muster._refusal import refuse_missing
 from muster.util.placement_group import PlacementGroup
 
 
@@ -78,3 +79,7 @@ def _conditions(operators: dict[str, _Operator] | None) -> dict[str, Any]:
         if not isinstance(operator, _Operator):
             raise ValueError(f"the label {key!r} needs In, NotIn, Exists or DoesNotExist")
     return {key: operator._condition for key, operator in (operators or {}).items()}
+
+
+if not TYPE_CHECKING:
+    __getattr__ = refuse_missing(__name__)

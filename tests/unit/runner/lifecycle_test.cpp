@@ -75,6 +75,30 @@ class LifecycleTest : public testing::Test {
   Time now_;
 };
 
+TEST_F(LifecycleTest, InstallingDoesNotCountAgainstTheStart) {
+  orders.launch.code.setup.packages.emplace();
+  orders.settings.tuning.startup_timeout = 5s;
+  Order();
+  See(event::Installing{"pip is at work"});
+  EXPECT_EQ(Pass(599s), "");
+  EXPECT_EQ(report().unready, "pip is at work");
+  See(event::Installed{});
+  EXPECT_EQ(report().unready, "");
+  EXPECT_EQ(Pass(1h), "604 kill");
+  See(event::Ended{"was killed by SIGKILL", ""});
+  EXPECT_THAT(report().failure, HasSubstr("startup_timeout_s (5 s)"));
+}
+
+TEST_F(LifecycleTest, InstallingHasALimitOfItsOwn) {
+  orders.launch.code.setup.packages.emplace();
+  Order();
+  EXPECT_EQ(Pass(1h), "600 kill");
+  See(event::Installed{});
+  See(event::Ended{"was killed by SIGKILL", "Downloading torch"});
+  EXPECT_THAT(report().failure,
+              AllOf(HasSubstr("setup_timeout_seconds (600 s)"), EndsWith("Downloading torch")));
+}
+
 TEST_F(LifecycleTest, LaunchesOnceAndIgnoresStaleTerms) {
   EXPECT_EQ(Pass(24h), "");
   EXPECT_EQ(Order(), "86400 launch");

@@ -1,9 +1,9 @@
 """A worker's start. The replica host calls it, for a runner's `work` message."""
 
 import json
-import sys
 from typing import NoReturn
 
+from muster import _search_path
 from muster._host.channel import Channel, exit_now
 from muster._tasks import process
 from muster._tasks.door import Door
@@ -23,7 +23,7 @@ def work(channel: Channel, brief_text: str) -> NoReturn:
     runner = ActorRunner(worker) if brief["actor"] else TaskRunner(worker)
     runtime.loop.post(runtime.network.start_accepting)
     # Tasks can import what their script could, such as the modules beside it.
-    sys.path[:] = dict.fromkeys(setup["sys_path"] + sys.path)
+    _search_path.adopt(setup["sys_path"])
     channel.send("ready")
     try:
         runner.work()

@@ -1,0 +1,1 @@
+"""The parts of `muster build` and `muster check` that need Python."""

@@ -1,3 +1,0 @@
-"""Here only to refuse an import by name."""
-
-raise ImportError("Muster does not support Ray Serve's request_router")
