@@ -2,7 +2,8 @@ muster_module(operator
   SOURCES api_requests.cpp api_types.cpp api_views.cpp archive_download.cpp archive_reader.cpp
           archive_unpack.cpp child.cpp cluster_remover.cpp code_store.cpp control_api.cpp
           controller_keeper.cpp controller_link.cpp editor.cpp excludes.cpp first_deployment.cpp
-          folder_lock.cpp gateway_keeper.cpp intake.cpp job_queue.cpp listeners.cpp log_reader.cpp
+          folder_lock.cpp gateway_keeper.cpp intake.cpp job_queue.cpp listeners.cpp local_changes.cpp
+          local_platform.cpp log_reader.cpp
           log_routes.cpp module_check.cpp node_routes.cpp operator.cpp ray_options.cpp ray_views.cpp
           router.cpp run.cpp scale_route.cpp service_state.cpp shared_library.cpp source_tree.cpp
           startup.cpp supervisor.cpp teardown.cpp url.cpp user_files.cpp

@@ -125,10 +125,11 @@ struct Status {
   std::string state_dir;
   std::string tasks_socket;
   std::string tasks_key_file;
+  std::string resource;  // On Kubernetes, the MusterService as "NAMESPACE/NAME". Else empty.
 };
 MUSTER_FIELDS(Status, cluster, term, revision, operator_pid, controller_pid, gateway_pid, http,
               applications, target_capacity, clusters, conditions, failover_attempts,
-              max_failover_attempts, switches, state_dir, tasks_socket, tasks_key_file)
+              max_failover_attempts, switches, state_dir, tasks_socket, tasks_key_file, resource)
 
 struct Revision {
   std::int64_t revision = 0;

@@ -102,15 +102,16 @@ api::Status ViewOf(const ServiceStatus& status) {
                    .target_capacity = status.target_capacity,
                    .failover_attempts = overview.failover_attempts,
                    .max_failover_attempts = overview.max_failover_attempts,
-                   .state_dir = status.layout.root(),
-                   .tasks_key_file = status.layout.TaskKey()};
+                   .state_dir = status.state_dir,
+                   .tasks_socket = status.tasks_socket,
+                   .tasks_key_file = status.tasks_key_file,
+                   .resource = status.resource};
   for (const ClusterOverview& entry : overview.clusters) {
     const api::Cluster& cluster = view.clusters.emplace_back(ClusterView(entry, status));
     if (cluster.id != status.active) continue;
     view.term = cluster.term;
     view.controller_pid = cluster.controller_pid;
     view.applications = cluster.applications;
-    view.tasks_socket = "@" + status.layout.DriverSocket(cluster.id);
   }
   for (const auto& [type, holds, reason, message] : overview.conditions) {
     view.conditions.push_back({type, holds, reason, message});

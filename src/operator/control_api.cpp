@@ -5,8 +5,6 @@
 #include "base/digest.h"
 #include "operator/api_requests.h"
 #include "operator/api_views.h"
-#include "operator/log_routes.h"
-#include "operator/node_routes.h"
 #include "operator/ray_views.h"
 #include "operator/scale_route.h"
 #include "service/history.h"
@@ -34,8 +32,7 @@ OnOutcome Acknowledge(net::Respond respond, std::vector<std::string> warnings = 
 }  // namespace
 
 ControlApi::ControlApi(net::Loop& loop, Fd listener, std::string token, Parts parts)
-    : loop_(loop),
-      parts_(std::move(parts)),
+    : parts_(std::move(parts)),
       stop_patience_(loop),
       router_(std::move(token), Routes()),
       server_(loop, std::move(listener),
@@ -47,10 +44,10 @@ std::vector<Route> ControlApi::Routes() {
   const auto member = [this](auto handler) { return std::bind_front(handler, this); };
   const auto health = [](const Call& call) { call.respond(JsonResponse(R"({"status":"ok"})")); };
   const auto version = [this](const Call& call) {
-    call.respond(JsonResponse(RayVersionJson(parts_.state.layout().service_id())));
+    call.respond(JsonResponse(RayVersionJson(parts_.session)));
   };
   const auto config = [this](const Call& call) {
-    call.respond(JsonResponse(ConfigJson(parts_.state.record().intent)));
+    call.respond(JsonResponse(ConfigJson(parts_.supervisor.record().intent)));
   };
   std::vector<Route> routes = {
       {.method = "GET", .path = MusterPath("/health"), .handle = health, .needs_token = false},
@@ -69,9 +66,7 @@ std::vector<Route> ControlApi::Routes() {
       {"POST", MusterPath("/applications"), member(&ControlApi::RunApp), kMaxRunBytes},
       {"DELETE", MusterPath("/applications/*"), member(&ControlApi::DeleteApp), kMaxSmallBodyBytes},
   };
-  std::ranges::move(LogRoutes(parts_.state.layout()), std::back_inserter(routes));
-  std::ranges::move(NodeRoutes(loop_, parts_.state.machine(), parts_.editor),
-                    std::back_inserter(routes));
+  std::ranges::move(parts_.more_routes, std::back_inserter(routes));
   return routes;
 }
 
@@ -99,7 +94,7 @@ void ControlApi::GetRayApplications(Call call) {
 
 // Ray's reply is empty, so the warnings go to the console; and its only refusal of a config is 400.
 void ControlApi::PutRayApplications(Call call) {
-  auto checked = spec::ParseConfig(call.body, "request");
+  auto checked = parts_.changes.Parse(call.body, "request");
   spec::ServeConfig config = ValueOrRefuse(checked);
   auto on_outcome = [this, respond = std::move(call.respond),
                      warnings = std::move(checked.warnings)](const auto& outcome) {
@@ -113,7 +108,8 @@ void ControlApi::PutRayApplications(Call call) {
       for (const std::string& warning : list) parts_.console.Tell(Severity::kWarning, warning);
     }
   };
-  parts_.editor.ApplyConfig({.config = std::move(config)}, std::move(on_outcome));
+  parts_.editor.ApplyConfig({{.config = std::move(config)}, std::move(call.body)},
+                            std::move(on_outcome));
 }
 
 void ControlApi::DeleteRayApplications(Call call) {
@@ -122,13 +118,13 @@ void ControlApi::DeleteRayApplications(Call call) {
   parts_.shut_down();
 }
 
-void ControlApi::OnStopped() {
-  for (const net::Respond& respond : std::exchange(awaiting_stop_, {})) respond({});
+void ControlApi::OnStopped(const net::HttpResponse& response) {
+  for (const net::Respond& respond : std::exchange(awaiting_stop_, {})) respond(response);
 }
 
 void ControlApi::Deploy(Call call) {
   const auto request = DecodeOrRefuse<api::DeployRequest>(call.body);
-  auto checked = spec::ParseConfig(request.config, request.source);
+  auto checked = parts_.changes.Parse(request.config, request.source);
   ConfigRequest config{.config = ValueOrRefuse(checked),
                        .folder = request.folder,
                        .restart = request.restart,
@@ -136,7 +132,7 @@ void ControlApi::Deploy(Call call) {
                        .refuse_missing_modules = true,
                        .digest = DigestOf(request.config)};
   Narrow(request, config.config);
-  parts_.editor.ApplyConfig(std::move(config),
+  parts_.editor.ApplyConfig({std::move(config), request.config},
                             Acknowledge(std::move(call.respond), std::move(checked.warnings)));
 }
 
@@ -151,7 +147,7 @@ void ControlApi::DeleteApp(Call call) {
 
 void ControlApi::GetHistory(const Call& call) const {
   api::History body;
-  for (const Revision& revision : parts_.state.record().history) {
+  for (const Revision& revision : parts_.supervisor.record().history) {
     body.revisions.push_back(ViewOf(revision));
   }
   call.respond(JsonResponse(api::Encode(body)));
@@ -159,7 +155,7 @@ void ControlApi::GetHistory(const Call& call) const {
 
 void ControlApi::GetEarlierConfig(const Call& call) const {
   const auto revision = static_cast<std::int64_t>(ReadCount("the revision", call.names[0]));
-  call.respond(JsonResponse(ConfigJson(Recall(parts_.state.record(), revision).intent)));
+  call.respond(JsonResponse(ConfigJson(Recall(parts_.supervisor.record(), revision).intent)));
 }
 
 void ControlApi::RollBack(Call call) {

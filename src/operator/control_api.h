@@ -12,17 +12,19 @@ namespace muster::service {
 class ControlApi {
  public:
   struct Parts {
-    ServiceState& state;
     Supervisor& supervisor;
     Editor& editor;
+    const ChangeStore& changes;
     Console& console;
+    std::string session;             // Tells this service from others.
+    std::vector<Route> more_routes;  // The platform's, for logs and nodes.
     net::Callback shut_down;
   };
 
   ControlApi(net::Loop& loop, Fd listener, std::string token, Parts parts);
 
   // Answers those who asked for the shutdown.
-  void OnStopped();
+  void OnStopped(const net::HttpResponse& response = {});
 
  private:
   std::vector<Route> Routes();
@@ -38,7 +40,6 @@ class ControlApi {
   void GetEarlierConfig(const Call& call) const;
   void RollBack(Call call);
 
-  net::Loop& loop_;
   Parts parts_;
   std::vector<net::Respond> awaiting_stop_;
   net::Timer stop_patience_;

@@ -11,21 +11,12 @@ std::optional<Process> AdoptController(const ServiceRecord& record, const Cluste
 }
 
 ControllerKeeper::ControllerKeeper(net::Loop& loop, ServiceState& state, ClusterId cluster,
-                                   Console& console, net::Callback on_change)
+                                   Console& console, net::Callback on_start)
     : state_(state),
       cluster_(std::move(cluster)),
-      console_(console),
-      link_(loop, state.layout().ControllerSocket(cluster_),
-            {.on_change = std::move(on_change),
-             .on_reply = std::bind_front(&ControllerKeeper::Note, this)}),
+      on_start_(std::move(on_start)),
       child_(loop, "controller of cluster " + cluster_, console, [this] { return Start(); }) {
   child_.Begin(AdoptController(state.record(), cluster_));
-}
-
-ControllerReport ControllerKeeper::report() const {
-  ControllerReport report = report_;
-  report.pid = child_.pid();
-  return report;
 }
 
 Process ControllerKeeper::Start() {
@@ -40,27 +31,9 @@ Process ControllerKeeper::Start() {
   HeldProcess held(OptionsForRole("controller", layout, layout.ClusterLogs() / cluster_));
   cluster->controller = held.id();
   state_.Commit(std::move(record));
-  link_.Redial();
+  on_start_();
   return std::move(held).Release(protocol::Encode(
       protocol::ControllerBootstrap{.state_dir = layout.root(), .cluster = cluster_}));
-}
-
-void ControllerKeeper::Note(const protocol::StatusReply& reply) {
-  if (reply.status) {
-    report_ = {.status = std::make_shared<const protocol::ClusterStatus>(*reply.status),
-               .error = ""};
-  } else if (std::string error = ErrorOf(reply); error != report_.error) {
-    console_.Tell(Severity::kWarning, fmt::format("cluster {}: {}", cluster_, error));
-    report_.error = std::move(error);
-  }
-}
-
-std::string ControllerKeeper::ErrorOf(const protocol::StatusReply& reply) const {
-  if (!reply.error.empty()) return "the controller cannot work: " + reply.error;
-  const std::string& fault = child_.last_fault();
-  return fmt::format("the controller does not answer{}. Its log is {}",
-                     fault.empty() ? "" : " (the last one " + fault + ")",
-                     (state_.layout().ClusterLogs() / cluster_ / "controller.log").string());
 }
 
 }  // namespace muster::service

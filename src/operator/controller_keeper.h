@@ -1,13 +1,10 @@
-// Keeps one cluster's controller running, and remembers what it last said.
+// Keeps one cluster's controller running.
 #pragma once
 
 #include <optional>
-#include <string>
 
 #include "operator/child.h"
-#include "operator/controller_link.h"
 #include "operator/service_state.h"
-#include "operator/service_status.h"
 
 namespace muster::service {
 
@@ -19,24 +16,17 @@ class ControllerKeeper {
   // Adopts the recorded controller or starts one. Destroying the keeper leaves it running.
   // Requires: the record has the cluster for as long as the keeper lives.
   ControllerKeeper(net::Loop& loop, ServiceState& state, ClusterId cluster, Console& console,
-                   net::Callback on_change);
+                   net::Callback on_start);
 
-  [[nodiscard]] ControllerLink& link() { return link_; }
   [[nodiscard]] Child& child() { return child_; }
-
-  // Reflects a status request by the time that is answered.
-  [[nodiscard]] ControllerReport report() const;
+  [[nodiscard]] const Child& child() const { return child_; }
 
  private:
   Process Start();
-  void Note(const protocol::StatusReply& reply);
-  [[nodiscard]] std::string ErrorOf(const protocol::StatusReply& reply) const;
 
   ServiceState& state_;
   ClusterId cluster_;
-  Console& console_;
-  ControllerReport report_;
-  ControllerLink link_;
+  net::Callback on_start_;
   Child child_;
 };
 

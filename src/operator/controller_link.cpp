@@ -4,15 +4,13 @@
 
 namespace muster::service {
 
-ControllerLink::ControllerLink(net::Loop& loop, std::string socket, Handlers handlers)
-    : loop_(loop), socket_(std::move(socket)), handlers_(std::move(handlers)) {
-  Redial();
-}
+ControllerLink::ControllerLink(net::Loop& loop, Handlers handlers)
+    : loop_(loop), handlers_(std::move(handlers)) {}
 
-void ControllerLink::Redial() {
+void ControllerLink::Dial(net::LinkAddress address) {
   silent_ = false;
   link_.emplace(
-      loop_, socket_,
+      loop_, std::move(address),
       net::Link::Handlers{.on_connect = [this] { OnConnect(); },
                           .on_message = [this](std::string_view text) { OnMessage(text); }});
 }
@@ -55,6 +53,10 @@ void ControllerLink::OnConnect() {
 void ControllerLink::OnMessage(std::string_view text) {
   const auto message = protocol::Decode<protocol::FromController>(text);
   silent_ = false;
+  if (const auto* noted = std::get_if<protocol::EventsNoted>(&message)) {
+    for (const protocol::Event& event : noted->events) handlers_.on_event(event);
+    return;
+  }
   const auto* reply = std::get_if<protocol::StatusReply>(&message);
   reply != nullptr ? Answer(*reply) : handlers_.on_change();
 }

@@ -23,12 +23,14 @@ class ControllerLink {
   struct Handlers {
     net::Callback on_change;  // The status may have changed.
     OnStatus on_reply;  // Sees every answer and timeout before the requests do, late ones too.
+    std::function<void(const protocol::Event&)> on_event = [](const protocol::Event&) {};
   };
 
-  ControllerLink(net::Loop& loop, std::string socket, Handlers handlers);
+  ControllerLink(net::Loop& loop, Handlers handlers);
 
-  // Dials without delay, for a controller that has just been started.
-  void Redial();
+  // Begins without delay, as for a controller that has just been started. Until then, requests
+  // time out.
+  void Dial(net::LinkAddress address);
 
   void SetTarget(protocol::Target target);
   void NodesChanged();
@@ -65,7 +67,6 @@ class ControllerLink {
   void Send(const protocol::ToController& message);
 
   net::Loop& loop_;
-  std::string socket_;
   Handlers handlers_;
   std::optional<net::Link> link_;
   std::optional<protocol::Target> target_;

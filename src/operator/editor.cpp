@@ -16,40 +16,28 @@ Refusal NotStored(const Error& cause) {
 
 }  // namespace
 
-Editor::Editor(net::Loop& loop, ServiceState& state, Supervisor& supervisor,
-               Surroundings surroundings)
-    : loop_(loop),
-      state_(state),
-      supervisor_(supervisor),
-      surroundings_(std::move(surroundings)),
-      code_store_(state.layout()),
-      jobs_(loop) {}
+Editor::Editor(net::Loop& loop, ChangeStore& store, Supervisor& supervisor)
+    : loop_(loop), store_(store), supervisor_(supervisor), jobs_(loop) {}
 
-void Editor::ApplyConfig(ConfigRequest request, OnOutcome on_outcome) {
+void Editor::ApplyConfig(DeployedFile file, OnOutcome on_outcome) {
+  const auto asked = std::make_shared<const DeployedFile>(std::move(file));
   const auto taken = std::make_shared<ConfigChange>();
-  Change change{.warnings = AddressWarnings(request.config.http)};
-  change.apply = [this, taken, digest = request.digest](const ServiceRecord& before) {
-    ServiceRecord after = WithConfig(before, *taken, loop_.Now());
-    if (!taken->partial) after.intent.deployed_digest = digest;
-    return after;
+  const auto prepare = [this, asked, taken](const std::stop_token& stop) {
+    *taken = store_.TakeConfig(asked->request, stop);
   };
-  change.prepare = [this, taken, request = std::move(request)](const std::stop_token& stop) {
-    *taken = TakeIn(request, surroundings_, code_store_, stop);
-  };
-
-  Submit(std::move(change), std::move(on_outcome));
+  const auto store = [this, asked, taken] { return store_.Deploy(*asked, *taken, loop_.Now()); };
+  Submit({prepare, store}, std::move(on_outcome));
 }
 
 void Editor::RunApp(PickleRequest request, OnOutcome on_outcome) {
   const auto taken = std::make_shared<Intake>();
-  Change change;
-  change.prepare = [this, taken, request = std::move(request)](const std::stop_token&) {
-    *taken = TakeIn(request, code_store_);
-  };
-  change.apply = [this, taken](const ServiceRecord& record) {
+  Change change = Amending([this, taken](const ServiceRecord& record) {
     auto& logging = taken->config.logging_config;
     if (!logging) logging = spec::LoggingAmong(record.intent.submitted);
     return WithImperativeApp(record, *taken, loop_.Now());
+  });
+  change.prepare = [this, taken, request = std::move(request)](const std::stop_token& stop) {
+    *taken = store_.TakePickle(request, stop);
   };
   Submit(std::move(change), std::move(on_outcome));
 }
@@ -58,14 +46,14 @@ void Editor::DeleteApp(std::string name, OnOutcome on_outcome) {
   const auto apply = [this, name = std::move(name)](const ServiceRecord& record) {
     return WithoutApp(record, name, loop_.Now());
   };
-  Submit({.apply = apply}, std::move(on_outcome));
+  Submit(Amending(apply), std::move(on_outcome));
 }
 
 void Editor::RollBack(std::optional<std::int64_t> revision, OnOutcome on_outcome) {
   const auto apply = [this, revision](const ServiceRecord& record) {
     return WithRollback(record, revision, loop_.Now());
   };
-  Submit({.apply = apply}, std::move(on_outcome));
+  Submit(Amending(apply), std::move(on_outcome));
 }
 
 void Editor::Scale(protocol::Scale scale, OnOutcome on_outcome) {
@@ -80,14 +68,14 @@ void Editor::Scale(protocol::Scale scale, OnOutcome on_outcome) {
     const auto apply = [scale, cluster = report.status](const ServiceRecord& record) {
       return WithScale(record, *cluster, scale);
     };
-    Submit({.apply = apply}, on_outcome);
+    Submit(Amending(apply), on_outcome);
   });
 }
 
-void Editor::EditNodes(const std::function<void(engine::Machine&)>& edit) {
+void Editor::EditNodes(const std::function<void()>& edit) {
   if (closed_) throw ShuttingDown();
   try {
-    edit(state_.machine());
+    edit();
   } catch (const Refusal&) {
     throw;
   } catch (const Error& error) {
@@ -102,7 +90,7 @@ void Editor::CollectCode() {
   const std::optional<std::set<std::string>> needed = supervisor_.CodeNeeded();
   if (!needed || std::exchange(kept_code_, needed) == needed) return;
   jobs_.Add(
-      {.prepare = [this, kept = *needed](const std::stop_token&) { code_store_.KeepOnly(kept); },
+      {.prepare = [this, kept = *needed](const std::stop_token&) { store_.KeepOnlyCode(kept); },
        .finish = [](const std::optional<Refusal>&) {}});
 }
 
@@ -112,44 +100,37 @@ void Editor::Close() {
 }
 
 void Editor::Submit(Change change, OnOutcome on_outcome) {
-  auto finish = [this, apply = std::move(change.apply), warnings = std::move(change.warnings),
-                 on_outcome = std::move(on_outcome)](std::optional<Refusal> refusal) {
+  JobQueue::Job job{.prepare = std::move(change.prepare)};
+  job.finish = [this, store = std::move(change.store),
+                on_outcome = std::move(on_outcome)](std::optional<Refusal> refusal) {
     kept_code_.reset();
-    if (!refusal) refusal = Store(apply);
     if (refusal) return on_outcome(*refusal);
-    on_outcome(Accepted{.revision = state_.record().revision, .warnings = warnings});
-    supervisor_.RecordChanged();
+    const auto outcome = Store(store);
+    on_outcome(outcome);
+    if (std::holds_alternative<Accepted>(outcome)) supervisor_.RecordChanged();
   };
-  jobs_.Add({.prepare = std::move(change.prepare), .finish = std::move(finish)});
+  jobs_.Add(std::move(job));
 }
 
-std::optional<Refusal> Editor::Store(
-    const std::function<ServiceRecord(const ServiceRecord&)>& apply) {
+Editor::Change Editor::Amending(Amendment amendment) {
+  return {.store = [this, amendment = std::move(amendment)] {
+    store_.Amend(amendment(supervisor_.record()));
+    return std::vector<std::string>();
+  }};
+}
+
+std::variant<Accepted, Refusal> Editor::Store(const Storing& store) {
   try {
-    state_.Commit(apply(state_.record()));
-    LogInfo("stored revision {}", state_.record().revision);
-    return std::nullopt;
+    Accepted accepted{.warnings = store()};
+    accepted.revision = supervisor_.record().revision;
+    LogInfo("stored revision {}", accepted.revision);
+    return accepted;
   } catch (const Refusal& refusal) {
     return refusal;
   } catch (const Error& error) {
     LogError("{}", error.what());
     return NotStored(error);
   }
-}
-
-std::vector<std::string> Editor::AddressWarnings(const spec::HttpOptions& asked) const {
-  const spec::HttpOptions unset;
-  const spec::HttpOptions& first = state_.record().intent.http;
-  const net::Address& bound = supervisor_.http_address();
-  const bool new_host =
-      asked.host != unset.host && asked.host != first.host && asked.host != bound.host;
-  const bool new_port =
-      asked.port != unset.port && asked.port != first.port && asked.port != bound.port;
-  if (!new_host && !new_port) return {};
-  return {
-      fmt::format("the host and port in http_options are read only by `muster run`; requests "
-                  "are still served on {}",
-                  net::ToString(bound))};
 }
 
 }  // namespace muster::service

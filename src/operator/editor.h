@@ -9,7 +9,6 @@
 #include <variant>
 #include <vector>
 
-#include "operator/intake.h"
 #include "operator/job_queue.h"
 #include "operator/supervisor.h"
 
@@ -24,16 +23,26 @@ using OnOutcome = std::function<void(std::variant<Accepted, Refusal>)>;
 
 class Editor {
  public:
-  Editor(net::Loop& loop, ServiceState& state, Supervisor& supervisor, Surroundings surroundings);
+  // Returns warnings. Throws Refusal, or Error if the change cannot be stored.
+  using Storing = std::function<std::vector<std::string>()>;
 
-  void ApplyConfig(ConfigRequest request, OnOutcome on_outcome);
+  struct Change {
+    std::function<void(const std::stop_token&)> prepare;  // As a JobQueue's.
+    Storing store;
+  };
+
+  Editor(net::Loop& loop, ChangeStore& store, Supervisor& supervisor);
+
+  void Submit(Change change, OnOutcome on_outcome);
+
+  void ApplyConfig(DeployedFile file, OnOutcome on_outcome);
   void RunApp(PickleRequest request, OnOutcome on_outcome);
   void DeleteApp(std::string name, OnOutcome on_outcome);
   void RollBack(std::optional<std::int64_t> revision, OnOutcome on_outcome);
   void Scale(protocol::Scale scale, OnOutcome on_outcome);
 
-  // Runs `edit` on the machine, and tells the controllers. Throws Refusal.
-  void EditNodes(const std::function<void(engine::Machine&)>& edit);
+  // Runs `edit`, and tells the controllers. Throws Refusal.
+  void EditNodes(const std::function<void()>& edit);
 
   // Removes the code that neither the record nor any cluster needs, if that is known.
   void CollectCode();
@@ -42,21 +51,14 @@ class Editor {
   void Close();
 
  private:
-  struct Change {
-    std::function<void(const std::stop_token&)> prepare;
-    std::function<ServiceRecord(const ServiceRecord&)> apply;
-    std::vector<std::string> warnings;
-  };
+  using Amendment = std::function<ServiceRecord(const ServiceRecord&)>;
 
-  void Submit(Change change, OnOutcome on_outcome);
-  std::optional<Refusal> Store(const std::function<ServiceRecord(const ServiceRecord&)>& apply);
-  [[nodiscard]] std::vector<std::string> AddressWarnings(const spec::HttpOptions& asked) const;
+  Change Amending(Amendment amendment);
+  std::variant<Accepted, Refusal> Store(const Storing& store);
 
   net::Loop& loop_;
-  ServiceState& state_;
+  ChangeStore& store_;
   Supervisor& supervisor_;
-  Surroundings surroundings_;
-  CodeStore code_store_;
   bool closed_ = false;
   // What the last collection kept. Absent if code may have been added since.
   std::optional<std::set<std::string>> kept_code_;

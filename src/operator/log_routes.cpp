@@ -8,15 +8,9 @@ namespace {
 
 constexpr std::size_t kDefaultEvents = 1000;
 
-void GetLogs(const protocol::Layout& layout, Call call) {
-  const auto differs = [&](const char* key, const std::string& value) {
-    return call.query.contains(key) && call.query[key] != value;
-  };
+void GetLogs(const protocol::Layout& layout, const Call& call) {
   api::Logs body{.logs = ListLogs(layout)};
-  std::erase_if(body.logs, [&](const api::LogInfo& log) {
-    return differs("app", log.app) || differs("deployment", log.deployment) ||
-           differs("replica", log.replica_id) || differs("cluster", log.cluster);
-  });
+  std::erase_if(body.logs, [&](const api::LogInfo& log) { return !IsAskedFor(log, call); });
   call.respond(JsonResponse(api::Encode(body)));
 }
 
@@ -35,6 +29,14 @@ void GetEvents(const protocol::Layout& layout, Call call) {
 }
 
 }  // namespace
+
+bool IsAskedFor(const api::LogInfo& log, const Call& call) {
+  const auto passes = [&](const char* key, const std::string& value) {
+    return !call.query.contains(key) || call.query.at(key) == value;
+  };
+  return passes("app", log.app) && passes("deployment", log.deployment) &&
+         passes("replica", log.replica_id) && passes("cluster", log.cluster);
+}
 
 std::vector<Route> LogRoutes(const protocol::Layout& layout) {
   return {{"GET", MusterPath("/logs"), std::bind_front(GetLogs, layout)},

@@ -52,7 +52,7 @@ void Undrain(Machine& machine, const Call& call) {
 std::vector<Route> NodeRoutes(net::Loop& loop, Machine& machine, Editor& editor) {
   const auto changing = [&](const char* method, const char* path, auto edit) {
     const auto handle = [&machine, &editor, edit](const Call& call) {
-      editor.EditNodes([&](Machine& editable) { edit(editable, call); });
+      editor.EditNodes([&] { edit(machine, call); });
       RespondWithNodes(machine, call);
     };
     return Route{method, MusterPath(path), handle, kMaxSmallBodyBytes};

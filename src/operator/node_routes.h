@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "engine/local/machine.h"
 #include "operator/editor.h"
 #include "operator/router.h"
 

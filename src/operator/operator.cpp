@@ -6,6 +6,8 @@
 
 #include "operator/api_views.h"
 #include "operator/first_deployment.h"
+#include "operator/log_routes.h"
+#include "operator/node_routes.h"
 
 namespace muster::service {
 namespace {
@@ -23,20 +25,31 @@ Operator::Operator(net::Loop& loop, Startup startup, Console& console)
       console_(console),
       state_(std::move(startup.state)),
       control_listener_(Duplicate(startup.listeners.control)),
-      supervisor_(loop, *state_, std::move(startup.listeners), std::move(startup.gateway), console,
+      platform_(loop, *state_, std::move(startup.listeners), console),
+      changes_(*state_, std::move(startup.surroundings), platform_.gateway().address()),
+      supervisor_(loop, platform_, console,
                   {.on_change = [this] { OnChange(); }, .on_tear_down = [this] { TearDown(); }}),
-      editor_(loop, *state_, supervisor_, std::move(startup.surroundings)),
+      editor_(loop, changes_, supervisor_),
       api_(loop, Duplicate(control_listener_), std::move(startup.token),
-           {.state = *state_,
-            .supervisor = supervisor_,
+           {.supervisor = supervisor_,
             .editor = editor_,
+            .changes = changes_,
             .console = console,
+            .session = state_->layout().service_id(),
+            .more_routes = LocalRoutes(),
             .shut_down = [this] { Stop(Config::kForget); }}) {
+  platform_.gateway().Begin(std::move(startup.gateway));
   if (startup.first_deployment) first_revision_ = state_->record().revision;
   console_.Tell(Severity::kInfo,
                 fmt::format("Listening on http://{} (control API on http://{}). Ctrl-C stops.",
-                            net::ToString(supervisor_.http_address()),
+                            net::ToString(platform_.gateway().address()),
                             net::ToString(net::BoundAddress(control_listener_.get()))));
+}
+
+std::vector<Route> Operator::LocalRoutes() {
+  std::vector<Route> routes = LogRoutes(state_->layout());
+  std::ranges::move(NodeRoutes(loop_, state_->machine(), editor_), std::back_inserter(routes));
+  return routes;
 }
 
 void Operator::Run() {
@@ -83,13 +96,14 @@ void Operator::JudgeFirst(const ServiceStatus& status) {
 void Operator::TearDown() {
   if (std::exchange(torn_down_, true)) return;
   const Config config = stopping_.value_or(Config::kKeep);
-  supervisor_.KillControllers();
+  supervisor_.End();
+  platform_.KillControllers();
   bool freed = false;
   Attempt([&] {
     FreeClusters(*state_);
     freed = true;
   });
-  supervisor_.StopGateway();
+  platform_.gateway().End();
   Attempt([&] { SweepProcesses(state_->layout()); });
   // A kept cluster knows the last good versions. An unfreed one must stay on record, or its
   // bookings would never be freed.

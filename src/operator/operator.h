@@ -8,6 +8,8 @@
 
 #include "operator/control_api.h"
 #include "operator/editor.h"
+#include "operator/local_changes.h"
+#include "operator/local_platform.h"
 #include "operator/startup.h"
 #include "operator/teardown.h"
 
@@ -27,6 +29,7 @@ class Operator {
   void OnSignal(int signal);
 
  private:
+  std::vector<Route> LocalRoutes();
   void OnChange();
   void JudgeFirst(const ServiceStatus& status);
   void TearDown();
@@ -42,6 +45,8 @@ class Operator {
   bool torn_down_ = false;
 
   Fd control_listener_;
+  LocalPlatform platform_;
+  LocalChanges changes_;
   Supervisor supervisor_;
   Editor editor_;
   ControlApi api_;

@@ -136,9 +136,9 @@ std::string RayApplicationsJson(const ServiceStatus& status,
     applications[app.submission.config.name] = ApplicationDetails(app);
   }
   json proxy = ActorDetails(kHeadNode, "127.0.0.1", nullptr, kProxyName);
-  proxy["status"] = status.gateway_pid ? "HEALTHY" : "STARTING";
+  proxy["status"] = status.has_gateway ? "HEALTHY" : "STARTING";
   json targets = json::array();
-  if (status.gateway_pid) {
+  if (status.has_gateway) {
     targets.push_back({{"ip", "127.0.0.1"},
                        {"port", status.http.port},
                        {"instance_id", ""},

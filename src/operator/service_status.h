@@ -7,7 +7,6 @@
 #include <optional>
 #include <string>
 
-#include "protocol/layout.h"
 #include "protocol/status.h"
 #include "service/overview.h"
 
@@ -22,15 +21,23 @@ struct ControllerReport {
 };
 
 struct ServiceStatus {
-  protocol::Layout layout;
   Overview overview;
   ClusterId active;  // Empty while the service is suspended, as is the next.
   ClusterId latest;  // The cluster that shows how the latest deploy fares.
   std::map<ClusterId, ControllerReport> controllers;  // Of the clusters that have one.
   std::optional<double> target_capacity;              // As configured.
   spec::HttpOptions http;  // With the address that is really listened on.
+  bool has_gateway = false;
+  std::string tasks_socket;  // The active cluster's.
+  std::string tasks_key_file;
+
+  // On one machine.
   int operator_pid = 0;
   std::optional<int> gateway_pid;  // Absent while it is being restarted.
+  std::string state_dir;
+
+  // On Kubernetes: the MusterService, as "NAMESPACE/NAME".
+  std::string resource;
 
   // With an empty status and no error, if there is no such controller.
   [[nodiscard]] ControllerReport ReportOf(const ClusterId& cluster) const {

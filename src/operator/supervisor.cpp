@@ -1,6 +1,5 @@
 #include "operator/supervisor.h"
 
-#include <csignal>
 #include <memory>
 
 #include "base/digest.h"
@@ -17,33 +16,33 @@ ClusterId IdOf(const ClusterRecord* cluster) { return cluster != nullptr ? clust
 
 }  // namespace
 
-Supervisor::Supervisor(net::Loop& loop, ServiceState& state, Listeners listeners,
-                       std::optional<Process> gateway, Console& console, Handlers handlers)
+Supervisor::Supervisor(net::Loop& loop, Platform& platform, Console& console, Handlers handlers)
     : loop_(loop),
-      state_(state),
+      platform_(platform),
       console_(console),
       handlers_(std::move(handlers)),
-      events_(state.layout().Events()),
       service_([] { return RandomHex(4); }),
       wake_(loop),
-      change_(loop),
-      gateway_(loop, state, std::move(listeners), console,
-               [this](protocol::TrafficReport report) { Handle(std::move(report)); }),
-      remover_(loop, state, [this](const ClusterId& cluster) {
-        NodesChanged();  // Others may wait for its room.
-        Handle(ClusterDeleted{cluster});
-      }) {
+      change_(loop) {
+  const auto on_controller = [this](const ClusterId& cluster, net::LinkAddress address) {
+    controllers_.at(cluster).link.Dial(std::move(address));
+  };
+  const auto on_removed = [this](const ClusterId& cluster) {
+    NodesChanged();  // Others may wait for its room.
+    Handle(ClusterDeleted{cluster});
+  };
+  platform_.SetHandlers({on_controller, on_removed,
+                         [this](protocol::TrafficReport report) { Handle(std::move(report)); }});
   Handle(Wake{});
-  gateway_.Begin(std::move(gateway));
 }
 
 void Supervisor::RecordChanged() {
   Handle(Wake{});
-  gateway_.SendOptions();
+  platform_.FollowRecord();
 }
 
 void Supervisor::NodesChanged() {
-  for (auto& [cluster, controller] : controllers_) controller.link().NodesChanged();
+  for (auto& [cluster, controller] : controllers_) controller.link.NodesChanged();
 }
 
 void Supervisor::RequestStatus(std::function<void(ServiceStatus)> on_status) {
@@ -58,39 +57,33 @@ void Supervisor::RequestStatus(std::function<void(ServiceStatus)> on_status) {
     if (--*unanswered == 0) on_status(LastStatus());
   };
   for (auto& [cluster, controller] : controllers_) {
-    const Duration patience = controller.link().silent() ? kPatienceWithTheSilent : kStatusPatience;
-    controller.link().RequestStatus(patience, std::bind_front(on_reply, cluster));
+    const Duration patience = controller.link.silent() ? kPatienceWithTheSilent : kStatusPatience;
+    controller.link.RequestStatus(patience, std::bind_front(on_reply, cluster));
   }
 }
 
 ServiceStatus Supervisor::LastStatus() const {
-  const ServiceRecord& record = state_.record();
-  ServiceStatus status{.layout = state_.layout(),
-                       .overview = service_.Describe(record, loop_.Now()),
+  const ServiceRecord& record = platform_.record();
+  ServiceStatus status{.overview = service_.Describe(record, loop_.Now()),
                        .active = IdOf(record.fleet.Find(Role::kActive)),
                        .latest = IdOf(ClusterWithLatestConfig(record.fleet)),
                        .target_capacity = record.intent.target_capacity,
-                       .http = record.intent.http,
-                       .operator_pid = ::getpid(),
-                       .gateway_pid = gateway_.pid()};
-  status.http.host = http_address().host;
-  status.http.port = http_address().port;
+                       .http = record.intent.http};
   for (const auto& [cluster, controller] : controllers_) {
-    status.controllers[cluster] = controller.report();
+    status.controllers[cluster] = controller.report;
   }
+  platform_.Describe(status);
   return status;
 }
 
 std::optional<std::set<std::string>> Supervisor::CodeNeeded() const {
-  return service_.CodeNeeded(state_.record());
+  return service_.CodeNeeded(platform_.record());
 }
 
-void Supervisor::KillControllers() {
+void Supervisor::End() {
   ended_ = true;
   wake_.Cancel();
   change_.Cancel();
-  for (auto& [cluster, controller] : controllers_) controller.child().End(SIGKILL);
-  remover_.Close();
 }
 
 void Supervisor::Handle(Input input) {
@@ -113,10 +106,11 @@ void Supervisor::Handle(Input input) {
 
 // Returns a step whose record, if it had one, is stored.
 Step Supervisor::Decide(const Input& input) {
-  Step step = service_.Handle(state_.record(), input, loop_.Now());
+  if (platform_.Shaken()) service_.ExcuseSilence(loop_.Now());
+  Step step = service_.Handle(platform_.record(), input, loop_.Now());
   if (!step.record) return step;
   try {
-    state_.Commit(std::move(*step.record));
+    platform_.Commit(std::move(*step.record));
     store_failure_.clear();
     return step;
   } catch (const Error& error) {
@@ -124,52 +118,61 @@ Step Supervisor::Decide(const Input& input) {
       console_.Tell(Severity::kWarning,
                     "clusters stay as they are until this is cured: " + store_failure_);
     }
-    KillSilentControllers();
-    return service_.Handle(state_.record(), StoreFailed{}, loop_.Now());
+    FreeStore();
+    return service_.Handle(platform_.record(), StoreFailed{}, loop_.Now());
   }
 }
 
 void Supervisor::Run(const RunController& command) {
   const ClusterId& cluster = command.cluster;
-  controllers_.try_emplace(cluster, loop_, state_, cluster, console_,
-                           [this, cluster] { Handle(ControllerChanged{cluster}); });
+  const ControllerLink::Handlers handlers{
+      .on_change = [this, cluster] { Handle(ControllerChanged{cluster}); },
+      .on_reply = std::bind_front(&Supervisor::Note, this, cluster),
+      .on_event = [this, cluster](const auto& event) { platform_.Announce(event, cluster); }};
+  controllers_.try_emplace(cluster, loop_, handlers);
+  platform_.RunController(cluster);
 }
 
 void Supervisor::Run(SendTarget command) {
-  controllers_.at(command.cluster).link().SetTarget(std::move(command.target));
+  controllers_.at(command.cluster).link.SetTarget(std::move(command.target));
 }
 
 void Supervisor::Run(const AskStatus& command) {
   const auto on_status = [this, cluster = command.cluster](const protocol::StatusReply& reply) {
     asked_.erase(cluster);
-    if (!reply.error.empty() || !store_failure_.empty()) KillSilentControllers();
+    if (!reply.error.empty() || !store_failure_.empty()) FreeStore();
     Handle(ControllerReplied{.cluster = cluster, .reply = reply});
   };
   asked_.insert(command.cluster);
-  controllers_.at(command.cluster).link().RequestStatus(kStatusPatience, on_status);
+  controllers_.at(command.cluster).link.RequestStatus(kStatusPatience, on_status);
 }
 
 void Supervisor::Run(const DeleteCluster& command) {
-  const ClusterId& cluster = command.cluster;
-  const auto kept = controllers_.find(cluster);
-  if (kept == controllers_.end()) {
-    return remover_.Remove(cluster, AdoptController(state_.record(), cluster));
-  }
-  remover_.Remove(cluster, kept->second.child().Release());
-  kept->second.link().Close();
-  controllers_.erase(kept);
+  if (auto kept = controllers_.extract(command.cluster)) kept.mapped().link.Close();
+  platform_.RemoveCluster(command.cluster);
 }
 
 void Supervisor::Run(const protocol::Event& event) {
-  events_.Append(protocol::Encode(event));
+  platform_.Announce(event, "");
   console_.Tell(event.severity, event.message);
 }
 
-// All clusters share the state files, so a controller that hangs inside a transaction would keep
-// its own replacement from being stored. Its death unlocks them, and costs nothing else.
-void Supervisor::KillSilentControllers() {
-  for (auto& [cluster, controller] : controllers_) {
-    if (controller.link().silent()) controller.child().Kill();
+void Supervisor::Note(const ClusterId& cluster, const protocol::StatusReply& reply) {
+  ControllerReport& report = controllers_.at(cluster).report;
+  if (reply.status) {
+    report = {.status = std::make_shared<const protocol::ClusterStatus>(*reply.status),
+              .error = ""};
+    return;
+  }
+  const std::string error = reply.error.empty() ? platform_.ExplainSilence(cluster)
+                                                : "the controller cannot work: " + reply.error;
+  if (std::exchange(report.error, error) == error) return;
+  console_.Tell(Severity::kWarning, fmt::format("cluster {}: {}", cluster, error));
+}
+
+void Supervisor::FreeStore() {
+  for (const auto& [cluster, controller] : controllers_) {
+    if (controller.link.silent()) platform_.FreeStoreFrom(cluster);
   }
 }
 

@@ -9,9 +9,9 @@
 #include <set>
 #include <string>
 
-#include "operator/cluster_remover.h"
-#include "operator/controller_keeper.h"
-#include "operator/gateway_keeper.h"
+#include "operator/console.h"
+#include "operator/controller_link.h"
+#include "operator/platform.h"
 #include "service/service.h"
 
 namespace muster::service {
@@ -24,12 +24,11 @@ class Supervisor {
     net::Callback on_tear_down;  // A Stop has run its course.
   };
 
-  // Adopts `gateway` and the recorded controllers, and starts whichever is missing. Destroying the
-  // supervisor leaves them running.
-  Supervisor(net::Loop& loop, ServiceState& state, Listeners listeners,
-             std::optional<Process> gateway, Console& console, Handlers handlers);
+  // Adopts the recorded controllers, and starts whichever is missing. Destroying the supervisor
+  // leaves them running.
+  Supervisor(net::Loop& loop, Platform& platform, Console& console, Handlers handlers);
 
-  [[nodiscard]] const net::Address& http_address() const { return gateway_.address(); }
+  [[nodiscard]] const ServiceRecord& record() const { return platform_.record(); }
 
   // These have told the processes by the time they return.
   void RecordChanged();
@@ -44,37 +43,42 @@ class Supervisor {
 
   [[nodiscard]] std::optional<std::set<std::string>> CodeNeeded() const;
 
-  // These block until the processes are gone. After the first, nothing more is decided.
-  void KillControllers();
-  void StopGateway() { gateway_.End(); }
+  // Nothing more is decided.
+  void End();
 
  private:
+  struct Controller {
+    Controller(net::Loop& loop, ControllerLink::Handlers handlers)
+        : link(loop, std::move(handlers)) {}
+
+    ControllerLink link;
+    ControllerReport report;  // Reflects a status request by the time that is answered.
+  };
+
   void Handle(Input input);
   Step Decide(const Input& input);
   void Run(const RunController& command);
   void Run(SendTarget command);
   void Run(const AskStatus& command);
-  void Run(SendSplit command) { gateway_.SetSplit(std::move(command.split)); }
+  void Run(SendSplit command) { platform_.SetSplit(std::move(command.split)); }
   void Run(const DeleteCluster& command);
   void Run(TearDown) { loop_.Post(handlers_.on_tear_down); }
   void Run(const protocol::Event& event);
-  void KillSilentControllers();
+  void Note(const ClusterId& cluster, const protocol::StatusReply& reply);
+  void FreeStore();
 
   net::Loop& loop_;
-  ServiceState& state_;
+  Platform& platform_;
   Console& console_;
   Handlers handlers_;
-  LineFile events_;
   Service service_;
   std::deque<Input> inputs_;  // The first is being handled.
   bool ended_ = false;
   std::string store_failure_;  // Of the last commit, or empty.
   net::Timer wake_;
   net::Timer change_;
-  GatewayKeeper gateway_;
-  std::map<ClusterId, ControllerKeeper> controllers_;
+  std::map<ClusterId, Controller> controllers_;
   std::set<ClusterId> asked_;  // Those with an AskStatus still to be answered.
-  ClusterRemover remover_;
 };
 
 }  // namespace muster::service

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <tuple>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -86,6 +87,11 @@ void Remember(ServiceRecord& record, std::string cause, Time now) {
 Revision Recall(const ServiceRecord& record, std::optional<std::int64_t> revision) {
   Revision earlier = Find(record, revision);
   earlier.intent.service = record.intent.service;
+  // The rest of it is from `kubernetes`, which stays.
+  spec::PodConfig& pods = earlier.intent.cluster.pods;
+  spec::PodConfig recalled = std::exchange(pods, record.intent.cluster.pods);
+  pods.groups = std::move(recalled.groups);
+  pods.resource_names = std::move(recalled.resource_names);
   earlier.intent.submitted = SubmittedAfterRollback(record.intent, earlier.intent);
   return earlier;
 }

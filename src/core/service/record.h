@@ -115,13 +115,14 @@ struct ClusterRecord {
   Evidence evidence;
   Tally tally;  // Its replies up to the last change of the split.
   Retirement retirement;
+  std::string anchor_uid;  // The shell's, on Kubernetes: of its scope, once that has been made.
 
   [[nodiscard]] bool Leaving() const { return role >= Role::kRetiring; }
 
   bool operator==(const ClusterRecord&) const = default;
 };
 MUSTER_FIELDS(ClusterRecord, id, controller, role, purpose, reason, created_at, config, kept,
-              capacity, strategy, condemned, grace, loads, evidence, tally, retirement)
+              capacity, strategy, condemned, grace, loads, evidence, tally, retirement, anchor_uid)
 
 enum class SwitchKind { kStart, kUpgrade, kFailover, kRollback, kSuspend };
 MUSTER_VALUES(SwitchKind, kStart, kUpgrade, kFailover, kRollback, kSuspend)
@@ -159,16 +160,27 @@ struct Fleet {
 MUSTER_FIELDS(Fleet, clusters, pending_percent, traffic_moved_at, failover_attempts,
               attempt_ended_at, upgrade_failure, switches)
 
+// On Kubernetes: the spec of the MusterService that the intent was last made from, or written to.
+struct AppliedSpec {
+  std::int64_t generation = 0;
+  std::string restarted_at;
+  std::string serve_config_digest;
+
+  bool operator==(const AppliedSpec&) const = default;
+};
+MUSTER_FIELDS(AppliedSpec, generation, restarted_at, serve_config_digest)
+
 struct ServiceRecord {
   std::int64_t revision = 0;  // Raised by every acknowledged change. 0 once all is forgotten.
   Intent intent;
   std::vector<Revision> history;  // Oldest first. The last is in force.
   Fleet fleet;
   std::optional<ProcessId> gateway;  // The shell's.
+  AppliedSpec applied;
 
   bool operator==(const ServiceRecord&) const = default;
 };
-MUSTER_FIELDS(ServiceRecord, revision, intent, history, fleet, gateway)
+MUSTER_FIELDS(ServiceRecord, revision, intent, history, fleet, gateway, applied)
 
 std::string EncodeRecord(const ServiceRecord& record);
 

@@ -145,6 +145,16 @@ Step Service::Handle(const ServiceRecord& stored, const Input& input, Time now) 
   return step;
 }
 
+void Service::ExcuseSilence(Time now) {
+  // First, or Handle would move the new starts into the future.
+  memory_->DiscountLateness(now);
+  memory_->wake_at.reset();
+  for (auto& [cluster, watch] : memory_->watches) {
+    watch.evidence.unreachable = {};
+    if (watch.silent_since) watch.silent_since = now;
+  }
+}
+
 Overview Service::Describe(const ServiceRecord& stored, Time now) const {
   return OverviewOf({stored, stored.fleet, *memory_, now});
 }

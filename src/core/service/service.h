@@ -28,6 +28,10 @@ class Service {
   // late, and may name clusters that are gone. `now` never goes back.
   [[nodiscard]] Step Handle(const ServiceRecord& stored, const Input& input, Time now);
 
+  // What has stopped the platform may have silenced the controllers too, so their timers start
+  // anew.
+  void ExcuseSilence(Time now);
+
   [[nodiscard]] Overview Describe(const ServiceRecord& stored, Time now) const;
 
   // The digests of all code that must be kept. Absent while a controller has not said what it uses.

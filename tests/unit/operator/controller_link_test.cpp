@@ -15,6 +15,7 @@ constexpr Duration kLong = std::chrono::seconds(60);
 class ControllerLinkTest : public testing::Test {
  protected:
   ControllerLinkTest() {
+    link.Dial(socket);
     RunUntil([&] { return connected; });
   }
 
@@ -55,8 +56,8 @@ class ControllerLinkTest : public testing::Test {
   std::vector<std::int64_t> questions;
   std::vector<std::int64_t> outcomes;
   net::LinkServer controller{loop, socket, {.on_message = [&](auto, auto text) { Receive(text); }}};
-  ControllerLink link{
-      loop, socket, {.on_change = [&] { connected = true; }, .on_reply = [](const auto&) {}}};
+  ControllerLink link{loop,
+                      {.on_change = [&] { connected = true; }, .on_reply = [](const auto&) {}}};
 };
 
 TEST_F(ControllerLinkTest, RequestsThatComeWhileAQuestionIsOpenShareTheNext) {
