@@ -1,8 +1,7 @@
 muster_module(runner
-  SOURCES command_prober.cpp connect_probe.cpp environment.cpp failure_text.cpp lifecycle.cpp
-          output.cpp output_feed.cpp process_tree.cpp python_host.cpp
-          python_setup.cpp runner.cpp
-          guard.cpp pod_files.cpp pod_runner.cpp rank_lease.cpp relay.cpp
+  SOURCES command_prober.cpp connect_probe.cpp environment.cpp failure_text.cpp guard.cpp
+          lifecycle.cpp output.cpp output_feed.cpp pod_files.cpp pod_runner.cpp process_tree.cpp
+          python_host.cpp python_setup.cpp rank_lease.cpp relay.cpp runner.cpp shared_code.cpp
   USES base net protocol spec)
 
 add_executable(muster-runner main.cpp)

@@ -10,6 +10,7 @@
 #include "runner/environment.h"
 #include "runner/failure_text.h"
 #include "runner/python_setup.h"
+#include "runner/shared_code.h"
 
 namespace muster::runner {
 namespace {
@@ -24,6 +25,9 @@ Program ProgramFor(const protocol::RunnerBootstrap& bootstrap, const protocol::L
                   .folder = code.app_dir};
   if (!code.working_dir.empty()) program.folder = layout.Code() / code.working_dir;
   program.environment["PWD"] = program.folder;
+  if (orders.job == protocol::Job::kServe) {
+    program.environment["MUSTER_CODE"] = CodeForWorkers(orders.launch);
+  }
 
   if (orders.launch.command.empty()) program.arguments = {code.python, "-m", "muster._host"};
   for (const std::string& argument : orders.launch.command) {

@@ -249,6 +249,34 @@ def test_a_replica_submits_tasks_and_looks_up_actors(service):
         wait_until_all_is_free()
 
 
+def test_a_replicas_workers_have_its_applications_code_and_variables(service):
+    service.write("kept/words.py", "WORD = 'kept'")
+    service.write(
+        "kept/kept_app.py",
+        """
+        import os
+        import muster as ray
+        from muster import serve
+
+        @ray.remote
+        def look():
+            import words
+            return [words.WORD, os.environ["FLAVOUR"], os.getcwd()]
+
+        @serve.deployment
+        async def front(request):
+            return {"worker": await look.remote(), "folder": os.getcwd()}
+
+        app = front.bind()
+        """,
+    )
+    runtime_env = {"working_dir": "kept", "env_vars": {"FLAVOUR": "plain"}}
+    service.deploy({"import_path": "kept_app:app", "runtime_env": runtime_env})
+    seen = service.get().json()
+    assert seen["worker"] == ["kept", "plain", seen["folder"]]
+    service.cli("delete", "default")
+
+
 def test_a_worker_hangs_up_on_a_caller_without_the_key(service):
     with driving(service):
         counter = Counter.remote()

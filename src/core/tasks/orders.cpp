@@ -26,6 +26,14 @@ protocol::WorkerBrief BriefOf(const State& state, const WorkerRecord& worker,
   return brief;
 }
 
+spec::Code CodeOf(const protocol::JobSpec& job) {
+  spec::Code code = job.code.value_or(spec::Code());
+  code.app_dir = job.folder;
+  if (code.python.empty()) code.python = job.python;
+  for (const auto& [name, value] : job.env_vars) code.env_vars[name] = value;
+  return code;
+}
+
 void Overlay(const spec::PythonSetup& own, spec::PythonSetup& setup) {
   if (!own.executable.empty()) setup.executable = own.executable;
   if (!own.packages) return;
@@ -46,12 +54,8 @@ protocol::Orders OrdersFor(const State& state, const WorkerRecord& worker) {
       .replica = fmt::format("{}{:.8}-{}-{}", protocol::kWorkerPrefix, worker.job,
                              worker.epoch / kEpochsPerTerm, worker.epoch % kEpochsPerTerm),
       .epoch = worker.epoch};
-  orders.launch = {.code = {.args = protocol::Encode(BriefOf(state, worker, job)),
-                            .app_dir = job.folder,
-                            .python = job.python,
-                            .env_vars = job.env_vars},
-                   .env_vars = worker.env_vars,
-                   .resources = worker.resources};
+  orders.launch = {.code = CodeOf(job), .env_vars = worker.env_vars, .resources = worker.resources};
+  orders.launch.code.args = protocol::Encode(BriefOf(state, worker, job));
   Overlay(worker.setup, orders.launch.code.setup);
   orders.settings.tuning.startup_timeout = kTimeToListen;
   return orders;
