@@ -41,6 +41,9 @@ std::string Tell(const core::GatewayConfirmed& e) {
 std::string Tell(const core::GatewayLoad& e) {
   return format("{} report a load of {} on {}", e.gateway, e.report.mean, e.report.app);
 }
+std::string Tell(const core::GatewaysChanged& e) {
+  return format("the gateways are now [{}]", fmt::join(e.gateways, " "));
+}
 std::string Tell(const core::Wake& /*unused*/) { return "its alarm"; }
 
 std::string Tell(const core::ClusterRecord& record) {
