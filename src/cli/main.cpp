@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
     if (command == "gateway") return muster::gateway::Main();
     if (command == "pod-gateway") return muster::gateway::PodMain();
     if (command == "controller") return muster::controller::Main();
+    if (command == "pod-controller") return muster::controller::PodMain();
     return muster::cli::RunCommandLine(argc, argv);
   } catch (const std::exception& error) {
     muster::cli::PrintNotice(muster::Severity::kError, error.what());

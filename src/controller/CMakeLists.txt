@@ -1,3 +1,4 @@
 muster_module(controller
-  SOURCES driver_port.cpp main.cpp session.cpp task_desk.cpp
-  USES base net spec protocol store engine core tasks)
+  SOURCES controller.cpp driver_port.cpp gateway_links.cpp main.cpp pod_main.cpp session.cpp
+          task_desk.cpp
+  USES base net spec protocol kube store engine core tasks)

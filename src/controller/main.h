@@ -2,7 +2,10 @@
 
 namespace muster::controller {
 
-// `muster controller`: reads its bootstrap and runs until it is killed. Returns the exit status.
+// `muster controller`, which the operator starts with a ControllerBootstrap.
 int Main();
+
+// `muster pod-controller`, which finds a PodControllerBootstrap in its environment.
+int PodMain();
 
 }  // namespace muster::controller

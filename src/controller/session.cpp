@@ -1,14 +1,12 @@
 #include "controller/session.h"
 
+#include <fmt/core.h>
+
 #include "base/overloaded.h"
 #include "core/status.h"
-#include "engine/local/local_engine.h"
-#include "store/sqlite_store.h"
 
 namespace muster::controller {
 namespace {
-
-constexpr const char* kGateway = "local";
 
 // The longest that a status waits for adopted runners to report. Decisions do not wait at all.
 constexpr Duration kRollCall{500};
@@ -37,26 +35,25 @@ Records DecodeRecords(const store::Claimed& claimed) {
 
 }  // namespace
 
-Session::Session(net::Loop& loop, const protocol::Layout& layout, ClusterId cluster,
-                 LineFile& events, Handlers handlers)
+Session::Session(net::Loop& loop, Site& site, ClusterId cluster, Handlers handlers)
     : loop_(loop),
       cluster_(std::move(cluster)),
-      events_(events),
+
       handlers_(std::move(handlers)),
-      store_(store::OpenSqliteStore(layout.Records(), store::IfMissing::kFail)),
-      gateway_(loop, layout.GatewaySocket(), GatewayHandlers()),
+      store_(site.OpenStore()),
+      gateways_(loop, [this](const core::Input& input) { Handle(input); }),
       flush_(loop),
       wake_(loop),
       roll_call_(loop) {
   const store::Claimed claimed = store_->Claim(cluster_);
   Records records = DecodeRecords(claimed);
-  engine_ = engine::OpenLocalEngine(
-      loop, layout, cluster_, claimed.term,
+  engine_ = site.OpenEngine(
+      claimed.term,
       {.on_event = [this](protocol::EngineEvent event) { HandleEngineEvent(std::move(event)); },
        .on_broken = [this](std::string cause) { Break(std::move(cause)); }});
   protocol::Inventory inventory = engine_->Recover();
-  tasks_.emplace(loop, layout, cluster_, claimed.term, *engine_, std::move(records.tasks),
-                 inventory,
+  following_gateways_ = site.FollowGateways(gateways_);
+  tasks_.emplace(loop, site, cluster_, claimed.term, *engine_, std::move(records.tasks), inventory,
                  TaskDesk::Handlers{
                      .commit = [this, term = claimed.term](
                                    const auto& writes) { store_->Commit(cluster_, term, writes); },
@@ -66,7 +63,7 @@ Session::Session(net::Loop& loop, const protocol::Layout& layout, ClusterId clus
 
 void Session::Recover(Term term, std::vector<core::Record> records,
                       const protocol::Inventory& inventory) {
-  core_.emplace(cluster_, term, std::vector<core::GatewayName>{kGateway});
+  core_.emplace(cluster_, term, gateways_.Counted());
   Enqueue(core_->Recover(std::move(records), inventory, loop_.Now()));
 
   for (const auto& held : inventory.held) unheard_.insert(held.epoch);
@@ -74,24 +71,6 @@ void Session::Recover(Term term, std::vector<core::Record> records,
     unheard_.clear();
     if (Settled()) handlers_.on_settled();
   });
-}
-
-net::Link::Handlers Session::GatewayHandlers() {
-  return {
-      .on_connect = [this] { Handle(core::GatewayConnected{kGateway}); },
-      .on_message =
-          [this](std::string_view text) {
-            std::visit(Overloaded{
-                           [this](const protocol::RoutesConfirmed& routes) {
-                             Handle(core::GatewayConfirmed{kGateway, routes});
-                           },
-                           [this](const protocol::LoadReport& load) {
-                             Handle(core::GatewayLoad{kGateway, load});
-                           },
-                       },
-                       protocol::Decode<protocol::FromGateway>(text));
-          },
-  };
 }
 
 void Session::HandleEngineEvent(protocol::EngineEvent event) {
@@ -162,13 +141,8 @@ void Session::Run(core::Command command) {
                    if (release.exclusive) engine_->DemandProof(release.epoch);
                    engine_->Release(release.epoch);
                  },
-                 [&](core::SendRoutes& routes) {
-                   gateway_.Send(protocol::Encode(protocol::ToGateway(std::move(routes.update))));
-                 },
-                 [&](protocol::Event& event) {
-                   Log(event.severity, event.message);
-                   events_.Append(protocol::Encode(event));
-                 },
+                 [&](core::SendRoutes& routes) { gateways_.Send(std::move(routes)); },
+                 [&](protocol::Event& event) { handlers_.on_event(event); },
              },
              command);
 }

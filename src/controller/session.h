@@ -8,14 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "base/log.h"
+#include "controller/site.h"
 #include "controller/task_desk.h"
 #include "core/cluster.h"
 #include "core/outbox.h"
-#include "engine/engine.h"
-#include "net/link.h"
-#include "protocol/layout.h"
-#include "store/store.h"
 
 namespace muster::controller {
 
@@ -28,6 +24,7 @@ class UnreadableRecord : public Error {
 class Session {
  public:
   struct Handlers {
+    std::function<void(const protocol::Event&)> on_event;
     // All that was decided so far is stored, and the status may have changed.
     net::Callback on_settled;
     // The store or the engine failed. Nothing unstored was acted on; drop the session, later.
@@ -35,8 +32,7 @@ class Session {
   };
 
   // Claims the cluster and recovers it. Throws Error if it cannot.
-  Session(net::Loop& loop, const protocol::Layout& layout, ClusterId cluster, LineFile& events,
-          Handlers handlers);
+  Session(net::Loop& loop, Site& site, ClusterId cluster, Handlers handlers);
 
   void Handle(const core::Input& input);
   void RefreshNodes();
@@ -48,7 +44,6 @@ class Session {
  private:
   void Recover(Term term, std::vector<core::Record> records, const protocol::Inventory& inventory);
   void HandleEngineEvent(protocol::EngineEvent event);
-  net::Link::Handlers GatewayHandlers();
   void Enqueue(core::Step step);
   void Flush();
   void Commit(const std::vector<core::Write>& writes);
@@ -57,13 +52,13 @@ class Session {
 
   net::Loop& loop_;
   ClusterId cluster_;
-  LineFile& events_;
   Handlers handlers_;
   std::unique_ptr<store::Store> store_;
   std::optional<core::Cluster> core_;
   std::unique_ptr<engine::Engine> engine_;
   std::optional<TaskDesk> tasks_;
-  net::Link gateway_;
+  GatewayLinks gateways_;
+  std::shared_ptr<void> following_gateways_;
   net::Timer flush_;
   net::Timer wake_;
   net::Timer roll_call_;

@@ -31,20 +31,20 @@ bool IsLoss(const tasks::Input& input) {
 
 }  // namespace
 
-TaskDesk::TaskDesk(net::Loop& loop, const protocol::Layout& layout, const ClusterId& cluster,
-                   Term term, engine::Engine& engine, std::vector<tasks::Record> records,
+TaskDesk::TaskDesk(net::Loop& loop, Site& site, const ClusterId& cluster, Term term,
+                   engine::Engine& engine, std::vector<tasks::Record> records,
                    protocol::Inventory& inventory, Handlers handlers)
     : loop_(loop),
       engine_(engine),
       handlers_(std::move(handlers)),
       broker_(cluster, term),
-      port_(loop, layout, cluster, [this](const tasks::Input& input) { Handle(input); }),
+      port_(site.OpenDriverPort([this](const tasks::Input& input) { Handle(input); })),
       flush_(loop),
       wake_(loop) {
   const protocol::Inventory own{TakeOwn(inventory.held), TakeOwn(inventory.lost), inventory.drains};
   Enqueue(broker_.Recover(std::move(records), own, SeeNodes(), loop_.Now()));
   for (const auto& [id, driver] : broker_.state().drivers) {
-    if (driver.record.process) port_.Watch(id, *driver.record.process);
+    if (driver.record.process) port_->Watch(id, *driver.record.process);
   }
 }
 
@@ -100,13 +100,13 @@ void TaskDesk::Run(tasks::Command command) {
                  [&](tasks::Release& release) { engine_.Release(release.epoch); },
                  [&](tasks::Park& park) { engine_.Park(park.epoch, park.pool); },
                  [&](tasks::LendCpu& lend) { engine_.LendCpu(lend.epoch, lend.lent); },
-                 [&](tasks::Tell& tell) { port_.Send(tell.driver, std::move(tell.message)); },
+                 [&](tasks::Tell& tell) { port_->Send(tell.driver, std::move(tell.message)); },
                  [&](tasks::TellNodes& tell) {
                    protocol::Answer answer{.id = tell.id};
                    for (const auto& use : engine_.Nodes()) {
                      answer.nodes.push_back(tasks::ListingOf(use));
                    }
-                   port_.Send(tell.driver, std::move(answer));
+                   port_->Send(tell.driver, std::move(answer));
                  },
              },
              command);

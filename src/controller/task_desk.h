@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "controller/driver_port.h"
+#include "controller/site.h"
 #include "engine/engine.h"
 #include "store/store.h"
 #include "tasks/broker.h"
@@ -20,9 +20,8 @@ class TaskDesk {
   };
 
   // Takes what is its own out of `inventory`, and recovers. Throws Error if it cannot.
-  TaskDesk(net::Loop& loop, const protocol::Layout& layout, const ClusterId& cluster, Term term,
-           engine::Engine& engine, std::vector<tasks::Record> records,
-           protocol::Inventory& inventory, Handlers handlers);
+  TaskDesk(net::Loop& loop, Site& site, const ClusterId& cluster, Term term, engine::Engine& engine,
+           std::vector<tasks::Record> records, protocol::Inventory& inventory, Handlers handlers);
 
   void Handle(const tasks::Input& input);
   void RefreshNodes();
@@ -40,7 +39,7 @@ class TaskDesk {
   engine::Engine& engine_;
   Handlers handlers_;
   tasks::Broker broker_;
-  DriverPort port_;
+  std::unique_ptr<DriverPort> port_;
   net::Timer flush_;
   net::Timer wake_;
   std::vector<store::Write> writes_;

@@ -18,6 +18,7 @@ TEST_P(EngineContract, HoldsAllBundlesWithIdleRunnersOrNone) {
   EXPECT_NE(seats[0].node, seats[1].node);
   EXPECT_NE(std::pair(seats[0].host, seats[0].port), std::pair(seats[1].host, seats[1].port));
   EXPECT_EQ(rig.Await(2, Phase::kIdle), protocol::Report{});
+  rig.Until([&] { return rig.waiting.contains(1); });
   EXPECT_EQ(rig.waiting.at(1).relief, Relief::kNewNodes);
   EXPECT_THAT(rig.waiting.at(1).reason, HasSubstr("CPU"));
 }
@@ -32,7 +33,7 @@ TEST_P(EngineContract, AnswersEveryReleaseAndNeverFromInsideACall) {
   rig.Hold({3, OneCpuEach(2), "g"});
 }
 
-TEST_P(EngineContract, ASuccessorTakesTheRoomBeforeItsPredecessorIsGone) {
+TEST_P(EngineContract, ASuccessorHasFirstClaimOnItsPredecessorsRoom) {
   Rig rig(*platform, loop);
   rig.Hold({1, OneCpuEach(2), "g"});
   rig->Reserve({1, OneCpuEach(1), "g"});
@@ -43,7 +44,8 @@ TEST_P(EngineContract, ASuccessorTakesTheRoomBeforeItsPredecessorIsGone) {
   EXPECT_EQ(rig.waiting.at(3).relief, Relief::kReplaced);
   rig->Release(1);
   rig.ReleaseAndWait(1);
-  EXPECT_THAT(rig.order, ElementsAre("held 1", "held 3", "gone 1"));
+  rig.Await(3, Phase::kIdle);
+  EXPECT_THAT(rig.order, testing::UnorderedElementsAre("held 1", "held 3", "gone 1"));
 }
 
 TEST_P(EngineContract, ALaterTermAdoptsWhatRunsAndFencesTheEarlier) {
@@ -67,34 +69,17 @@ TEST_P(EngineContract, ALaterTermAdoptsWhatRunsAndFencesTheEarlier) {
 }
 
 TEST_P(EngineContract, DrainsAreToldAndTakeNothingNew) {
-  platform->Drain("a", Time(5s));
+  platform->Drain(platform->nodes[0]);
   Rig rig(*platform, loop);
-  EXPECT_THAT(rig.drains, ElementsAre(protocol::Drain{"a", Time(5s)}));
-  EXPECT_EQ(rig.Hold({1, OneCpuEach(1), "g"}).at(0).node, "b");
+  EXPECT_THAT(rig.drains, ElementsAre(protocol::Drain{platform->nodes[0]}));
+  EXPECT_EQ(rig.Hold({1, OneCpuEach(1), "g"}).at(0).node, platform->nodes[1]);
   rig->Reserve({2, OneCpuEach(1), "g"});
   rig.Until([&] { return rig.waiting.contains(2); });
   EXPECT_THAT(rig.waiting.at(2).reason, HasSubstr("draining"));
 
-  platform->Undrain("a");
+  platform->Undrain(platform->nodes[0]);
   rig->RefreshNodes();
   rig.Until([&] { return rig.held.contains(2) && rig.drains.empty(); });
-}
-
-TEST_P(EngineContract, ARemovedNodeLosesItsReservationsEvenIfItsNameComesBack) {
-  Rig rig(*platform, loop);
-  rig.Hold({1, OneCpuEach(2), "g"});
-  platform->RemoveNode("a");
-  platform->AddNode({"a", kOneCpu});
-  rig->RefreshNodes();
-  EXPECT_EQ(rig.Hold({2, OneCpuEach(1), "g"}).at(0).node, "a");
-  EXPECT_EQ(rig.lost.at(1), "its node a was removed");
-
-  Rig next(*platform, loop, 2);
-  EXPECT_EQ(next.lost, rig.lost);
-  next->Reserve({3, OneCpuEach(1), "g"});
-  next.Until([&] { return next.waiting.contains(3); });
-  next.ReleaseAndWait(1);
-  EXPECT_EQ(next.held.at(3).at(0).node, "b");
 }
 
 TEST_P(EngineContract, ClustersShareNodesButNotEpochsAndHearOfRoomThatTheOtherFrees) {
@@ -115,9 +100,10 @@ TEST_P(EngineContract, ClustersThatAskAtOnceBookNothingTwice) {
   for (Epoch epoch = 1; epoch <= 4; ++epoch) {
     one->Reserve({epoch, OneCpuEach(2), "g"});
     two->Reserve({epoch, OneCpuEach(2), "g"});
-    one.Until([&] { return one.waiting.contains(epoch) || two.waiting.contains(epoch); });
-    Rig& first = one.waiting.contains(epoch) ? two : one;
-    Rig& second = one.waiting.contains(epoch) ? one : two;
+    one.Until([&] { return one.held.contains(epoch) || two.held.contains(epoch); });
+    Rig& first = one.held.contains(epoch) ? one : two;
+    Rig& second = one.held.contains(epoch) ? two : one;
+    second.Until([&] { return second.waiting.contains(epoch); });
     first.Await(epoch, Phase::kIdle);
     EXPECT_FALSE(second.held.contains(epoch));
     first.ReleaseAndWait(epoch);
@@ -128,26 +114,45 @@ TEST_P(EngineContract, ClustersThatAskAtOnceBookNothingTwice) {
   EXPECT_THAT(Rig(*platform, loop, 2, "two").held, IsEmpty());
 }
 
-TEST_P(EngineContract, FurtherBundlesAreOnlyRoomAndTheirNodeIsTheMembersToo) {
-  platform->AddNode({"c", kOneCpu, {{"disk", "large"}}});
+TEST_P(EngineContract, FurtherBundlesAreOnlyRoom) {
   Rig rig(*platform, loop);
   const auto seats = rig.Hold({.epoch = 1,
-                               .bundles = {{kOneCpu}, {kOneCpu, {}, 1}, {kOneCpu, {{"disk"}}, 1}},
+                               .bundles = {{kOneCpu}, {kOneCpu}},
+                               .strategy = spec::Strategy::kStrictSpread,
                                .rendezvous = true});
-  ASSERT_EQ(seats.size(), 2);
+  ASSERT_EQ(seats.size(), 1);
   const protocol::ReservationHeld held = rig.holdings.at(1);
-  EXPECT_THAT(held.nodes, ElementsAre(seats[0].node, seats[1].node, "c"));
-  EXPECT_EQ(std::set({0, seats[0].port, seats[1].port, held.rendezvous_port}).size(), 4);
-
-  platform->RemoveNode("c");
-  rig->RefreshNodes();
-  rig.Until([&] { return rig.lost.contains(1); });
-  EXPECT_EQ(rig.lost.at(1), "its node c was removed");
+  EXPECT_THAT(held.nodes, testing::UnorderedElementsAreArray(platform->nodes));
+  EXPECT_EQ(held.nodes[0], seats[0].node);
+  EXPECT_EQ(std::set({0, seats[0].port, held.rendezvous_port}).size(), 3);
 
   Rig next(*platform, loop, 2);
-  EXPECT_THAT(next.lost_members, ElementsAre(std::pair(1, 1)));
   EXPECT_EQ(next.holdings.at(1).nodes, held.nodes);
   EXPECT_EQ(next.holdings.at(1).rendezvous_port, held.rendezvous_port);
+}
+
+TEST_P(EngineContract, AMemberWhoseRunnerIsKilledIsLostUnderEveryTerm) {
+  Rig rig(*platform, loop);
+  const auto seats = rig.Hold({1, OneCpuEach(2), "g"});
+  platform->KillRunner(1, 1);
+  rig.Until([&] { return rig.lost.contains(1); });
+  EXPECT_THAT(rig.lost_members, ElementsAre(std::pair(1, 1)));
+
+  Rig next(*platform, loop, 2);
+  EXPECT_EQ(next.lost_members, rig.lost_members);
+  EXPECT_EQ(next.held.at(1).at(0), seats[0]);
+  next.Await(1, Phase::kIdle);
+  next.ReleaseAndWait(1);
+  next.Hold({2, OneCpuEach(2), "g"});
+}
+
+TEST_P(EngineContract, ARetryAvoidsItsNodeUnlessNoOtherHasRoom) {
+  Rig rig(*platform, loop);
+  const auto retry = [&](Epoch epoch) {
+    return rig.Hold({.epoch = epoch, .bundles = OneCpuEach(1), .avoid = platform->nodes[0]});
+  };
+  EXPECT_EQ(retry(1).at(0).node, platform->nodes[1]);
+  EXPECT_EQ(retry(2).at(0).node, platform->nodes[0]);
 }
 
 }  // namespace

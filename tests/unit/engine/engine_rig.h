@@ -15,17 +15,18 @@
 
 namespace muster::engine {
 
-// What an engine runs on. It starts with the nodes a and b, of one CPU each, and ends all runners
+// What an engine runs on. It starts with two nodes of one CPU each, and ends all runners
 // when it is destroyed.
 class Platform {
  public:
   virtual ~Platform() = default;
   virtual std::unique_ptr<Engine> Open(net::Loop& loop, const ClusterId& cluster, Term term,
                                        EngineHandlers handlers) = 0;
-  virtual void AddNode(const spec::Node& node) = 0;
-  virtual void RemoveNode(const NodeName& name) = 0;
-  virtual void Drain(const NodeName& name, std::optional<Time> deadline) = 0;
+  virtual void Drain(const NodeName& name) = 0;
   virtual void Undrain(const NodeName& name) = 0;
+  virtual void KillRunner(Epoch epoch, int member) = 0;
+
+  std::vector<NodeName> nodes{"a", "b"};
 };
 
 inline const spec::Resources kOneCpu{{"CPU", spec::kResourceUnit}};

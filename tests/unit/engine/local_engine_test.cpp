@@ -213,12 +213,64 @@ TEST_F(LocalEngineTest, FreeingAClusterEndsOnlyItsOwnProcessesAndBookings) {
   EXPECT_THAT(two.order, ElementsAre("held 1", "held 2"));
 }
 
+TEST_F(LocalEngineTest, ARemovedNodeLosesItsReservationsEvenIfItsNameComesBack) {
+  Rig rig(*this, loop);
+  rig.Hold({1, OneCpuEach(2), "g"});
+  RemoveNode("a");
+  AddNode({"a", kOneCpu});
+  rig->RefreshNodes();
+  EXPECT_EQ(rig.Hold({2, OneCpuEach(1), "g"}).at(0).node, "a");
+  EXPECT_EQ(rig.lost.at(1), "its node a was removed");
+
+  Rig next(*this, loop, 2);
+  EXPECT_EQ(next.lost, rig.lost);
+  next->Reserve({3, OneCpuEach(1), "g"});
+  next.Until([&] { return next.waiting.contains(3); });
+  next.ReleaseAndWait(1);
+  EXPECT_EQ(next.held.at(3).at(0).node, "b");
+}
+
+TEST_F(LocalEngineTest, FurtherBundlesAreOnlyRoomAndTheirNodeIsTheMembersToo) {
+  AddNode({"c", kOneCpu, {{"disk", "large"}}});
+  Rig rig(*this, loop);
+  const auto seats = rig.Hold({.epoch = 1,
+                               .bundles = {{kOneCpu}, {kOneCpu, {}, 1}, {kOneCpu, {{"disk"}}, 1}},
+                               .rendezvous = true});
+  ASSERT_EQ(seats.size(), 2);
+  const protocol::ReservationHeld held = rig.holdings.at(1);
+  EXPECT_THAT(held.nodes, ElementsAre(seats[0].node, seats[1].node, "c"));
+  EXPECT_EQ(std::set({0, seats[0].port, seats[1].port, held.rendezvous_port}).size(), 4);
+
+  RemoveNode("c");
+  rig->RefreshNodes();
+  rig.Until([&] { return rig.lost.contains(1); });
+  EXPECT_EQ(rig.lost.at(1), "its node c was removed");
+
+  Rig next(*this, loop, 2);
+  EXPECT_THAT(next.lost_members, ElementsAre(std::pair(1, 1)));
+  EXPECT_EQ(next.holdings.at(1).nodes, held.nodes);
+  EXPECT_EQ(next.holdings.at(1).rendezvous_port, held.rendezvous_port);
+}
+
+TEST_F(LocalEngineTest, ASuccessorIsHeldBeforeItsPredecessorIsGone) {
+  Rig rig(*this, loop);
+  rig.Hold({1, OneCpuEach(2), "g"});
+  rig->Reserve({2, OneCpuEach(2), "g", 0, {1}});
+  rig.ReleaseAndWait(1);
+  EXPECT_THAT(rig.order, testing::ElementsAre("held 1", "held 2", "gone 1"));
+}
+
+TEST_F(LocalEngineTest, ADrainIsToldWithItsDeadline) {
+  EXPECT_TRUE(machine.Drain("a", Time(5s)));
+  EXPECT_THAT(Rig(*this, loop).drains, testing::ElementsAre(protocol::Drain{"a", Time(5s)}));
+}
+
 TEST_F(LocalEngineTest, SettingNodesKeepsTheUnchangedAndReplacesTheRest) {
   Rig rig(*this, loop);
   rig.Hold({1, OneCpuEach(1), "g"});
   rig.Hold({2, OneCpuEach(1), "g"});
-  Drain("a", Time(7s));
-  Drain("b", std::nullopt);
+  EXPECT_TRUE(machine.Drain("a", Time(7s)));
+  Drain("b");
   machine.SetNodes({{"a", kOneCpu, {{"zone", "x"}}}, {"b", {{"CPU", 20'000}}}});
   rig.Until([&] { return !rig.lost.empty(); });
   EXPECT_THAT(rig.lost, ElementsAre(std::pair(2, "its node b was removed")));

@@ -1,6 +1,7 @@
 // A state folder with a ledger, and ways to look at the processes that run from it.
 #pragma once
 
+#include <csignal>
 #include <thread>
 
 #include "../temp_folder.h"
@@ -24,24 +25,12 @@ class LocalPlatform : public Platform {
                                EngineHandlers handlers) override {
     return OpenLocalEngine(loop, layout, cluster, term, std::move(handlers));
   }
-  void AddNode(const spec::Node& node) override { EXPECT_TRUE(machine.AddNode(node)); }
-  void RemoveNode(const NodeName& name) override { EXPECT_TRUE(machine.RemoveNode(name)); }
+  void AddNode(const spec::Node& node) { EXPECT_TRUE(machine.AddNode(node)); }
+  void RemoveNode(const NodeName& name) { EXPECT_TRUE(machine.RemoveNode(name)); }
   void Undrain(const NodeName& name) override { EXPECT_TRUE(machine.Undrain(name)); }
-  void Drain(const NodeName& name, std::optional<Time> deadline) override {
-    EXPECT_TRUE(machine.Drain(name, deadline));
-  }
+  void Drain(const NodeName& name) override { EXPECT_TRUE(machine.Drain(name, std::nullopt)); }
+  void KillRunner(Epoch epoch, int member) override { Runner(epoch, member).Signal(SIGKILL); }
 
- protected:
-  [[nodiscard]] ProcessMatch OfThisService() const {
-    return {.environment_entry = "MUSTER_SERVICE=" + layout.service_id()};
-  }
-
-  TempFolder folder;
-  protocol::Layout layout{folder.path()};
-  Machine machine{layout, store::IfMissing::kCreate};
-};
-
-class LocalTest : public testing::Test, public LocalPlatform {
  protected:
   BookingRecord Booking(Epoch epoch) {
     for (const BookingRecord& booking : ledger.Bookings()) {
@@ -54,6 +43,18 @@ class LocalTest : public testing::Test, public LocalPlatform {
     return Process::Adopt(Booking(epoch).seats.at(member).runner.value()).value();
   }
 
+  [[nodiscard]] ProcessMatch OfThisService() const {
+    return {.environment_entry = "MUSTER_SERVICE=" + layout.service_id()};
+  }
+
+  TempFolder folder;
+  protocol::Layout layout{folder.path()};
+  Machine machine{layout, store::IfMissing::kCreate};
+  Ledger ledger{layout, store::IfMissing::kFail};
+};
+
+class LocalTest : public testing::Test, public LocalPlatform {
+ protected:
   [[nodiscard]] std::size_t ProcessCount() const { return FindProcesses(OfThisService()).size(); }
 
   [[nodiscard]] fs::path LogFile(Epoch epoch, const std::string& extension = ".log") const {
@@ -66,7 +67,6 @@ class LocalTest : public testing::Test, public LocalPlatform {
   }
   static constexpr std::size_t kFamilySize = 4;
 
-  Ledger ledger{layout, store::IfMissing::kFail};
   net::Loop loop;
 };
 

@@ -1,0 +1,22 @@
+#include "engine/kubernetes/state.h"
+
+#include <algorithm>
+
+namespace muster::engine::pods {
+
+const Pod* State::PodOf(const Place& place) const {
+  const auto found = pods.find(place.pod);
+  return found == pods.end() ? nullptr : &found->second.pod;
+}
+
+const Node* State::NodeOf(const Place& place) const {
+  const auto found = nodes.find(place.node);
+  return found == nodes.end() ? nullptr : &found->second;
+}
+
+bool Turn::HasCome(Time time) {
+  if (now < time) step.wake_at = std::min(time, step.wake_at.value_or(time));
+  return now >= time;
+}
+
+}  // namespace muster::engine::pods
