@@ -1,10 +1,10 @@
 muster_module(cli
   SOURCES background_printer.cpp build_command.cpp change_commands.cpp check_command.cpp
           code_survey.cpp python_tool.cpp reloader.cpp
-          client.cpp command_line.cpp json_text.cpp
+          client.cpp command_line.cpp config_file.cpp json_text.cpp kube_commands.cpp
           node_commands.cpp progress.cpp run_command.cpp service_text.cpp show_commands.cpp
           status_text.cpp target.cpp terminal.cpp waiting.cpp
-  USES base net operator protocol service spec tasks
+  USES base manager net operator protocol service spec tasks
   LINKS CLI11::CLI11 Threads::Threads)
 # Arguments are parsed once, and CLI11 is slow to optimise.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)

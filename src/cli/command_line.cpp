@@ -6,7 +6,9 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/kube_commands.h"
 #include "cli/terminal.h"
+#include "manager/main.h"
 
 namespace muster::cli {
 namespace {
@@ -45,6 +47,7 @@ class CommandLine {
     AddLogs();
     AddEndings();
     AddNodes();
+    AddKube();
     app_.add_subcommand("check-options")->group("")->callback(CheckOptions);
   }
 
@@ -264,6 +267,35 @@ Examples:
     add_change("remove", "Remove a node at once, killing what runs on it", RemoveNode);
   }
 
+  void AddKube() {
+    CLI::App& kube = *app_.add_subcommand("kube", "Print YAML for Kubernetes");
+    kube.require_subcommand(1);
+    kube.footer(R"(Examples:
+  muster kube install --image registry.example.com/muster:0.1.0 | kubectl apply -f -
+  muster kube convert rayservice.yaml | kubectl apply -f -
+  muster kube convert config.yaml --name chat --image registry.example.com/chat:7)");
+
+    CLI::App& install = *kube.add_subcommand("install", "Print what installs or upgrades Muster");
+    install.callback([this] { PrintInstallation(installation_); });
+    install.add_option("--image", installation_.image, "Muster's image")->required();
+    install.add_option("-n,--namespace", installation_.space, "The manager's [muster-system]");
+    install.add_flag("--single-namespace", installation_.single_namespace,
+                     "Run only the services of that namespace");
+
+    CLI::App& convert =
+        *kube.add_subcommand("convert", "Turn a RayService or a Serve config into a MusterService");
+    convert.callback([this] { PrintConverted(file_, conversion_); });
+    convert.add_option("FILE", file_, "Or - for standard input")->type_name("")->required();
+    convert.add_option("--image", conversion_.image, "For a Serve config: its replicas' image");
+    convert.add_option("--name", conversion_.name,
+                       "For a Serve config: the service's [the file's]");
+
+    app_.add_subcommand("kube-manager")
+        ->group("")
+        ->callback([this] { manager::Main(installation_.single_namespace); })
+        ->add_flag("--single-namespace", installation_.single_namespace);
+  }
+
   CLI::App app_{"Muster serves models.", "muster"};
   int status_ = 0;
   std::string address_;
@@ -278,6 +310,9 @@ Examples:
   std::optional<std::int64_t> revision_;
   LogsArguments logs_;
   NodeArguments node_;
+  manager::Installation installation_;
+  std::string file_;
+  manager::ConvertOptions conversion_;
 };
 
 }  // namespace

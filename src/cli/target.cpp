@@ -1,12 +1,8 @@
 #include "cli/target.h"
 
-#include <fcntl.h>
-
-#include <boost/algorithm/string/join.hpp>
-
 #include "base/error.h"
-#include "base/fd.h"
 #include "base/files.h"
+#include "cli/config_file.h"
 #include "cli/json_text.h"
 #include "cli/terminal.h"
 #include "spec/parse.h"
@@ -14,28 +10,6 @@
 
 namespace muster::cli {
 namespace {
-
-// Stops just past the limit, so that the parser refuses an endless file instead of us reading it.
-std::string ReadBounded(const std::string& path) {
-  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) ThrowErrno("cannot read " + path);
-  std::string text;
-  std::vector<char> block(std::size_t{64} << 10);
-  while (text.size() <= spec::kMaxConfigBytes) {
-    const ssize_t size = ::read(file.get(), block.data(), block.size());
-    if (size < 0) ThrowErrno("cannot read " + path);
-    if (size == 0) break;
-    text.append(block.data(), size);
-  }
-  return text;
-}
-
-template <typename T>
-T ValueOrThrow(spec::Checked<T> checked) {
-  for (const std::string& warning : checked.warnings) PrintNotice(Severity::kWarning, warning);
-  if (!checked.value) throw Error(boost::join(checked.errors, "\nerror: "));
-  return std::move(*checked.value);
-}
 
 spec::JsonText RuntimeEnvOf(const TargetArguments& arguments) {
   const auto& file = arguments.runtime_env_file;
