@@ -10,4 +10,4 @@ muster_module(cli
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(muster main.cpp)
-target_link_libraries(muster PRIVATE muster_cli muster_controller muster_gateway)
+target_link_libraries(muster PRIVATE muster_cli muster_controller muster_gateway muster_pod_operator)

@@ -12,8 +12,15 @@
 namespace muster::cli {
 namespace {
 
-void ShutDownByApi(const Client& client) {
-  client.Change("DELETE", "/api/serve/applications/");
+std::string Outcome(bool was_running) {
+  return was_running ? "Muster has stopped.\n" : "Muster is not running.\n";
+}
+
+// Returns what to tell the user.
+std::string ShutDownByApi(const Client& client) {
+  // On Kubernetes the service stays, and the reply says so.
+  const std::string note = client.Change("DELETE", "/api/serve/applications/");
+  if (!note.empty()) return Indented(note, "");
   // The reply comes within 30 s, which a long grace time may outlast.
   const auto gone = [&] {
     try {
@@ -28,6 +35,7 @@ void ShutDownByApi(const Client& client) {
   if (!service::PollUntil(gone, FromSeconds(kDefaultWaitSeconds))) {
     throw Error("Muster is still stopping. Ctrl-C in the terminal of `muster run` ends it at once");
   }
+  return Outcome(true);
 }
 
 // Returns whether anything was running.
@@ -48,8 +56,8 @@ bool ShutDownByFolder(const fs::path& state_dir) {
   return stopped.was_running;
 }
 
-// Returns whether anything was running.
-bool ShutDownByAddress(const std::string& address) {
+// Returns what to tell the user.
+std::string ShutDownByAddress(const std::string& address) {
   const Client client(address);
   const auto advice = [](const Error& error) {
     return Error(fmt::format("{}.\n`muster shutdown --state-dir DIR` ends what a crash has left",
@@ -59,13 +67,12 @@ bool ShutDownByAddress(const std::string& address) {
     client.CheckHealth(kShortestCall);
   } catch (const NotRunning& error) {
     if (!address.empty()) throw advice(error);
-    return ShutDownByFolder(service::DefaultStateDir());
+    return Outcome(ShutDownByFolder(service::DefaultStateDir()));
   } catch (const Unavailable& error) {
     if (!address.empty() || !ShutDownByFolder(service::DefaultStateDir())) throw advice(error);
-    return true;
+    return Outcome(true);
   }
-  ShutDownByApi(client);
-  return true;
+  return ShutDownByApi(client);
 }
 
 api::Acknowledgement Submit(const Client& client, std::string_view route, std::string body) {
@@ -126,8 +133,7 @@ void Delete(const Client& client, const std::string& app) {
 }
 
 void Shutdown(const std::string& address, const std::optional<std::string>& state_dir) {
-  const bool was_running = state_dir ? ShutDownByFolder(*state_dir) : ShutDownByAddress(address);
-  Print(was_running ? "Muster has stopped.\n" : "Muster is not running.\n");
+  Print(state_dir ? Outcome(ShutDownByFolder(*state_dir)) : ShutDownByAddress(address));
 }
 
 }  // namespace muster::cli

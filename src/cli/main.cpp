@@ -9,6 +9,7 @@
 #include "cli/command_line.h"
 #include "cli/terminal.h"
 #include "gateway/main.h"
+#include "pod_operator/main.h"
 
 int main(int argc, char** argv) {
   // A limit on file size is to be reported like a full disk, not to kill us.
@@ -20,6 +21,7 @@ int main(int argc, char** argv) {
     if (command == "pod-gateway") return muster::gateway::PodMain();
     if (command == "controller") return muster::controller::Main();
     if (command == "pod-controller") return muster::controller::PodMain();
+    if (command == "pod-operator") return muster::service::PodOperatorMain();
     return muster::cli::RunCommandLine(argc, argv);
   } catch (const std::exception& error) {
     muster::cli::PrintNotice(muster::Severity::kError, error.what());

@@ -1,0 +1,63 @@
+#include "pod_operator/pod_sighting.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "kube/names.h"
+#include "spec/quantity.h"
+
+namespace muster::service {
+namespace {
+
+kube::Json ItemsAt(const kube::Json& object, const char* pointer) {
+  return object.value(kube::Json::json_pointer(pointer), kube::Json());
+}
+
+std::string ContainerTrouble(const kube::Json& status) {
+  const std::string reason = kube::TextAt(status, "/state/waiting/reason");
+  if (reason.empty() || reason == "ContainerCreating") return "";
+  std::string detail = kube::TextAt(status, "/lastState/terminated/message");
+  if (detail.empty()) detail = kube::TextAt(status, "/state/waiting/message");
+  constexpr std::size_t kMaxDetailBytes = 500;
+  if (detail.size() > kMaxDetailBytes) detail.erase(0, detail.size() - kMaxDetailBytes);
+  return fmt::format("{}: {}", reason, detail);
+}
+
+}  // namespace
+
+PodSighting SightPod(const kube::Json& pod) {
+  PodSighting sighting{.uid = kube::UidOf(pod),
+                       .role = kube::LabelOf(pod, kube::kRoleLabel),
+                       .cluster = kube::LabelOf(pod, kube::kClusterLabel),
+                       .node = kube::TextAt(pod, "/spec/nodeName"),
+                       .container = kube::TextAt(pod, "/spec/containers/0/name"),
+                       .terminating = !kube::TextAt(pod, "/metadata/deletionTimestamp").empty()};
+  const std::string phase = kube::TextAt(pod, "/status/phase");
+  if (phase == "Succeeded" || phase == "Failed") return sighting;
+  sighting.address = kube::TextAt(pod, "/status/podIP");
+  for (const kube::Json& condition : ItemsAt(pod, "/status/conditions")) {
+    if (kube::TextAt(condition, "/type") == "Ready") {
+      sighting.ready = kube::TextAt(condition, "/status") == "True";
+    } else if (kube::TextAt(condition, "/reason") == "Unschedulable") {
+      sighting.trouble = "Unschedulable: " + kube::TextAt(condition, "/message");
+    }
+  }
+  for (const kube::Json& status : ItemsAt(pod, "/status/containerStatuses")) {
+    if (sighting.trouble.empty()) sighting.trouble = ContainerTrouble(status);
+  }
+  for (const kube::Json& container : ItemsAt(pod, "/spec/containers")) {
+    const kube::Json requests = ItemsAt(container, "/resources/requests");
+    for (const auto& [name, quantity] : requests.items()) {
+      sighting.requests[name] += spec::ParseQuantity(kube::TextAt(quantity, "")).value_or(0);
+    }
+  }
+  return sighting;
+}
+
+bool IsLeftOver(const PodSighting& pod, const Fleet& fleet) {
+  if (pod.role != kube::role::kReplica && pod.role != kube::role::kController) return false;
+  const ClusterRecord* cluster = fleet.Find(pod.cluster);
+  return cluster == nullptr || cluster->role == Role::kDeleting;
+}
+
+}  // namespace muster::service

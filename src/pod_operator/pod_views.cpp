@@ -1,0 +1,59 @@
+#include "pod_operator/pod_views.h"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "kube/names.h"
+#include "spec/quantity.h"
+
+namespace muster::service {
+namespace {
+
+void AddAmount(const std::string& resource, std::int64_t amount,
+               std::map<std::string, double>& to) {
+  const bool is_shown =
+      resource == "cpu" || resource == "memory" || resource.find('/') != std::string::npos;
+  if (!is_shown || amount == 0) return;
+  const std::string name = resource == "cpu"            ? "CPU"
+                           : resource.ends_with("/gpu") ? "GPU"
+                                                        : resource;
+  to[name] += static_cast<double>(amount) / spec::kResourceUnit;
+}
+
+}  // namespace
+
+api::Node NodeViewOf(const kube::Json& node, const PodsByName& pods) {
+  using Texts = std::map<std::string, std::string>;
+  using Pointer = kube::Json::json_pointer;
+  api::Node view{.name = kube::NameOf(node),
+                 .labels = node.value(Pointer("/metadata/labels"), Texts()),
+                 .draining = node.value(Pointer("/spec/unschedulable"), false)};
+  for (const auto& [resource, quantity] : node.value(Pointer("/status/allocatable"), Texts())) {
+    AddAmount(resource, spec::ParseQuantity(quantity).value_or(0), view.resources);
+  }
+  for (const auto& [name, pod] : pods) {
+    if (pod.role != kube::role::kReplica || pod.node != view.name) continue;
+    ++view.replicas;
+    for (const auto& [resource, amount] : pod.requests) AddAmount(resource, amount, view.used);
+  }
+  return view;
+}
+
+// The timestamps have a fixed width, so they compare as text.
+api::LogText LogTextAfter(const std::string& cursor, std::string_view stamped) {
+  api::LogText piece{.cursor = cursor};
+  const bool was_cut = stamped.size() >= kMaxPodLogBytes;
+  for (auto end = stamped.find('\n'); end != std::string_view::npos; end = stamped.find('\n')) {
+    const std::string_view line = stamped.substr(0, end + 1);
+    stamped.remove_prefix(end + 1);
+    const std::size_t space = line.find(' ');
+    if (space == std::string_view::npos || line.substr(0, space) <= cursor) continue;
+    piece.text += line.substr(space + 1);
+    piece.cursor = std::max(piece.cursor, std::string(line.substr(0, space)));
+  }
+  piece.more = was_cut && piece.cursor != cursor;
+  return piece;
+}
+
+}  // namespace muster::service
