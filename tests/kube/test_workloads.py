@@ -7,10 +7,14 @@ import pytest
 import yaml
 from huggingface_hub.constants import HF_HUB_CACHE
 
+import intruder
 import lab
 from templates import APPS, application, our_python
 
 EXAMPLE = lab.CHECKOUT / "examples/embeddings"
+CONTROL_API, HANDLES = 8265, 8001
+LINKS = LINK, DRIVERS, WORKER = 8266, 8267, 8268
+OPEN_TO_ALL = (8000, 9000, 8269)  # Requests, gRPC and the readiness probe.
 
 
 @pytest.fixture(scope="module")
@@ -46,3 +50,48 @@ def test_a_task_whose_worker_died_moves_to_another_node(service):
         first, second = reply.json()
         assert {first, second} < set(lab.NODES)
         assert first != second
+
+
+def test_no_internal_port_takes_a_command_without_its_key(service, scratch):
+    assert service.request("POST", "/tasks?journal=worker").status == 200  # Leaves a worker.
+    cluster, before = service.status()["cluster"], service.status()["applications"]
+    replicas_key = service.secret("keys", "replicas")
+    call = intruder.pickle_that_makes(scratch / "intruded")
+    tried = set()
+
+    for pod in filter(lab.is_ready, service.pods()):
+        name, host = pod["metadata"]["name"], pod["status"]["podIP"]
+        role = pod["metadata"]["labels"]["muster.dev/role"]
+        for port in intruder.listening_ports(pod):
+            tried.add((role, port))
+            if port in LINKS:
+                owner = "drivers" if port == DRIVERS else "controller"
+                link = f"{owner}-{cluster}" if role == "controller" else name
+                # Users' code can read the replicas' key.
+                key = replicas_key if port == LINK and role != "replica" else "wrong"
+                assert intruder.messages_heard(host, port) == []
+                assert intruder.messages_heard(host, port, link, key) == []
+            elif port == CONTROL_API:
+                path = "/api/muster/v1/rollback"
+                assert intruder.status_of_post(host, port, path, {}) == 401
+                wrong = {"Authorization": f"Bearer {replicas_key}"}
+                assert intruder.status_of_post(host, port, path, {}, wrong) == 403
+            elif port == HANDLES or role == "replica":
+                path = f"/{cluster}/tasks/Retrier" if port == HANDLES else "/-/call"
+                for headers in ({}, {"X-Muster-Key": "wrong"}):
+                    assert intruder.status_of_post(host, port, path, call, headers) == 403
+            else:
+                assert port in OPEN_TO_ALL, f"{name} listens on {port}"
+
+    assert tried >= {
+        ("operator", CONTROL_API),
+        *(("controller", port) for port in (LINK, DRIVERS)),
+        *(("gateway", port) for port in (LINK, HANDLES)),
+        *(("replica", port) for port in (LINK, WORKER)),
+    }
+    assert not (scratch / "intruded").exists()
+    assert service.status()["applications"] == before
+    # With the right key the same words are answered, so the silence above means something.
+    (controller,) = service.pods("controller")
+    drivers = controller["status"]["podIP"], DRIVERS, f"drivers-{cluster}"
+    assert intruder.messages_heard(*drivers, replicas_key) == ["dismissed"]
