@@ -9,7 +9,7 @@ namespace muster::protocol {
 
 PodSite PodSite::FromEnvironment() {
   Environment variables = CurrentEnvironment();
-  for (const char* name : {pod::kNameVariable, pod::kIpVariable, pod::kBootstrapVariable}) {
+  for (const char* name : {pod::kNameVariable, pod::kIpVariable}) {
     if (variables[name].empty()) {
       throw Error(std::string("this command is for Muster's own Pods, which have ") + name);
     }
