@@ -86,17 +86,19 @@ class Bench:
 
 @pytest.fixture(scope="module")
 def image(tmp_path_factory):
-    """A virtual environment with no pip, whose `heavy` is a build that no index has."""
+    """A virtual environment with no pip, whose `torch` is a build that no index has."""
     root = tmp_path_factory.mktemp("image")
-    own = write_wheel(root / "own", "heavy", "2.0+gpu", requires=["small"])
+    own = write_wheel(root / "own", "torch", "2.0+gpu", requires=["small"])
     tool = write_wheel(
         root / "own", "tool", "1", code="def main(): import plain; print('seen')", script=True
     )
     small = write_wheel(root / "wheels", "small", "1")
     write_wheel(root / "wheels", "small", "2")
-    write_wheel(root / "wheels", "heavy", "3.0")
+    write_wheel(root / "wheels", "torch", "3.0")
     write_wheel(root / "wheels", "plain", "1")
-    write_wheel(root / "wheels", "model", "1", requires=["heavy>=2", "small>=2"])
+    write_wheel(root / "wheels", "model", "1", requires=["torch>=2", "small>=2"])
+    write_wheel(root / "wheels", "vision", "1", requires=["torch==2.0"])
+    write_wheel(root / "wheels", "vision", "2", requires=["torch==3.0"])
     return make_interpreter(root / "venv", own, tool, small), root / "wheels"
 
 
@@ -115,16 +117,23 @@ def bench(image, tmp_path):
 def test_packages_lie_over_those_that_are_there(bench, installer):
     (bench.folder / "deps").mkdir()
     (bench.folder / "deps" / "all.txt").write_text("\ufeff# Saved on Windows\r\n-r inner.txt\r\n")
-    (bench.folder / "deps" / "inner.txt").write_text("model\n")
-    found = bench.versions(["-r deps/all.txt"], "model", "heavy", "small", installer=installer)
-    assert found == [["1", True], ["2.0+gpu", False], ["2", True]]
+    (bench.folder / "deps" / "inner.txt").write_text("model\nvision\ntorch>=2  # Any.\n")
+    modules = "torch", "small", "vision"
+    found = bench.versions(["-r deps/all.txt"], *modules, installer=installer)
+    assert found == [["2.0+gpu", False], ["2", True], ["1", True]]
     (layer,) = bench.entries()[0].glob("content/venv/lib/*/site-packages")
     assert sorted(path.name for path in layer.glob("*.dist-info")) == [
         "model-1.dist-info",
         "small-2.dist-info",
+        "vision-1.dist-info",
     ]
     below = subprocess.check_output([bench.python, "-c", "import small; print(small.VERSION)"])
     assert below == b"1\n"
+
+
+def test_pytorch_gives_way_only_to_a_version_that_is_asked_for_by_name(bench):
+    assert "To have another, list torch==VERSION" in bench.run(["vision==2"]).error
+    assert bench.versions(["vision==2", "torch==3.0"], "torch") == [["3.0", True]]
 
 
 def test_a_script_below_the_layer_sees_the_layer(bench):

@@ -3,12 +3,16 @@
 import collections
 import contextlib
 import dataclasses
+import functools
+import importlib.metadata
 import importlib.util
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Callable
 from pathlib import Path
 
 from muster._environment import layer
@@ -16,6 +20,10 @@ from muster._environment.packages import Packages, SetupError
 
 _LINES_KEPT = 40
 _MAX_LINE_BYTES = 2000
+
+_CHOOSES_TORCH = re.compile(r"torch\s*(\[.*\])?\s*\(?[<>=!~]", re.IGNORECASE)
+_CHOOSES_FILES = re.compile(r"--hash|^torch\s*@|(^|/)torch-\d[^/]*\.whl", re.IGNORECASE)
+_TORCH_IS_KEPT = "Muster keeps the interpreter's PyTorch. To have another, list torch==VERSION."
 
 # An image may set these, which would send the packages elsewhere.
 _DIVERSIONS = ("PIP_PREFIX", "PIP_ROOT", "PIP_TARGET")
@@ -46,16 +54,45 @@ def install(packages: Packages, environment: Path, lock: int) -> None:
     requirements.write_text(packages.as_file(), encoding="utf-8")
     variables = {name: value for name, value in os.environ.items() if name not in _DIVERSIONS}
     variables |= _SETTINGS | {"TMPDIR": str(scratch), "UV_PYTHON": python}
+    run = functools.partial(_run, installer, variables, lock)
 
     layer.create(environment)
     is_uv = installer.name == "uv"
     with layer.base_shown_to_uv(environment) if is_uv else contextlib.nullcontext():
-        arguments = ["install", "-r", str(requirements), *packages.install_options]
-        _run(installer, arguments, variables, lock)
+        pin = _pin_torch(packages, scratch / "torch.txt", run)
+        try:
+            run(["install", "-r", requirements.as_uri(), *pin, *packages.install_options])
+        except SetupError as error:
+            if pin and "torch" in str(error):
+                raise SetupError(f"{error}{_TORCH_IS_KEPT}") from None
+            raise
         if packages.check:
-            _run(installer, ["check"], variables, lock)
+            run(["check"])
     layer.adopt_scripts(environment)
     shutil.rmtree(scratch)
+
+
+def _pin_torch(packages: Packages, file: Path, run: Callable[[list[str]], None]) -> list[str]:
+    """The arguments that keep the interpreter's PyTorch, unless another is asked for by name.
+
+    Without them the newest torchvision, say, would bring the newest PyTorch in place of the build
+    that suits the image's drivers.
+    """
+    try:
+        file.write_text(f"torch=={importlib.metadata.version('torch')}\n")
+    except importlib.metadata.PackageNotFoundError:
+        return []
+    lines = packages.all_lines()
+    if any(_CHOOSES_FILES.search(line) for line in lines):
+        return []
+    pin = ["-c", file.as_uri()]
+    if versions := list(filter(_CHOOSES_TORCH.match, lines)):
+        try:
+            run(["install", "--quiet", "--no-index", "--no-deps", *pin, *versions])
+        except SetupError:
+            print("So the interpreter's PyTorch will not do, and another goes over it.", flush=True)
+            return []
+    return pin
 
 
 def _choose(wanted: str, python: str) -> _Installer:
@@ -86,7 +123,7 @@ def _find_uv(_python: str) -> _Installer | None:
     return _Installer("uv", [program, "pip"]) if program else None
 
 
-def _run(installer: _Installer, arguments: list[str], variables: dict[str, str], lock: int) -> None:
+def _run(installer: _Installer, variables: dict[str, str], lock: int, arguments: list[str]) -> None:
     """Its output goes to the log, and the end of it into the error."""
     last: collections.deque[bytes] = collections.deque(maxlen=_LINES_KEPT)
     with subprocess.Popen(

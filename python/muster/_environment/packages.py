@@ -55,6 +55,11 @@ class Packages:
             lines.append(f"{option} {path.as_uri()}" if path and option not in ("", "-e") else line)
         return "\n".join(lines) + "\n"
 
+    def all_lines(self) -> list[str]:
+        """With those of the files that they include, and without comments."""
+        items = _describe_lines(self.requirements, Path.cwd(), set())
+        return [_bare(item) for item in items if isinstance(item, str)]
+
     def describe(self) -> list[object]:
         """Has the content of the files that it names and not their place, so that an edit of the
         code beside them builds nothing."""
@@ -70,9 +75,13 @@ def _expand(text: str) -> str:
     return re.sub(r"\$\{(\w+)\}", lambda match: os.environ.get(match[1], match[0]), text)
 
 
+def _bare(line: str) -> str:
+    return re.sub(r"(^|\s)#.*", "", line).strip()
+
+
 def _reference(line: str, base: Path) -> tuple[str, Path | None]:
     """The line's option in its short form, or "", and the existing file or folder that it names."""
-    line = re.sub(r"(^|\s)#.*", "", line).strip()
+    line = _bare(line)
     if match := _OPTION.fullmatch(line):
         option, target = "-" + match[1].lstrip("-")[0], match[2].strip("'\"")
     else:
@@ -87,6 +96,7 @@ def _reference(line: str, base: Path) -> tuple[str, Path | None]:
 
 
 def _describe_lines(lines: list[str], base: Path, seen: set[Path]) -> Iterator[object]:
+    """Yields each line, and after it lists that stand for what it names."""
     for line in map(_expand, lines):
         yield line.replace(os.getcwd(), "")
         option, path = _reference(line, base)
@@ -94,13 +104,13 @@ def _describe_lines(lines: list[str], base: Path, seen: set[Path]) -> Iterator[o
             continue
         seen.add(path)
         if option in ("-r", "-c"):
-            yield _digest_of_file(path)
+            yield [_digest_of_file(path)]
             inner = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
             yield from _describe_lines(inner, path.parent, seen)
         elif option == "-f" and path.is_dir():  # It may hold gigabytes, in files named by version.
             yield sorted((each.name, each.stat().st_size) for each in path.iterdir())
         elif option == "-e":
-            yield str(path)  # The environment points there.
+            yield [str(path)]  # The environment points there.
         else:
             yield [(str(each.relative_to(path)), _digest_of_file(each)) for each in _files(path)]
 
