@@ -6,6 +6,7 @@ import zlib
 
 from harness import PATIENCE_S, is_alive, request, wait_for
 from pod_rig import PORT, RUNNER
+from wheels import write_wheel
 
 pytest_plugins = ["pod_rig"]
 
@@ -56,6 +57,17 @@ def test_a_replica_runs_mounted_code_with_the_images_python_until_sigterm(pods):
     pod.process.terminate()
     assert pod.report("exited")["failure"] == "Kubernetes told its Pod to stop."
     assert pod.process.wait(PATIENCE_S) == 0
+
+
+def test_packages_and_modules_are_set_up_in_a_pod(pods):
+    pod = pods.runner()
+    wheel = write_wheel(pod.root / "wheels", "needed", "1")
+    pod.write("var/run/muster/code/module/0", packed(b"app.py", b"import needed" + APP))
+    packages = {"requirements": ["--no-index", str(wheel)], "installer": "uv"}
+    code = {"import_path": "app:app", "py_modules": ["module"], "setup": {"packages": packages}}
+    pod.run().order(code=code).report("ready")
+    assert request(PORT, "GET", "/", host=pod.ip).text == "unpacked"
+    assert list((pod.root / "muster/state/cache").rglob("needed.py"))
 
 
 def test_the_environment_follows_the_pod_and_the_runner_outlives_its_process(pods):
