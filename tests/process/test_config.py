@@ -34,7 +34,7 @@ GOOD = """\
 BAD = """\
     applications:
       - import_path: echo:build
-        runtime_env: {pip: [torch]}
+        runtime_env: {conda: base}
         deployments:
           - name: Echo
             num_replica: 2
@@ -52,7 +52,7 @@ def serving(muster):
 
 def assert_names_both_faults(result):
     assert result.returncode != 0
-    assert "bad.yaml:3: 'pip' asks for installing packages" in result.stderr
+    assert "bad.yaml:3: 'conda' asks for a conda environment" in result.stderr
     assert "bad.yaml:6: unknown key 'num_replica'; did you mean 'num_replicas'?" in result.stderr
 
 

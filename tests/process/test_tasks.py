@@ -339,7 +339,7 @@ def test_an_infeasible_task_says_what_it_waits_for_and_runs_once_that_is_there(s
         (lambda: echo.options(retry_placement="far").remote(), ValueError, "retry_placement"),
         (lambda: echo.options(retry_exceptions=[3]).remote(), TypeError, "retry_exceptions"),
         (lambda: echo.options(resources={"a": object()}).remote(), ValueError, "plain data"),
-        (lambda: echo.options(runtime_env={"pip": ["a"]}).remote(), ValueError, "pip"),
+        (lambda: echo.options(runtime_env={"conda": "a"}).remote(), ValueError, "conda"),
         (lambda: Counter.options(max_concurrency=2.0).remote(), ValueError, "must be an int"),
         (lambda: ray.get([1]), TypeError, "an item of type int"),
         (lambda: ray.get(1), ValueError, "not int"),

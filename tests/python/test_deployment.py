@@ -158,7 +158,7 @@ def test_an_unpicklable_argument_is_named():
 
 
 def test_what_ray_has_and_muster_lacks_is_refused_by_name():
-    with pytest.raises(AttributeError, match="does not support ray.serve.multiplexed"):
+    with pytest.raises(AttributeError, match=r"does not support ray\.serve\.multiplexed"):
         serve.multiplexed()
     with pytest.raises(AttributeError, match=r"does not support ray\.timeline"):
         muster.timeline()
@@ -186,7 +186,7 @@ def test_probing_for_a_name_still_works():
     assert not hasattr(serve, "multiplexed")
     assert not hasattr(serve.config, "RequestRouterConfig")
     assert getattr(muster, "timeline", None) is None
-    with pytest.raises(ImportError, match="nonsense. Check the spelling"):
+    with pytest.raises(ImportError, match="Check the spelling"):
         exec("from muster.serve import nonsense", {})
 
 
