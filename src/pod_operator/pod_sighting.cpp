@@ -15,7 +15,7 @@ kube::Json ItemsAt(const kube::Json& object, const char* pointer) {
 
 std::string ContainerTrouble(const kube::Json& status) {
   const std::string reason = kube::TextAt(status, "/state/waiting/reason");
-  if (reason.empty() || reason == "ContainerCreating") return "";
+  if (reason.empty() || reason == "ContainerCreating") return reason;
   std::string detail = kube::TextAt(status, "/lastState/terminated/message");
   if (detail.empty()) detail = kube::TextAt(status, "/state/waiting/message");
   constexpr std::size_t kMaxDetailBytes = 500;

@@ -7,7 +7,6 @@
 
 #include "base/digest.h"
 #include "base/json.h"
-#include "operator/ray_views.h"
 #include "service/refusal.h"
 #include "spec/manifest.h"
 
@@ -32,7 +31,16 @@ void ListPickled(const Intent& intent, kube::Json& spec) {
   }
 }
 
-spec::SpecParts PartsOf(const Intent& intent) { return spec::SplitIntoSpec(ConfigJson(intent)); }
+// Joined as text, since a JSON library would round large integers.
+spec::SpecParts PartsOf(const Intent& intent) {
+  std::vector<std::string> apps;
+  for (const spec::Submission& app : intent.apps) {
+    if (app.declarative) apps.push_back(app.config.submitted);
+  }
+  return spec::SplitIntoSpec(fmt::format(R"({{"applications":[{}]{}{})", fmt::join(apps, ","),
+                                         intent.submitted == "{}" ? "" : ",",
+                                         intent.submitted.substr(1)));
+}
 
 spec::ResourceSpec CheckedSpec(const kube::Json& spec) {
   auto checked = spec::ParseResourceSpec(Dump(spec));

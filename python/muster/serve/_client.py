@@ -97,8 +97,9 @@ class Client:
         path = f"{_APPLICATIONS}/{quote(name, safe='')}"
         self._call("DELETE", path, also_fine=HTTPStatus.NOT_FOUND)
 
-    def shut_down(self) -> None:
-        self._call("DELETE", _RAY_APPLICATIONS)
+    def shut_down(self) -> bool:
+        """Returns whether Muster itself ends. On Kubernetes it stays, and its reply says so."""
+        return not self._call("DELETE", _RAY_APPLICATIONS)
 
     def _call(
         self, method: str, path: str, body: bytes | None = None, also_fine: int | None = None

@@ -29,19 +29,17 @@ bool SameSubstance(const Intent& left, const Intent& right) {
          std::ranges::equal(left.apps, right.apps, {}, Substance, Substance);
 }
 
-// The present keys, with the earlier cluster config and logging among them.
+// The earlier keys, but those of `service` other than the cluster config stay as they are.
 spec::JsonText SubmittedAfterRollback(const Intent& present, const Intent& earlier) {
   using nlohmann::json;
-  const json before = json::parse(earlier.submitted);
-  json after = json::parse(present.submitted);
-  for (const char* path : {"/service/rayClusterConfig", "/logging_config"}) {
-    const json::json_pointer key(path);
-    if (before.contains(key)) {
-      after[key] = before.at(key);
-    } else if (after.contains(key)) {
-      after[key.parent_pointer()].erase(key.back());
-    }
+  json after = json::parse(earlier.submitted);
+  json service = json::parse(present.submitted).value("service", json::object());
+  service.erase("rayClusterConfig");
+  if (const json::json_pointer cluster("/service/rayClusterConfig"); after.contains(cluster)) {
+    service["rayClusterConfig"] = after[cluster];
   }
+  after.erase("service");
+  if (!service.empty()) after["service"] = std::move(service);
   return Dump(after);
 }
 

@@ -4,6 +4,7 @@
 #include "pod_operator/event_budget.h"
 #include "pod_operator/pod_views.h"
 #include "pod_operator/traffic_round.h"
+#include "service/service.h"
 
 namespace muster::service {
 namespace {
@@ -34,6 +35,23 @@ TEST(TrafficRoundTest, EachRoundNeedsFreshAnswersButNoneFromTheDead) {
   EXPECT_FALSE(round.Conclude({"one"}));
   EXPECT_THAT(round.Conclude({}).value().clusters,
               testing::ElementsAre(ClusterTraffic{"a", 0, 2, 0}));
+}
+
+// How many clusters were made in ten minutes in which no controller has answered.
+int ClustersAfterSilence(bool excused) {
+  int made = 0;
+  Service service([&] { return std::to_string(++made); });
+  ServiceRecord record;
+  for (Time now; now < Time(std::chrono::minutes(10)); now += Duration(250)) {
+    if (excused) service.ExcuseSilence(now);
+    record = service.Handle(record, ControllerReplied{"1"}, now).record.value_or(record);
+  }
+  return made;
+}
+
+TEST(OutageTest, AnExcusedSilenceLeadsToNoFailover) {
+  EXPECT_EQ(ClustersAfterSilence(/*excused=*/false), 2);
+  EXPECT_EQ(ClustersAfterSilence(/*excused=*/true), 1);
 }
 
 TEST(EventBudgetTest, ItAllowsABurstAndThenATrickleWithNoRepeats) {

@@ -98,6 +98,14 @@ TEST_F(SpecEditsTest, DeletionsAndRollbacksReachTheSpec) {
   EXPECT_EQ(present.spec["kubernetes"], later["kubernetes"]);
 }
 
+TEST_F(SpecEditsTest, AServeConfigThatIsWrittenAnewKeepsItsOtherKeys) {
+  Deploy(std::string(kTwoApps) + "\nhttp_options: {ssl_certfile: /c, ssl_keyfile: /k}");
+  Amend(WithoutApp(record, "a", {}));
+  Deploy(kOneApp);
+  Amend(WithRollback(record, std::nullopt, {}));
+  EXPECT_THAT(kube::TextAt(present.spec, "/serveConfigV2"), testing::HasSubstr("ssl_keyfile: /k"));
+}
+
 TEST_F(SpecEditsTest, APickledApplicationLastsWhileTheSpecListsIt) {
   const spec::AppConfig config =
       spec::ParseImperativeApp(R"({"name":"p","route_prefix":"/p"})").value.value();
