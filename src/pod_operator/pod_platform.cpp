@@ -174,11 +174,11 @@ void PodPlatform::SweepLeftOvers() {
   std::set<ClusterId> doomed = removing_;
   for (const auto& [name, pod] : census_.pods()) {
     if (!IsLeftOver(pod, record_.fleet)) continue;
-    left_over.emplace(name, pod);
+    // A controller is left to its Deployment's deletion, or that would make another.
+    if (pod.role == kube::role::kReplica || pod.terminating) left_over.emplace(name, pod);
     inhabited.insert(pod.cluster);
     if (pod.role == kube::role::kController) doomed.insert(pod.cluster);
   }
-  // The anchor goes first, and with it the Deployment that would make the Pods again.
   for (const ClusterId& cluster : doomed) EraseScope(cluster);
   std::erase_if(erased_, [&](const ClusterId& cluster) { return !doomed.contains(cluster); });
   sweeper_.Sweep(left_over);

@@ -123,6 +123,9 @@ class StatusMaker {
     }
     const bool is_new = was != "NonZeroServeEndpoints" && was != "ZeroServeEndpoints";
     if (is_new && !active->ready) return unready("Initializing", active->message);
+    if (is_new && status_.http.host.empty()) {
+      return unready("Initializing", "There is no Service before the gateways yet.");
+    }
     if (!ready.holds || facts_.ready_gateways > 0) return ready;
     const std::string& trouble = facts_.gateway_trouble;
     return unready(is_new ? "Initializing" : "ZeroServeEndpoints",

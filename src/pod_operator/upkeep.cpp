@@ -85,15 +85,18 @@ void Upkeep::Apply(Entry& entry) {
 
 void Upkeep::OnApplied(Entry& entry, const kube::Reply& reply, bool outdated) {
   const kube::Pending finished = std::exchange(entry.call, nullptr);
-  const bool refused = reply.status >= 400 && reply.status < 500;
+  // An apply with a field that the kind does not have gets 500.
+  const bool refused = reply.status >= 400 && reply.status <= 500 && reply.status != 429;
   if (reply.ok()) {
     const kube::Json object = reply.Object();
     entry.address = kube::TextAt(object, "/spec/clusterIP");
     entry.fault.clear();
     entry.applied_at = client_.loop().Now();
   } else {
-    LogWarning("cannot apply the {}: {}",
-               TitleOf(entry.wanted.kind, kube::NameOf(entry.wanted.body)), reply.message);
+    if (reply.message != entry.fault) {
+      LogWarning("cannot apply the {}: {}",
+                 TitleOf(entry.wanted.kind, kube::NameOf(entry.wanted.body)), reply.message);
+    }
     if (refused && !entry.reclaims_address) entry.fault = reply.message;
     ApplyLater(entry);
   }

@@ -97,7 +97,7 @@ def test_a_script_deploys_a_pickle_whose_chunks_go_with_the_history(service):
     assert service.request("GET", "/script").text == "pickled"
     assert [app["name"] for app in service.resource()["spec"]["pickledApplications"]] == ["script"]
 
-    lab.run(sys.executable, "-c", "from muster import serve; serve.shutdown()", env=env)
+    assert "kubectl delete" in service.cli("shutdown")
     assert "pickledApplications" not in service.resource()["spec"]
     assert service.kubectl("get", "configmaps", "-l", "muster.dev/role=code", "-o", "name")
     for capacity in range(10):
