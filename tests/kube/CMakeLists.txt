@@ -10,3 +10,12 @@ function(muster_kube_test name)
 endfunction()
 
 add_custom_target(kube_tests)
+
+add_library(lab_space STATIC EXCLUDE_FROM_ALL lab_space.cpp)
+target_compile_options(lab_space PRIVATE -O0)
+target_include_directories(lab_space PUBLIC ${PROJECT_SOURCE_DIR}/tests/unit)
+target_link_libraries(lab_space PUBLIC fake_kube_api PRIVATE muster_spec)
+
+muster_kube_test(api SOURCES api_kube_test.cpp USES kube LINKS lab_space)
+muster_kube_test(store SOURCES store_kube_test.cpp ../unit/store/store_contract.cpp USES store
+                 LINKS lab_space)
