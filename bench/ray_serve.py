@@ -18,6 +18,7 @@ ENVIRONMENT = ROOT / "build" / "bench-ray"
 
 class RayServe(Serving):
     url = "http://127.0.0.1:30000/"
+    package = "ray"
 
     def __init__(self, scratch: Path) -> None:
         super().__init__(scratch)
@@ -49,9 +50,9 @@ class RayServe(Serving):
             *("--disable-usage-stats", "--object-store-memory=300000000"),
         )
 
-    def serve_no_op(self, replicas: int) -> None:
+    def serve(self, config_file: str) -> None:
         self.start_ray()
-        self._call("serve", "deploy", self.write_no_op("ray", replicas))
+        self._call("serve", "deploy", config_file)
 
     def controller_process(self) -> psutil.Process:
         return find_process("ray::ServeController")

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 
 from bench import trials, waking
+from bench.composition import composed
 from bench.isolation import Figures, Trial, run_isolated
 from bench.ray_serve import RayServe
 from bench.systems import HAProxy, Muster, System
@@ -128,6 +129,27 @@ def placement(settings: Settings) -> Result:
     return max(results, key=lambda result: result.ratio)
 
 
+def _composed_rate(settings: Settings, figure: str, title: str, at_least: float) -> Result:
+    ours, ray = (f[figure] for f in medians(composed, settings, Muster, RayServe))
+    return Result(title, ours, ray, "Ray Serve, direct ingress", at_least=at_least)
+
+
+def handles(settings: Settings) -> Result:
+    return _composed_rate(settings, "calls", "Handle calls a second", at_least=3)
+
+
+def pipeline(settings: Settings) -> Result:
+    return _composed_rate(settings, "pipeline", "Requests a second through two stages", at_least=3)
+
+
+def chunks(settings: Settings) -> Result:
+    return _composed_rate(settings, "chunks", "Streamed chunks a second", at_least=2)
+
+
+def body(settings: Settings) -> Result:
+    return _composed_rate(settings, "bodies", "10 MB bodies a second", at_least=1)
+
+
 def _task_rate(settings: Settings, figure: str, title: str) -> Result:
     ours, ray = (f[figure] for f in medians(task_rates, settings, MusterTasks, RayTasks))
     return Result(title, ours, ray, "Ray", at_least=2)
@@ -159,3 +181,4 @@ ROWS: dict[str, Callable[[Settings], Result]] = {
     row.__name__: row
     for row in (rate, start, memory, cpu, sweep, recovery, wake, wake_fastapi, core, placement)
 } | {row.__name__: row for row in (tasks, task_pipeline, calls, call_pipeline, task_memory)}
+ROWS |= {row.__name__: row for row in (handles, pipeline, chunks, body)}

@@ -102,14 +102,15 @@ class System:
 
 
 class Serving(System, abc.ABC):
-    def write_no_op(self, package: str, replicas: int) -> str:
-        """Returns the name of its config file."""
-        self.write("no_op.py", NO_OP.format(package=package))
+    package: str  # Where its applications import `serve` from.
+
+    def serve_no_op(self, replicas: int) -> None:
+        self.write("no_op.py", NO_OP.format(package=self.package))
         text = config({"import_path": "no_op:app"}, name="NoOp", num_replicas=replicas)
-        return self.write("config.yaml", text)
+        self.serve(self.write("config.yaml", text))
 
     @abc.abstractmethod
-    def serve_no_op(self, replicas: int) -> None:
+    def serve(self, config_file: str) -> None:
         """Starts from nothing. It may return before the system answers."""
 
     @abc.abstractmethod
@@ -129,12 +130,14 @@ class Proxy(System, abc.ABC):
 
 
 class Muster(Serving, Proxy):
+    package = "muster"
+
     def __init__(self, scratch: Path) -> None:
         super().__init__(scratch)
         self.env["MUSTER_TOKEN"] = secrets.token_hex(16)
 
-    def serve_no_op(self, replicas: int) -> None:
-        self._run(self.write_no_op("muster", replicas))
+    def serve(self, config_file: str) -> None:
+        self._run(config_file)
 
     def front_nginx(self) -> None:
         command = ["sh", self.write("nginx.sh", NGINX), "$(PORT)"]

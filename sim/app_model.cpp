@@ -17,11 +17,6 @@ std::optional<spec::JsonText> ConfigText(std::optional<int> config) {
   return fmt::format(R"({{"value":{}}})", *config);
 }
 
-spec::Code CodeOf(const AppModel& app) {
-  return {.import_path = fmt::format("v{}:app", app.version),
-          .args = std::to_string(static_cast<int>(app.flaw))};
-}
-
 std::string CountOptions(const AppModel& app) {
   if (!app.autoscaling) return fmt::format(R"("num_replicas":{})", app.gangs * app.GangSize());
   return fmt::format(
@@ -71,20 +66,31 @@ bool AppModel::Matches(const spec::Launch& launch, const spec::Tuning& tuning) c
 }
 
 std::string Describe(const AppModel& app) {
-  return fmt::format("{} v{} {} {}", app.name, app.version,
+  return fmt::format("{} {} {} {}", app.name, CodeOf(app).import_path,
                      boost::describe::enum_to_string(app.flaw, "?"), OptionsOf(app));
 }
 
 spec::Submission SubmissionOf(const AppModel& app, std::int64_t revision) {
-  return {.config = {.name = app.name,
-                     .route_prefix = "/" + app.name,
-                     .deployments = {{.name = "Model", .options = OptionsOf(app)}}},
-          .code = CodeOf(app),
-          .revision = revision};
+  return {
+      .config = {.name = app.name,
+                 .route_prefix = "/" + app.name,
+                 .deployments = {{.name = std::string(kIngressName), .options = OptionsOf(app)}}},
+      .code = CodeOf(app),
+      .revision = revision};
 }
 
-std::string ImportedDescription() {
-  return R"({"deployments":[{"name":"Model","options":{},"reconfigurable":true}]})";
+spec::Code CodeOf(const AppModel& app) {
+  return {.import_path = fmt::format("v{}:{}{}", app.version, app.calls_at_start ? "eager" : "app",
+                                     static_cast<int>(app.pipeline)),
+          .args = std::to_string(static_cast<int>(app.flaw))};
+}
+
+Pipeline PipelineOf(const spec::Code& code) {
+  return static_cast<Pipeline>(code.import_path.back() - '0');
+}
+
+bool CallsAtStart(const spec::Code& code) {
+  return code.import_path.find("eager") != std::string::npos;
 }
 
 Flaw FlawOf(const spec::Code& code) { return static_cast<Flaw>(std::stoi(code.args)); }

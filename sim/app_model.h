@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "sim/pipeline.h"
 #include "spec/model.h"
 
 namespace muster::sim {
@@ -11,7 +12,7 @@ namespace muster::sim {
 // What is wrong with a version of the code.
 // clang-format off
 BOOST_DEFINE_ENUM_CLASS(Flaw, kNone, kImportFails, kStartFails, kRankOneFails, kStartHangs,
-                        kCrashesSoon, kRefusesNewRanks)
+                        kCrashesSoon, kRefusesNewRanks, kCalleeFails)
 // clang-format on
 
 // The user_configs on which reconfigure raises, and on which it takes a minute.
@@ -40,6 +41,8 @@ struct AppModel {
   std::optional<spec::GangConfig> gang;
   std::optional<Bounds> autoscaling;  // In place of `gangs`.
   bool refills_in_place = false;
+  Pipeline pipeline = Pipeline::kAlone;  // All of the above is the ingress's.
+  bool calls_at_start = false;           // Each constructor calls its callees.
 
   [[nodiscard]] int GangSize() const { return gang ? gang->size : 1; }
   [[nodiscard]] int Takers() const {
@@ -58,10 +61,10 @@ struct AppModel {
 std::string Describe(const AppModel& app);
 spec::Submission SubmissionOf(const AppModel& app, std::int64_t revision);
 
-// What importing any of them reports.
-std::string ImportedDescription();
-
+spec::Code CodeOf(const AppModel& app);
 Flaw FlawOf(const spec::Code& code);
+Pipeline PipelineOf(const spec::Code& code);
+bool CallsAtStart(const spec::Code& code);
 bool HasConfig(const spec::Tuning& tuning, int config);
 
 }  // namespace muster::sim

@@ -74,7 +74,7 @@ class Rig {
     protocol::Report report{
         .phase = Phase::kReady, .was_ready = true, .applied = to.orders.settings};
     if (to.orders.job == protocol::Job::kImport) {
-      report = {.phase = Phase::kExited, .description = ImportedDescription()};
+      report = {.phase = Phase::kExited, .description = DescriptionOf(Pipeline::kAlone)};
     }
     inbox_.emplace_back(protocol::RunnerReported{.epoch = to.epoch, .report = report});
   }

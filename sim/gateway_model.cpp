@@ -14,6 +14,11 @@ bool Names(const GatewayModel::Table& table, Epoch epoch) {
   return std::ranges::any_of(table, [&](const auto& entry) { return entry.second.epoch == epoch; });
 }
 
+template <typename Route>
+GatewayModel::Queue QueueOf(const Route& route) {
+  return {route.app, route.deployment};
+}
+
 }  // namespace
 
 void GatewayModel::Join(Term term, std::function<void(core::Input)> listener) {
@@ -51,8 +56,8 @@ void GatewayModel::Apply(const protocol::RouteUpdate& update) {
   if (update.complete) current_.table.clear();
   if (update.apps) current_.apps = *update.apps;
   for (const protocol::SlotRoute& route : update.slots) {
-    current_.table[{route.app, route.slot}] = route;
-    if (route.endpoints.empty()) current_.table.erase({route.app, route.slot});
+    current_.table[{QueueOf(route), route.slot}] = route;
+    if (route.endpoints.empty()) current_.table.erase({QueueOf(route), route.slot});
   }
   current_.sequence = update.sequence;
   if (clients_.contains(update.term)) clients_.at(update.term).sent_update = true;
@@ -93,32 +98,46 @@ void GatewayModel::Tell(Term term, const core::Input& input) {
                                   [listener = client->second.listener, input] { listener(input); });
 }
 
-void GatewayModel::SetLoad(const std::string& app, int requests) {
+void GatewayModel::SetLoad(const Queue& queue, int requests) {
   if (loads_.empty()) universe_.After(kLoadPeriod, [this] { ReportLoadsWhileAny(); });
-  const bool begins = std::exchange(loads_[app], requests) == 0 && requests > 0;
-  const auto serves = [&](const auto& entry) { return entry.second.app == app; };
-  if (begins && std::ranges::none_of(current_.table, serves)) ReportLoad(app, Duration::zero());
+  const bool begins = std::exchange(loads_[queue], requests) == 0 && requests > 0;
+  if (begins && !Serves(queue)) ReportLoad(queue, Duration::zero());
+}
+
+GatewayModel::Answer GatewayModel::Call(const Queue& queue) {
+  if (Serves(queue)) return Answer::kServed;
+  const auto route = std::ranges::find(current_.apps, queue, QueueOf<protocol::AppRoute>);
+  if (route == current_.apps.end() || !route->unavailable.empty()) return Answer::kRefused;
+  SetLoad(queue, loads_.contains(queue) ? loads_.at(queue) + 1 : 1);
+  universe_.After(kLoadPeriod, [this, queue] { SetLoad(queue, loads_.at(queue) - 1); });
+  return Answer::kQueued;
+}
+
+bool GatewayModel::Serves(const Queue& queue) const {
+  const auto first = current_.table.lower_bound({queue, 0});
+  return first != current_.table.end() && first->first.first == queue;
 }
 
 void GatewayModel::WatchLoads(Term term) {
   if (!clients_.contains(term)) return;
-  const std::set<std::string> before = std::exchange(clients_.at(term).watched, {});
+  const std::set<Queue> before = std::exchange(clients_.at(term).watched, {});
   for (const protocol::AppRoute& route : current_.apps) {
     if (!route.load_period) continue;
-    clients_.at(term).watched.insert(route.app);
-    if (!before.contains(route.app)) ReportLoad(route.app, Duration::zero());
+    clients_.at(term).watched.insert(QueueOf(route));
+    if (!before.contains(QueueOf(route))) ReportLoad(QueueOf(route), Duration::zero());
   }
 }
 
-void GatewayModel::ReportLoad(const std::string& app, Duration span) {
+void GatewayModel::ReportLoad(const Queue& queue, Duration span) {
   const Term term = current_.fence.highest();
-  if (!clients_.contains(term) || !clients_.at(term).watched.contains(app)) return;
-  const int load = loads_.contains(app) ? loads_.at(app) : 0;
-  Tell(term, core::GatewayLoad{name_, {app, static_cast<double>(load), span, load}});
+  if (!clients_.contains(term) || !clients_.at(term).watched.contains(queue)) return;
+  const int load = loads_.contains(queue) ? loads_.at(queue) : 0;
+  Tell(term, core::GatewayLoad{name_,
+                               {queue.first, static_cast<double>(load), span, load, queue.second}});
 }
 
 void GatewayModel::ReportLoadsWhileAny() {
-  for (const auto& [app, load] : loads_) ReportLoad(app, kLoadPeriod);
+  for (const auto& [queue, load] : loads_) ReportLoad(queue, kLoadPeriod);
   std::erase_if(loads_, [](const auto& entry) { return entry.second == 0; });
   if (!loads_.empty()) universe_.After(kLoadPeriod, [this] { ReportLoadsWhileAny(); });
 }

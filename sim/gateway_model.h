@@ -16,7 +16,9 @@ class Referee;
 
 class GatewayModel {
  public:
-  using Table = std::map<std::pair<std::string, int>, protocol::SlotRoute>;
+  using Queue = std::pair<std::string, std::string>;  // An application and a deployment.
+  using Table = std::map<std::pair<Queue, int>, protocol::SlotRoute>;
+  enum class Answer { kServed, kQueued, kRefused };
 
   GatewayModel(Universe& universe, Referee& referee, core::GatewayName name)
       : universe_(universe), referee_(referee), name_(std::move(name)) {}
@@ -26,7 +28,10 @@ class GatewayModel {
   void Leave(Term term) { clients_.erase(term); }
   void Send(Term term, const protocol::RouteUpdate& update);
 
-  void SetLoad(const std::string& app, int requests);
+  void SetLoad(const Queue& queue, int requests);
+
+  // A call that is queued counts as load for a second, within which its caller asks again.
+  Answer Call(const Queue& queue);
 
   // It comes back with the table that it last saved, or after a reboot with none.
   void Crash(Duration downtime, bool reboot);
@@ -52,7 +57,7 @@ class GatewayModel {
     std::function<void(core::Input)> listener;
     std::optional<Connection> connection;
     bool sent_update = false;
-    std::set<std::string> watched;  // The applications whose load it has been told.
+    std::set<Queue> watched;  // Those whose load it has been told.
   };
 
   void Redial(Term term);
@@ -61,8 +66,9 @@ class GatewayModel {
   void Confirm();
   void Tell(Term term, const core::Input& input);
   void WatchLoads(Term term);
-  void ReportLoad(const std::string& app, Duration span);
+  void ReportLoad(const Queue& queue, Duration span);
   void ReportLoadsWhileAny();
+  [[nodiscard]] bool Serves(const Queue& queue) const;
   void UnlessCrashed(Duration delay, std::function<void()> action);
 
   Universe& universe_;
@@ -72,7 +78,7 @@ class GatewayModel {
   Routes current_;
   Routes saved_;
   std::multiset<Epoch> draining_;
-  std::map<std::string, int> loads_;  // Has an entry until no load has been reported.
+  std::map<Queue, int> loads_;  // Has an entry until no load has been reported.
   Time up_at_;
   int crashes_ = 0;
 };

@@ -51,6 +51,13 @@ MUTANTS = [
         violation="is stopped though it is healthy and wanted",
     ),
     Mutant(
+        bug="delete a callee ahead of its callers",
+        file="src/core/composition.cpp",
+        sound="wanted || !needed_by(CallGraph::Callers::kPresent) ||",
+        planted="wanted || !needed_by(CallGraph::Callers::kWanted) ||",
+        violation="is deleted while its caller",
+    ),
+    Mutant(
         bug="give a successor a fresh rank",
         file="src/core/orders.cpp",
         sound=".rank = slot.ranks.first + number,",

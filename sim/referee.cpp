@@ -1,4 +1,4 @@
-// The causes, and the judging of what is stored and said. referee_effects.cpp has the rest.
+// The causes, and the judging of what is stored and said. The files beside it have the rest.
 #include "sim/referee.h"
 
 #include <algorithm>
@@ -74,6 +74,7 @@ void Referee::OnRecordLost(const core::SlotId& slot) {
 
 void Referee::OnWaiting(const protocol::ReservationWaiting& waiting) {
   if (!lives_.contains(waiting.epoch)) return;
+  apps_.at(lives_.at(waiting.epoch).slot.app).lacked_room = true;
   if (waiting.relief == protocol::Relief::kNewNodes)
     apps_.at(lives_.at(waiting.epoch).slot.app).fitted_nowhere = true;
   if (waiting.relief != protocol::Relief::kReplaced) return;
@@ -81,11 +82,13 @@ void Referee::OnWaiting(const protocol::ReservationWaiting& waiting) {
 }
 
 void Referee::OnStored(const core::Write& write, Time decided_at) {
-  for (auto& [app, history] : apps_) {
-    if (!write.record && write.key == core::AppKey(app)) history.has_last_good = false;
-  }
+  const auto* stored = write.record ? std::get_if<core::AppRecord>(&*write.record) : nullptr;
+  std::erase_if(deployments_, [&](const auto& entry) {
+    return write.key == core::AppKey(entry.first.app) &&
+           (stored == nullptr || !stored->deployments.contains(entry.first.row));
+  });
   if (!write.record) return;
-  if (const auto* app = std::get_if<core::AppRecord>(&*write.record)) NoteApp(*app);
+  if (stored != nullptr) NoteApp(*stored);
   const auto* slot = std::get_if<core::SlotRecord>(&*write.record);
   if (slot == nullptr) return;
   if (slot->serving) NoteGang(slot->id, *slot->serving, Role::kServing);
@@ -108,18 +111,19 @@ void Referee::NoteApp(const core::AppRecord& record) {
     if (for_room) world_.universe.Reach(Probe::kHaltedForRoom);
     Expect(!deployment.halted || (for_room ? history.fitted_nowhere : history.failures > 0),
            "{} was halted though none of its replicas failed", app);
-    const bool had =
-        std::exchange(history.has_last_good, deployment.last_good && !deployment.deleting);
+    const bool had = std::exchange(deployments_[{app, row}].has_last_good,
+                                   deployment.last_good && !deployment.deleting);
     const bool has_served = deployment.completed && WantedReplicas(deployment) > 0;
     Expect(deployment.last_good || deployment.deleting || !(had || has_served),
            "P6: {} has forgotten its last good version", app);
-    NoteCount(app, deployment);
+    NoteCount({app, row}, deployment);
+    NoteDeletion({app, row}, deployment);
   }
 }
 
-void Referee::NoteCount(const std::string& app, const core::DeploymentRecord& deployment) {
+void Referee::NoteCount(const core::DeploymentId& id, const core::DeploymentRecord& deployment) {
   const int after = WantedReplicas(deployment);
-  const int before = std::exchange(apps_.at(app).replicas, after);
+  const int before = std::exchange(deployments_[id].replicas, after);
   if (after == before || !deployment.by_autoscaler) return;
   if (before == 0) world_.universe.Reach(Probe::kWokenFromZero);
   if (after == 0) world_.universe.Reach(Probe::kScaledToZero);

@@ -45,6 +45,7 @@ class Referee {
   void OnUnrouted(Epoch epoch);
 
   [[nodiscard]] const std::vector<protocol::Event>& events() const { return events_; }
+  [[nodiscard]] World& world() const { return world_; }
 
  private:
   enum class Role { kSuccessor, kServing, kStopping };
@@ -72,19 +73,26 @@ class Referee {
     int retunes = 0;  // Changes of its user_config.
 
     [[nodiscard]] bool SharesRanksWith(const Life& other) const {
-      return slot.app == other.slot.app && slot.ranks.SharedWith(other.slot.ranks) > 0;
+      return slot.app == other.slot.app && slot.row == other.slot.row &&
+             slot.ranks.SharedWith(other.slot.ranks) > 0;
     }
   };
 
   struct History {
     std::int64_t revision = 0;
-    bool has_last_good = false;
     bool may_have_gaps = false;  // A rank may be empty though nothing has failed.
     bool fitted_nowhere = false;
-    int replicas = 0;  // As its record last wanted.
+    bool lacked_room = false;
     int failures = 0;
     int failed_starts = 0;
     int failed_starts_announced = 0;
+  };
+
+  // As a deployment's record last was.
+  struct Stored {
+    bool has_last_good = false;
+    bool deleting = false;
+    int replicas = 0;
   };
 
   void NoteApp(const core::AppRecord& record);
@@ -93,15 +101,21 @@ class Referee {
   [[nodiscard]] bool TakenOver(const Life& life) const;
   void CheckBarrier(Epoch epoch, const protocol::Orders& orders) const;
   void CheckExclusion(Epoch epoch) const;
-  void NoteCount(const std::string& app, const core::DeploymentRecord& deployment);
+  void NoteCount(const core::DeploymentId& id, const core::DeploymentRecord& deployment);
   void CheckBatch(const Life& retuned) const;
   void CheckAbandonment(const Life& life, const core::SlotRecord& slot);
   void CheckRetirement(const Life& life, const core::SlotRecord& slot);
+  void NoteDeletion(const core::DeploymentId& id, const core::DeploymentRecord& record);
+  void CheckNoCallerRuns(const core::DeploymentId& id, const core::DeploymentRecord& callee) const;
+  [[nodiscard]] bool EverCalls(const core::DeploymentId& caller,
+                               const core::DeploymentRecord& record,
+                               const std::string& callee) const;
 
   World& world_;
   std::map<Epoch, Life> lives_;
   std::map<Epoch, std::string> imports_;
   std::map<std::string, History> apps_;
+  std::map<core::DeploymentId, Stored> deployments_;
   std::vector<protocol::Event> events_;
   std::optional<Time> suspended_at_;
 };

@@ -119,7 +119,7 @@ void Referee::OnFreed(Epoch epoch) {
 }
 
 void Referee::OnRoutes(const GatewayModel& gateway) {
-  std::set<std::pair<std::string, int>> ranks;
+  std::set<std::pair<GatewayModel::Queue, int>> ranks;
   for (const auto& [slot, route] : gateway.table()) {
     const auto found = world_.engine.reservations().find(route.epoch);
     Expect(found != world_.engine.reservations().end(), "{} routes to {}, whose address is free",
@@ -128,7 +128,7 @@ void Referee::OnRoutes(const GatewayModel& gateway) {
       const RunnerModel& runner = *member.runner;
       Expect(runner.report().was_ready, "P4: {} is routed before all of it is ready", route.epoch);
       const protocol::Identity& identity = runner.orders()->identity;
-      Expect(identity.app == route.app && ranks.emplace(identity.app, identity.rank).second,
+      Expect(identity.app == route.app && ranks.emplace(slot.first, identity.rank).second,
              "P3: {} has two holders of {} rank {}", gateway.name(), identity.app, identity.rank);
       const bool routed =
           std::ranges::count(route.endpoints, member.seat.port, &protocol::Endpoint::port) != 0;

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "sim/app_model.h"
-#include "sim/referee.h"
+#include "sim/world.h"
 
 namespace muster::sim {
 
@@ -53,7 +53,8 @@ void RunnerModel::Launch() {
       universe_.Between(100ms, universe_.Happens(universe_.faults.slow_start) ? 80s : 2s);
   if (orders_->job == protocol::Job::kImport) return Later(load, [this] { FinishImport(); });
   if (FlawOf(orders_->launch.code) != Flaw::kStartHangs) {
-    return Later(load, [this, settings = orders_->settings] { FinishStart(settings); });
+    Later(load, [this, settings = orders_->settings] { CallCallees(settings); });
+    if (!CallsAtStart(orders_->launch.code)) return;
   }
   Later(orders_->settings.tuning.startup_timeout, [this] {
     universe_.Reach(Probe::kStartTimedOut);
@@ -64,13 +65,27 @@ void RunnerModel::Launch() {
 void RunnerModel::FinishImport() {
   if (FlawOf(orders_->launch.code) == Flaw::kImportFails)
     return Fail(Phase::kExited, "ImportError");
-  report_.description = ImportedDescription();
+  report_.description = DescriptionOf(PipelineOf(orders_->launch.code));
   Enter(Phase::kExited);
+}
+
+void RunnerModel::CallCallees(const protocol::Settings& settings) {
+  if (!CallsAtStart(orders_->launch.code)) return FinishStart(settings);
+  for (const std::string& callee : orders_->launch.callees) {
+    const auto answer = referee_.world().gateways.front().Call({orders_->identity.app, callee});
+    if (answer == GatewayModel::Answer::kRefused) return Fail(Phase::kExited, "its call failed");
+    if (answer == GatewayModel::Answer::kServed) continue;
+    universe_.Reach(Probe::kConstructorWaited);
+    return Later(500ms, [this, settings] { CallCallees(settings); });
+  }
+  FinishStart(settings);
 }
 
 void RunnerModel::FinishStart(const protocol::Settings& settings) {
   const Flaw flaw = FlawOf(orders_->launch.code);
-  if (flaw == Flaw::kStartFails || (flaw == Flaw::kRankOneFails && orders_->identity.rank == 1) ||
+  const bool bad_callee = flaw == Flaw::kCalleeFails && orders_->launch.callees.empty();
+  if (flaw == Flaw::kStartFails || bad_callee ||
+      (flaw == Flaw::kRankOneFails && orders_->identity.rank == 1) ||
       HasConfig(settings.tuning, kBadConfig) || universe_.Happens(universe_.faults.failed_start)) {
     return Fail(Phase::kExited, "the constructor raised");
   }

@@ -37,6 +37,7 @@ class RunnerModel : public std::enable_shared_from_this<RunnerModel> {
   void Later(Duration delay, std::function<void()> action);
   void Launch();
   void FinishImport();
+  void CallCallees(const protocol::Settings& settings);
   void FinishStart(const protocol::Settings& settings);
   void Configure();
   void FinishConfigure();

@@ -17,7 +17,9 @@ class Scenario {
     app_count_ = dice_.Happens(0.3) ? 2 : 1;
     has_gangs_ = dice_.Happens(0.5);
     autoscales_ = dice_.Happens(0.3);
+    composes_ = !has_gangs_ && dice_.Happens(0.4);
     for (int nodes = dice_.Between(1, has_gangs_ ? 7 : 4); nodes > 0; --nodes) AddNode();
+    if (composes_ && dice_.Happens(0.6)) world_.engine.AddNode("large", 40);
     ArmFaults();
     const std::vector<Action> actions = ArmActions();
     Edit();
@@ -64,12 +66,17 @@ class Scenario {
 
   void Edit() {
     const std::string name = dice_.Between(1, app_count_) == 1 ? "a" : "b";
-    if (!world_.apps.contains(name)) return Deploy(NewApp(name));
+    if (!world_.apps.contains(name)) {
+      AppModel app = NewApp(name);
+      if (composes_) Recompose(app);
+      return Deploy(app);
+    }
     AppModel app = world_.apps.at(name);
     if (dice_.Happens(0.15)) return Deploy(dice_.OneOf(history_[name]));
     if (dice_.Happens(0.5)) {
       ++app.version;
-      app.flaw = dice_.Happens(0.3) ? static_cast<Flaw>(dice_.Between(1, 6)) : Flaw::kNone;
+      app.flaw = dice_.Happens(0.3) ? static_cast<Flaw>(dice_.Between(1, 7)) : Flaw::kNone;
+      if (composes_) Recompose(app);
     }
     if (has_gangs_ && dice_.Happens(0.3)) app.gang = AnyGang();
     if (app.gang) app.max_per_node = 0;
@@ -92,6 +99,12 @@ class Scenario {
             .exclusive = dice_.Happens(0.2),
             .gang = gang,
             .autoscaling = autoscales_ ? AnyBounds() : std::nullopt};
+  }
+
+  void Recompose(AppModel& app) {
+    app.calls_at_start = dice_.Happens(0.4);
+    if (dice_.Happens(0.4)) return;
+    app.pipeline = static_cast<Pipeline>(dice_.Between(0, static_cast<int>(Pipeline::kCount) - 1));
   }
 
   std::optional<spec::GangConfig> AnyGang() {
@@ -196,8 +209,10 @@ class Scenario {
     dice_.Trace("the faults stop");
     dice_.faults = {};
     EndLoad();
-    if (dice_.Happens(0.5)) {
-      for (int nodes = 0; nodes < 6; ++nodes) AddNode();
+    // A composition that is short of room may fail in its constructors.
+    const int nodes = composes_ ? 24 : 6;
+    if (composes_ || dice_.Happens(0.5)) {
+      for (int added = 0; added < nodes; ++added) AddNode();
     }
     for (const auto& [name, app] : std::map(world_.apps)) {
       if (app.flaw == Flaw::kCrashesSoon || HadFlaw(name, Flaw::kCrashesSoon)) Mend(app);
@@ -259,6 +274,7 @@ class Scenario {
   int app_count_ = 1;
   bool has_gangs_ = false;
   bool autoscales_ = false;
+  bool composes_ = false;
   int nodes_added_ = 0;
 };
 

@@ -9,7 +9,8 @@ using protocol::AppState;
 using Holders = std::map<int, const EngineModel::Member*>;  // By rank.
 
 // From the runners themselves. Once it is quiet, nothing else of the application runs.
-Holders HoldersOf(const World& world, const std::string& app) {
+Holders HoldersOf(const World& world, const std::string& app,
+                  std::string_view deployment = kIngressName) {
   Holders holders;
   for (const auto& [epoch, reservation] : world.engine.reservations()) {
     for (const EngineModel::Member& member : reservation.members) {
@@ -17,7 +18,7 @@ Holders HoldersOf(const World& world, const std::string& app) {
       Expect(!runner.dead() && runner.report().phase == protocol::Phase::kReady,
              "P2, P4: reservation {} has leaked, or lives on in part", epoch);
       const protocol::Identity& identity = runner.orders()->identity;
-      if (identity.app != app) continue;
+      if (identity.app != app || runner.orders()->launch.deployment != deployment) continue;
       Expect(holders.emplace(identity.rank, &member).second, "P3: {} rank {} has two holders", app,
              identity.rank);
       const EngineModel::Node& node = world.engine.nodes().at(member.seat.node);
@@ -120,6 +121,39 @@ bool AnotherGangWaits(const World& world, const std::string& app) {
   });
 }
 
+// Whatever has failed, no replica is left calling what is gone.
+void ExpectCalleesRouted(const World& world, const std::string& app) {
+  for (const auto& [epoch, reservation] : world.engine.reservations()) {
+    const protocol::Orders& orders = *reservation.members.front().runner->orders();
+    if (orders.identity.app != app) continue;
+    for (const std::string& callee : orders.launch.callees) {
+      const auto leads_there = [&](const protocol::AppRoute& route) {
+        return route.app == app && route.deployment == callee;
+      };
+      Expect(std::ranges::any_of(world.gateways.front().apps(), leads_there),
+             "P6: {} calls {}, which has no route", epoch, callee);
+    }
+  }
+}
+
+void ExpectExactCallees(const World& world, const AppModel& app,
+                        const protocol::AppStatus& status) {
+  const std::vector<Stage> stages = StagesOf(app.pipeline);
+  for (const protocol::DeploymentStatus& deployment : status.deployments) {
+    const std::string& name = deployment.target.launch.deployment;
+    if (name == kIngressName) continue;
+    Expect(std::ranges::count(stages, name, &Stage::name) == 1,
+           "P5: {} keeps {}, which its release lacks", app.name, name);
+    const Holders holders = HoldersOf(world, app.name, name);
+    ExpectRanks(holders, name,
+                world.target.capacity ? deployment.target_replicas : IdleReplicasOf(name));
+    for (const auto& [rank, member] : holders) {
+      Expect(member->runner->orders()->launch.code == CodeOf(app), "P5: {} runs old code", name);
+    }
+  }
+  Expect(status.deployments.size() == stages.size(), "{} lacks a deployment", app.name);
+}
+
 void ExpectSettledApp(World& world, const AppModel& app) {
   const protocol::AppStatus status = world.StatusOf(app.name);
   const Holders holders = HoldersOf(world, app.name);
@@ -129,6 +163,7 @@ void ExpectSettledApp(World& world, const AppModel& app) {
   Expect(!failed || ((!app.Sound() || status.waits_for_room) && !status.message.empty()),
          "{} has failed without cause", app.name);
   ExpectRouted(world, app.name, failed, !holders.empty());
+  ExpectCalleesRouted(world, app.name);
   if (row == record->deployments.end() || row->second.deleting) {
     return Expect(failed || world.engine.nodes().empty(), "{} was never imported", app.name);
   }
@@ -153,6 +188,7 @@ void ExpectSettledApp(World& world, const AppModel& app) {
   if (failed) return ExpectRanks(holders, app.name, replicas);  // P6.
   Expect(status.state == AppState::kRunning, "{} is quiet but not RUNNING", app.name);
   ExpectExactly(holders, app, replicas);
+  ExpectExactCallees(world, app, status);
   if (app.autoscaling && load > 0) world.universe.Reach(Probe::kFollowedLoad);
 }
 

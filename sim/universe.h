@@ -34,7 +34,8 @@ BOOST_DEFINE_ENUM_CLASS(Probe,
     kMovedByDrain, kDrainDeadlinePassed, kExclusiveHandover, kGraceRanOut, kKilledByEngine,
     kStartTimedOut, kSilentRunnerGivenUp, kSettledShortOfRoom, kGangRestarted, kGangResized,
     kPartlyLostAdopted, kListingFailed, kLeakFreed, kWokenFromZero, kScaledToZero, kFollowedLoad,
-    kHaltedForRoom, kCount)
+    kHaltedForRoom, kCalleeKept, kCalleeBroughtBack, kConstructorWaited,
+    kCount)
 // clang-format on
 
 using ProbeCounts = std::array<std::int64_t, static_cast<std::size_t>(Probe::kCount)>;

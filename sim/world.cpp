@@ -61,7 +61,7 @@ void World::SetLoad(const std::string& app, int requests) {
   const int share = requests / static_cast<int>(gateways.size());
   for (GatewayModel& gateway : gateways) {
     const int given = &gateway == &gateways.back() ? requests : share;
-    gateway.SetLoad(app, given);
+    gateway.SetLoad({app, ""}, given);
     requests -= given;
   }
 }

@@ -7,6 +7,7 @@
 
 #include "base/overloaded.h"
 #include "core/autoscaling.h"
+#include "core/composition.h"
 #include "core/decider.h"
 #include "core/failures.h"
 #include "core/identity.h"
@@ -47,18 +48,19 @@ void Adopt(Turn& turn, App& app, const spec::Release& release) {
   app.intent.docs_path = release.docs_path;
   std::set<Row> released;
   for (const spec::Deployment& target : release.deployments) {
-    const Row row = released.empty() ? Row(kIngress) : "/" + target.launch.deployment;
+    const Row row = RowOf(released.empty() ? "" : target.launch.deployment);
     released.insert(row);
     const auto [entry, added] = app.deployments.try_emplace(row);
     if (DeploymentRecord& record = entry->second.record; added || record.deleting) {
       record = {.target = target,
                 .sizing = {.capacity = app.intent.capacity, .capacity_rose = true}};
     }
+    entry->second.record.dropped = false;
     Scope scope(turn, app, row);
     SetTarget(scope, target);
   }
   for (auto& [row, deployment] : app.deployments) {
-    if (!released.contains(row)) deployment.record.deleting = true;
+    if (!released.contains(row)) deployment.record.dropped = true;
   }
 }
 
@@ -103,7 +105,7 @@ void Delete(Turn& turn, App& app) {
   app.intent.deleting = true;
   app.intent.imported.reset();
   app.intent.proven_prefix.reset();
-  for (auto& [row, deployment] : app.deployments) deployment.record.deleting = true;
+  for (auto& [row, deployment] : app.deployments) deployment.record.dropped = true;
   turn.Store(app);
 }
 
@@ -174,9 +176,9 @@ void FollowSizes(Scope& scope) {
 }
 
 void ReviewApp(Turn& turn, App& app) {
+  BeginCompositionReview(turn, app);
   for (auto& [row, deployment] : app.deployments) {
     Scope scope(turn, app, row);
-    SetSuspended(scope, turn.state.suspended);
     FollowSizes(scope);
     scope.review_all = true;
     Reconcile(scope);
@@ -243,10 +245,7 @@ void ReviewAllApps(Turn& turn) {
 
 void TidyApp(Turn& turn, App& app) {
   AppIntent& intent = app.intent;
-  const auto gone = [](const auto& row) {
-    return row.second.record.deleting && row.second.slots.empty();
-  };
-  if (std::erase_if(app.deployments, gone) != 0) turn.Store(app);
+  AdvanceComposition(turn, app);
   TendDecider(turn, app);
 
   if (intent.deleting && app.deployments.empty()) {

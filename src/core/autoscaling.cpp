@@ -33,12 +33,6 @@ int RoundUp(double gangs) {
   return static_cast<int>(std::ceil(std::min(gangs, kMostGangs) - 1e-9));
 }
 
-// Whether the gateways know the deployment. Nothing reaches one that they do not.
-bool Routed(const Scope& scope) {
-  const AppIntent& intent = scope.app.intent;
-  return scope.row == kIngress && (intent.submission.config.route_prefix || intent.proven_prefix);
-}
-
 Demand DemandOf(const Scope& scope, const spec::Autoscaling& config) {
   const Deployment& deployment = scope.deployment;
   const double target = config.target_ongoing_requests;
@@ -89,7 +83,6 @@ Duration DelayOf(int from, int to, const spec::Autoscaling& config) {
 // while one has said nothing.
 std::optional<Time> InformedAt(const Scope& scope, const spec::Autoscaling& config) {
   Time informed_at;
-  if (!Routed(scope)) return informed_at;
   const auto& loads = scope.deployment.autoscaler.loads;
   if (loads.size() < scope.turn.state.routing.gateways.size()) return std::nullopt;
   for (const auto& [gateway, history] : loads) {
@@ -160,7 +153,7 @@ std::optional<double> LoadOf(const Deployment& deployment, Time now) {
 
 void NoteLoad(Scope& scope, const GatewayLoad& load) {
   const spec::Autoscaling* config = AutoscalingOf(scope.deployment);
-  if (config == nullptr || !Routed(scope)) return;
+  if (config == nullptr) return;
   const Time now = scope.turn.now;
   auto& history = scope.deployment.autoscaler.loads.try_emplace(load.gateway, now).first->second;
   history.Add(load.report, *config, now);
@@ -179,10 +172,12 @@ void Autoscale(Scope& scope) {
 void WatchLoad(Scope& scope) {
   Autoscaler& autoscaler = scope.deployment.autoscaler;
   const spec::Autoscaling* config = AutoscalingOf(scope.deployment);
-  // Once gateways stop reporting, what they last said must not be trusted later.
-  if (config == nullptr || !Routed(scope)) autoscaler.loads.clear();
   if (!FollowsPolicy(scope.app, scope.deployment)) autoscaler.advice = {};
-  if (config == nullptr) return autoscaler.trend.reset();
+  if (config == nullptr) {
+    // Once gateways stop reporting, what they last said must not be trusted later.
+    autoscaler.loads.clear();
+    return autoscaler.trend.reset();
+  }
   scope.turn.state.scaling_alarms.Set(scope.id(), scope.turn.now + LoadPeriodOf(*config));
 }
 

@@ -134,10 +134,11 @@ void ReviewLoad(Turn& turn, const DeploymentId& id, const GatewayLoad* load) {
   Scope scope(turn, app->second, id.row);
   if (load != nullptr) NoteLoad(scope, *load);
   Autoscale(scope);
+  TidyApp(turn, app->second);
 }
 
 void HandleLoad(Turn& turn, const GatewayLoad& load) {
-  ReviewLoad(turn, {load.report.app, Row(kIngress)}, &load);
+  ReviewLoad(turn, {load.report.app, RowOf(load.report.deployment)}, &load);
 }
 
 void HandleAlarms(Turn& turn) {

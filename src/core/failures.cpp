@@ -204,6 +204,12 @@ void NoteEarlyLeave(Scope& scope, Slot& slot, std::string kind, std::string_view
   scope.Announce(Severity::kWarning, std::move(kind), slot.troubles.latest->message);
 }
 
+void HaltForCallee(Scope& scope, const Deployment& callee) {
+  Halt(scope, *callee.record.halted,
+       fmt::format("It calls deployment '{}', which failed to deploy.",
+                   callee.record.target.launch.deployment));
+}
+
 Duration BackoffOf(const Troubles& troubles) {
   return std::max(Doubling(Duration(250), troubles.failed_starts, seconds(30)),
                   Doubling(Duration(100), troubles.crashes - 1, seconds(2)));

@@ -18,6 +18,9 @@ void WatchSuccessor(Turn& turn, Gang& successor);
 void NoteReplacedForRefusing(Scope& scope, Slot& slot);
 void NoteEarlyLeave(Scope& scope, Slot& slot, std::string kind, std::string_view why);
 
+// Gives up a target that is unproven, since a deployment that it calls has been given up.
+void HaltForCallee(Scope& scope, const Deployment& callee);
+
 // How long the slot's next successor waits before it is launched.
 Duration BackoffOf(const Troubles& troubles);
 

@@ -14,6 +14,12 @@ MUSTER_FIELDS(Envelope, format)
 
 }  // namespace
 
+Row RowOf(std::string_view route_name) {
+  return route_name.empty() ? Row(kIngress) : "/" + Row(route_name);
+}
+
+std::string RouteNameOf(const Row& row) { return row == kIngress ? "" : row.substr(1); }
+
 std::string ClusterKey() { return "cluster"; }
 
 std::string AppKey(const std::string& app) { return "app/" + app; }

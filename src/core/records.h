@@ -52,12 +52,13 @@ struct DeploymentRecord {
   Change change = Change::kUpdate;            // How the target differs from the one before.
   bool by_autoscaler = false;  // The change is not a release, so the application stays RUNNING.
   bool completed = false;      // The target has been reached at least once.
-  bool deleting = false;
+  bool dropped = false;        // The release lacks it, or the application is being deleted.
+  bool deleting = false;       // Dropped, and no longer called.
   Sizing sizing;
   Sizing last_good_sizing;  // As it was when a release last set out from the last good version.
 };
 MUSTER_FIELDS(DeploymentRecord, target, last_good, halted, change, by_autoscaler, completed,
-              deleting, sizing, last_good_sizing)
+              dropped, deleting, sizing, last_good_sizing)
 
 // What importing an application's code found.
 struct Imported {
@@ -85,6 +86,10 @@ MUSTER_FIELDS(AppIntent, submission, import_epoch, imported, failure, docs_path,
 // so that renaming it is an ordinary rolling update.
 using Row = std::string;
 inline constexpr std::string_view kIngress = "(ingress)";
+
+// Routes name a deployment by nothing if it is the ingress, and else by its own name.
+Row RowOf(std::string_view route_name);
+std::string RouteNameOf(const Row& row);
 
 struct AppRecord {
   static constexpr std::string_view kType = "app";

@@ -150,7 +150,9 @@ void AdvanceRollout(Scope& scope) {
     return;
   }
   const int batch = BatchSize(deployment);
-  ActOnLowest(scope, kToReplace, batch - deployment.CountOf(kReplacing), StartSuccessor);
+  if (!deployment.pacing.awaits_callees) {
+    ActOnLowest(scope, kToReplace, batch - deployment.CountOf(kReplacing), StartSuccessor);
+  }
   ActOnLowest(scope, kToRetune, batch - deployment.CountOf(kRetuning), Retune);
   if (!deployment.Any(kBehind)) RetireSurplus(scope, deployment.CountOf(kSurplus));
   if (scope.pending.empty()) MakeRoom(scope);

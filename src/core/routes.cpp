@@ -12,23 +12,47 @@ namespace {
 
 using protocol::AppRoute;
 
-AppRoute RouteOf(const App& app, const std::string& prefix) {
-  AppRoute route{.prefix = prefix, .app = app.name()};
-  const Deployment* ingress = app.Ingress();
-  if (const spec::Deployment* wanted = ingress != nullptr ? ingress->Wanted() : nullptr) {
+AppRoute QueueOf(const App& app, const Row& row, const Deployment& deployment) {
+  AppRoute route{.app = app.name(),
+                 .deployment = RouteNameOf(row),
+                 .name = deployment.record.target.launch.deployment};
+  if (const spec::Deployment* wanted = deployment.Wanted()) {
     route.max_queued_requests = wanted->policy.max_queued_requests;
     route.idempotent = wanted->policy.idempotent;
-    if (const auto* config = AutoscalingOf(*ingress)) route.load_period = LoadPeriodOf(*config);
-  } else if (!app.intent.import_epoch) {
+    route.backpressure = wanted->policy.backpressure;
+    route.session_header = wanted->policy.session_header;
+    if (const auto* config = AutoscalingOf(deployment)) route.load_period = LoadPeriodOf(*config);
+  }
+  return route;
+}
+
+AppRoute IngressRoute(const App& app, const std::string& prefix) {
+  const Deployment* ingress = app.Ingress();
+  AppRoute route =
+      ingress != nullptr ? QueueOf(app, Row(kIngress), *ingress) : AppRoute{.app = app.name()};
+  route.prefix = prefix;
+  if ((ingress == nullptr || ingress->Wanted() == nullptr) && !app.intent.import_epoch) {
     route.unavailable =
         fmt::format("Application '{}' is unavailable because it failed to deploy.", app.name());
   }
   return route;
 }
 
+// These stay for as long as their callers do, even in an application that is being deleted.
+void AddCalleeRoutes(const App& app, std::vector<AppRoute>& routes) {
+  for (const auto& [row, deployment] : app.deployments) {
+    if (row == kIngress || deployment.record.deleting || deployment.suspended) continue;
+    AppRoute& route = routes.emplace_back(QueueOf(app, row, deployment));
+    if (deployment.Wanted() != nullptr || app.intent.import_epoch) continue;
+    route.unavailable =
+        fmt::format("Deployment '{}' is unavailable because it failed to deploy.", route.name);
+  }
+}
+
 // A gang that is taking in a new user_config may be loading a model, so others take its requests.
 protocol::SlotRoute RouteOf(const Scope& scope, const Slot& slot) {
-  protocol::SlotRoute route{.app = scope.app.name(), .slot = slot.ranks.first};
+  protocol::SlotRoute route{
+      .app = scope.app.name(), .slot = slot.ranks.first, .deployment = RouteNameOf(scope.row)};
   const std::optional<Gang>& gang = slot.serving;
   if (!gang || gang->Reconfiguring()) return route;
   route.epoch = gang->epoch();
@@ -55,13 +79,20 @@ protocol::SlotRoute RouteOf(const Scope& scope, const Slot& slot) {
 std::vector<AppRoute> AppRoutes(const State& state) {
   std::vector<AppRoute> routes;
   std::set<std::string> taken;
+  std::set<std::string> offered;
+  const auto open = [&](const App& app) { return !state.suspended && !app.intent.deleting; };
   const auto offer = [&](const App& app, const std::optional<std::string>& prefix) {
-    if (state.suspended || app.intent.deleting || !prefix || !taken.insert(*prefix).second) return;
-    routes.push_back(RouteOf(app, *prefix));
+    if (!open(app) || !prefix || !taken.insert(*prefix).second) return;
+    routes.push_back(IngressRoute(app, *prefix));
+    offered.insert(app.name());
   };
   for (const auto& [name, app] : state.apps) offer(app, app.intent.submission.config.route_prefix);
   // A release that moves an application and then fails must not take the old prefix down.
   for (const auto& [name, app] : state.apps) offer(app, app.intent.proven_prefix);
+  for (const auto& [name, app] : state.apps) {
+    if (open(app) && !offered.contains(name)) routes.push_back(IngressRoute(app, ""));
+    AddCalleeRoutes(app, routes);
+  }
   return routes;
 }
 
@@ -72,16 +103,16 @@ protocol::RouteUpdate CompleteRoutes(const State& state) {
                                .complete = true,
                                .apps = state.routing.apps};
   for (const auto& [name, app] : state.apps) {
-    if (app.Ingress() == nullptr) continue;
-    for (const auto& [ranks, slot] : app.Ingress()->slots) {
-      if (!slot.route.endpoints.empty()) update.slots.push_back(slot.route);
+    for (const auto& [row, deployment] : app.deployments) {
+      for (const auto& [ranks, slot] : deployment.slots) {
+        if (!slot.route.endpoints.empty()) update.slots.push_back(slot.route);
+      }
     }
   }
   return update;
 }
 
 void RouteSlots(const Scope& scope, const std::set<Ranks>& slots) {
-  if (scope.row != kIngress) return;
   std::vector<protocol::SlotRoute> changes;
   for (const Ranks& ranks : slots) {
     Slot& slot = scope.deployment.slots.at(ranks);

@@ -84,12 +84,21 @@ struct Autoscaler {
   std::optional<Time> shrank_at;
 };
 
+// How a deployment's update is timed against those of the others. core/composition.cpp sets it.
+struct Pacing {
+  bool awaits_callees = false;    // Its gangs get no turn to be replaced.
+  bool outlasts_callers = false;  // Those that were replaced wait for their callers to go.
+
+  bool operator==(const Pacing&) const = default;
+};
+
 struct Deployment {
   DeploymentRecord record;
   std::map<Ranks, Slot> slots;
   std::array<std::set<Ranks>, kMarkCount> marked;
   NodeRanks node_ranks;
   Autoscaler autoscaler;
+  Pacing pacing;
   bool suspended = false;
   int failures = 0;  // Of the target, in any slot, since one of its gangs last became ready.
 

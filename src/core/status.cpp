@@ -226,6 +226,8 @@ protocol::ClusterStatus StatusOf(const State& state, Time now) {
     entry.docs_path = app.intent.docs_path;
     // The ingress's row sorts first.
     for (const auto& [row, deployment] : app.deployments) {
+      // One that is kept only for a last good version to call runs nothing.
+      if (deployment.record.deleting && deployment.slots.empty()) continue;
       entry.deployments.push_back(StatusOf(state, deployment, now));
     }
     std::tie(entry.state, entry.message) = Verdict(app, entry.deployments);

@@ -34,16 +34,35 @@ void Signal(Turn& turn, Gang& gang) {
   for (Member& member : gang.members) member.orders_owed = true;
 }
 
-void AdvanceExit(Turn& turn, Gang& gang) {
+// A caller of the same release may still hold what the gang gave it, such as an ObjectRef.
+bool OutlastsCallers(const Scope& scope, const Gang& gang) {
+  const spec::Deployment* wanted = scope.deployment.Wanted();
+  if (!scope.deployment.pacing.outlasts_callers || wanted == nullptr) return false;
+  const bool exclusive = gang.record.tuning.exclusive_ranks || wanted->tuning.exclusive_ranks;
+  return !exclusive && gang.record.launch.code != wanted->launch.code &&
+         gang.AllIn(protocol::Phase::kReady) && !DisplacementOf(scope.turn.state, gang);
+}
+
+void SignalIfDue(Scope& scope, Gang& gang) {
+  Turn& turn = scope.turn;
+  Exit& exit = gang.exit;
+  const bool drained = Drained(turn.state.routing, gang.epoch(), exit);
+  const bool lingers = drained && exit.unrouted_at && OutlastsCallers(scope, gang);
+  if (turn.now < exit.deadline && (!drained || lingers)) return;
+  // Its own grace time is not spent on the wait for its callers.
+  if (lingers) exit.deadline = turn.now + gang.record.tuning.graceful_shutdown_timeout;
+  Signal(turn, gang);
+}
+
+void AdvanceExit(Scope& scope, Gang& gang) {
+  Turn& turn = scope.turn;
   Exit& exit = gang.exit;
   const Routing& routing = turn.state.routing;
   if (exit.released) return;
   if (const auto displaced = DisplacementOf(turn.state, gang); displaced && !exit.stop_within) {
     exit.deadline = std::min(exit.deadline, displaced->deadline.value_or(Time::max()));
   }
-  if (!exit.stop_within && (Drained(routing, gang.epoch(), exit) || turn.now >= exit.deadline)) {
-    Signal(turn, gang);
-  }
+  if (!exit.stop_within) SignalIfDue(scope, gang);
 
   const bool overdue = exit.stop_within && turn.now >= exit.deadline;
   // Its address stays booked while any gateway's table may name it.
@@ -80,7 +99,7 @@ void AbandonSuccessor(Scope& scope, Slot& slot) {
 }
 
 void AdvanceStopping(Scope& scope, Slot& slot) {
-  for (Gang& gang : slot.stopping) AdvanceExit(scope.turn, gang);
+  for (Gang& gang : slot.stopping) AdvanceExit(scope, gang);
 }
 
 void AddStray(Turn& turn, Epoch epoch) {

@@ -3,6 +3,7 @@ muster_module(gateway
           connection.cpp control.cpp delivery.cpp dispatcher.cpp encoding.cpp exchange.cpp head.cpp
           drain.cpp listener.cpp load_meter.cpp main.cpp parser.cpp poller.cpp prefix_map.cpp proxy.cpp
           rewrite.cpp route_table.cpp routing.cpp tcp.cpp timeouts.cpp upstream.cpp
+          affinity.cpp call_gate.cpp call_path.cpp
           certificate.cpp entrance.cpp
   USES base net protocol spec tls
   LINKS Boost::url)

@@ -10,7 +10,7 @@
 
 namespace muster::gateway {
 
-Application::Application(const ClusterId& cluster, std::string name, const Hooks& hooks,
+Application::Application(const ClusterId& cluster, DeploymentName name, const Hooks& hooks,
                          Agenda& agenda)
     : cluster_(cluster),
       name_(std::move(name)),
@@ -33,8 +33,8 @@ void Application::SetRoute(const protocol::AppRoute* route, bool new_connection)
 std::optional<std::string> Application::WhyFull(const protocol::AppRoute& route) const {
   const std::size_t limit =
       route.max_queued_requests < 0 ? kDefaultMaxQueued : route.max_queued_requests;
-  // Whatever is queued has found no room, so neither would another.
-  if (queue_.empty() || queue_.size() < limit) return std::nullopt;
+  // Whatever is queued has found no room, or waits for its model while other replicas have some.
+  if (queue_.empty() || queue_.size() < limit || balancer_.has_room()) return std::nullopt;
   return fmt::format(
       "Request dropped due to backpressure (num_queued_requests={}, max_queued_requests={}).",
       queue_.size(), limit);
@@ -70,13 +70,15 @@ void Application::Advance(Time now) {
   const bool urgent = std::exchange(report_owed_, false) || (starved_ && !was_starved);
   if (!urgent || !load_.period()) return;
   protocol::LoadReport report = load_.TakeReport(now);
-  report.app = name_;
+  report.app = name_.app;
+  report.deployment = name_.deployment;
   UpdateAgenda();
   hooks_.on_load(cluster_, report);
 }
 
 void Application::Wake(Time now) {
   balancer_.EndAvoidance(now);
+  patience_ends_.reset();
   const std::optional<Time> due = load_.due();
   report_owed_ = due && *due <= now;
   Advance(now);
@@ -92,39 +94,60 @@ bool Application::TakesTurn(int percent) {
 }
 
 std::optional<std::string> Application::WhyHopeless() const {
-  if (!route_) return fmt::format("Application '{}' was deleted while the request waited.", name_);
+  if (!route_) {
+    const bool ingress = name_.deployment.empty();
+    return fmt::format("{} '{}' was deleted while the request waited.",
+                       ingress ? "Application" : "Deployment",
+                       ingress ? name_.app : name_.deployment);
+  }
   if (balancer_.has_routed_replica() || route_->unavailable.empty()) return std::nullopt;
   return route_->unavailable;
 }
 
 void Application::MoveQueue(Time now) {
-  const std::optional<std::string> hopeless = WhyHopeless();
-  while (!queue_.empty()) {
-    Ticket& ticket = queue_.front();
-    if (hopeless) {
+  if (const std::optional<std::string> hopeless = WhyHopeless()) {
+    while (!queue_.empty()) {
+      Ticket& ticket = queue_.front();
       Remove(ticket, Outcome::kAbandoned, now);
       ticket.OnRejected(*hopeless);
-      continue;
     }
-    ticket.replica_ = balancer_.Acquire();
-    if (ticket.replica_ == nullptr) return;
-    queue_.pop_front();
-    ticket.OnAssigned(*ticket.replica_);
   }
+  while (balancer_.has_room()) {
+    Ticket* ticket = NextInLine(now);
+    if (ticket == nullptr) return;
+    ticket->replica_ = balancer_.Acquire(ticket->affinity_);
+    queue_.erase(queue_.iterator_to(*ticket));
+    ticket->OnAssigned(*ticket->replica_);
+  }
+}
+
+Ticket* Application::NextInLine(Time now) {
+  for (std::size_t passed = 0; Ticket& ticket : queue_) {
+    const std::optional<Fingerprint> model = ticket.affinity_.model;
+    const Time deadline = ticket.submitted_at_ + kModelPatience;
+    if (!model || now >= deadline || !balancer_.HoldersAreBusy(*model)) return &ticket;
+    if (++passed > kMostPatientRequests) return &queue_.front();
+    if (patience_ends_ && *patience_ends_ <= deadline) continue;
+    patience_ends_ = deadline;
+    UpdateAgenda();
+  }
+  return nullptr;
 }
 
 void Application::Unbook(Ticket& ticket, Outcome outcome, Time now) {
   Replica& replica = *std::exchange(ticket.replica_, nullptr);
   const bool drained = !replica.routed() && replica.in_flight == 1;
-  balancer_.Release(replica, outcome, now);
+  balancer_.Release(replica, ticket.affinity_, outcome, now);
   if (drained) hooks_.on_drained(cluster_);
   if (outcome == Outcome::kFailed) UpdateAgenda();
 }
 
 void Application::UpdateAgenda() {
-  const std::optional<Time> back = balancer_.NextReturn();
-  const std::optional<Time> due = load_.due();
-  agenda_.Set(*this, !due || (back && back < due) ? back : due);
+  std::optional<Time> next;
+  for (const std::optional<Time> time : {balancer_.NextReturn(), load_.due(), patience_ends_}) {
+    if (time && (!next || time < next)) next = time;
+  }
+  agenda_.Set(*this, next);
 }
 
 }  // namespace muster::gateway

@@ -1,4 +1,4 @@
-// One application in one cluster: its queue, its replicas and its load.
+// One deployment of an application in one cluster: its queue, its replicas and its load.
 #pragma once
 
 #include <optional>
@@ -15,10 +15,18 @@
 
 namespace muster::gateway {
 
+// A deployment, as routes name it.
+struct DeploymentName {
+  std::string app;
+  std::string deployment;  // Empty for the ingress.
+
+  auto operator<=>(const DeploymentName&) const = default;
+};
+
 // Its queue moves only in Advance, so call that after any number of changes.
 class Application {
  public:
-  Application(const ClusterId& cluster, std::string name, const Hooks& hooks, Agenda& agenda);
+  Application(const ClusterId& cluster, DeploymentName name, const Hooks& hooks, Agenda& agenda);
   Application(const Application&) = delete;
   ~Application() { agenda_.Set(*this, std::nullopt); }
 
@@ -45,6 +53,8 @@ class Application {
   bool TakesTurn(int percent);
 
   [[nodiscard]] const ClusterId& cluster() const { return cluster_; }
+  // Null once it is deleted.
+  [[nodiscard]] const protocol::AppRoute* route() const { return route_ ? &*route_ : nullptr; }
   [[nodiscard]] const Balancer& balancer() const { return balancer_; }
   [[nodiscard]] int ongoing() const { return load_.ongoing(); }
   [[nodiscard]] bool unused() const { return !route_ && balancer_.empty() && queue_.empty(); }
@@ -53,17 +63,20 @@ class Application {
   // Why no replica will ever take its requests, or nothing if they should wait.
   [[nodiscard]] std::optional<std::string> WhyHopeless() const;
   void MoveQueue(Time now);
+  // The first that does not wait for a replica which holds its model. Null if there is none.
+  Ticket* NextInLine(Time now);
   void Unbook(Ticket& ticket, Outcome outcome, Time now);
   void UpdateAgenda();
 
   ClusterId cluster_;
-  std::string name_;
+  DeploymentName name_;
   const Hooks& hooks_;
   Agenda& agenda_;
   std::optional<protocol::AppRoute> route_;
   boost::intrusive::list<Ticket> queue_;
   Balancer balancer_;
   LoadMeter load_;
+  std::optional<Time> patience_ends_;  // For a request that waits for its model's holders.
   bool report_owed_ = false;
   bool starved_ = false;  // Requests wait, and the table has no replica.
   int turn_credit_ = 0;   // In percent of a request.

@@ -7,6 +7,33 @@
 #include "gateway/limits.h"
 
 namespace muster::gateway {
+namespace {
+
+// Each of these narrows replicas that are in order of load.
+
+void KeepBestForModel(std::vector<Replica*>& replicas, Fingerprint model) {
+  const auto lacks = [&](const Replica* replica) { return !replica->models.Has(model); };
+  if (!std::ranges::all_of(replicas, lacks)) {
+    std::erase_if(replicas, lacks);
+    return;
+  }
+  // Ties go by the model, so that gateways which know equally little agree.
+  const auto merit = [&](const Replica* replica) {
+    return std::pair(-replica->models.count(), Attraction(model, replica->rank));
+  };
+  replicas = {std::ranges::max(replicas, {}, merit)};
+}
+
+void KeepBestForSession(std::vector<Replica*>& replicas, Fingerprint session) {
+  const int least = replicas.front()->in_flight;
+  std::erase_if(replicas, [&](const Replica* replica) {
+    return replica->in_flight > least + SessionSlack(replica->endpoint.max_ongoing_requests);
+  });
+  const auto merit = [&](const Replica* replica) { return Attraction(session, replica->rank); };
+  replicas = {std::ranges::max(replicas, {}, merit)};
+}
+
+}  // namespace
 
 void Balancer::SetSlot(const protocol::SlotRoute& slot, Time now, const OnRetired& on_retired) {
   std::vector<Replica*> holders;
@@ -16,6 +43,7 @@ void Balancer::SetSlot(const protocol::SlotRoute& slot, Time now, const OnRetire
     replica.cluster = cluster_;
     replica.epoch = slot.epoch;
     replica.endpoint = endpoint;
+    replica.rank = slot.slot + static_cast<int>(holders.size());
     ++replica.listings;
     draining_.erase(&replica);
     File(replica);
@@ -32,19 +60,31 @@ void Balancer::SetSlot(const protocol::SlotRoute& slot, Time now, const OnRetire
   if (slot.endpoints.empty()) slots_.erase(slot.slot);
 }
 
-Replica* Balancer::Acquire() {
+Replica* Balancer::Acquire(const Affinity& affinity) {
   if (with_room_.empty()) return nullptr;
-  Replica& replica = *with_room_.begin();
+  Replica& replica = affinity.model || affinity.session ? Preferred(affinity) : *with_room_.begin();
+  if (affinity.model) replica.models.BeginRequest(*affinity.model);
   Withdraw(replica);
   ++replica.in_flight;
   File(replica);
   return &replica;
 }
 
-void Balancer::Release(Replica& replica, Outcome outcome, Time now) {
+bool Balancer::HoldersAreBusy(Fingerprint model) const {
+  bool held = false;
+  for (const auto& [key, replica] : replicas_) {
+    if (!replica.routed() || !replica.models.Has(model)) continue;
+    if (replica.hook.is_linked()) return false;
+    held = true;
+  }
+  return held;
+}
+
+void Balancer::Release(Replica& replica, const Affinity& affinity, Outcome outcome, Time now) {
   Require(replica.in_flight > 0, "a replica is released once for each booking");
   Withdraw(replica);
   --replica.in_flight;
+  if (affinity.model) replica.models.EndRequest(*affinity.model);
   if (outcome == Outcome::kFailed) Avoid(replica, now);
   if (outcome == Outcome::kServed) {
     replica.avoidance = {};
@@ -72,6 +112,15 @@ void Balancer::ListDraining(std::set<Epoch>& epochs) const {
 
 Balancer::Key Balancer::KeyOf(Epoch epoch, const protocol::Endpoint& endpoint) {
   return {epoch, endpoint.replica, endpoint.host, endpoint.port};
+}
+
+Replica& Balancer::Preferred(const Affinity& affinity) {
+  std::vector<Replica*> replicas;
+  replicas.reserve(with_room_.size());
+  for (Replica& replica : with_room_) replicas.push_back(&replica);
+  if (affinity.model) KeepBestForModel(replicas, *affinity.model);
+  if (affinity.session) KeepBestForSession(replicas, *affinity.session);
+  return *replicas.front();
 }
 
 // Requests that were sent together fail together, and count as one failure.

@@ -1,4 +1,4 @@
-// Chooses among the replicas that one cluster has for one application.
+// Chooses among the replicas that one cluster has for one deployment.
 #pragma once
 
 #include <functional>
@@ -13,6 +13,7 @@
 
 #include "base/ids.h"
 #include "base/time.h"
+#include "gateway/affinity.h"
 #include "protocol/gateway.h"
 
 namespace muster::gateway {
@@ -24,6 +25,8 @@ struct Replica {
   ClusterId cluster;
   Epoch epoch = 0;
   protocol::Endpoint endpoint;
+  int rank = 0;
+  HeldModels models;
   int listings = 0;  // The slots that name it.
   Time retired_at;   // When it left the table, if it has.
   int in_flight = 0;
@@ -52,10 +55,15 @@ class Balancer {
 
   // Books a request on the least loaded replica with room; among equals, on the one that has been
   // at that load the longest. Null if none has room.
-  Replica* Acquire();
+  // With an affinity, on one that holds the model, or else has the fewest; and of those, on the
+  // session's own, unless that is much busier than the rest.
+  Replica* Acquire(const Affinity& affinity);
+
+  // Whether replicas hold the model, and none of those has room.
+  [[nodiscard]] bool HoldersAreBusy(Fingerprint model) const;
 
   // Ends a booking, and may destroy `replica`. One that failed is avoided for a while from `now`.
-  void Release(Replica& replica, Outcome outcome, Time now);
+  void Release(Replica& replica, const Affinity& affinity, Outcome outcome, Time now);
 
   // When an avoided replica next comes back, which takes a call of EndAvoidance.
   [[nodiscard]] std::optional<Time> NextReturn() const;
@@ -65,6 +73,7 @@ class Balancer {
   void ListDraining(std::set<Epoch>& epochs) const;
 
   [[nodiscard]] bool has_routed_replica() const { return !slots_.empty(); }
+  [[nodiscard]] bool has_room() const { return !with_room_.empty(); }
   [[nodiscard]] bool empty() const { return replicas_.empty(); }
 
  private:
@@ -75,6 +84,8 @@ class Balancer {
   };
 
   static Key KeyOf(Epoch epoch, const protocol::Endpoint& endpoint);
+  // Requires: a replica has room.
+  Replica& Preferred(const Affinity& affinity);
   void Avoid(Replica& replica, Time now);
   void StopAvoiding(Replica& replica);
   // Takes a replica out of the choice so that it can be changed, and then files it again.

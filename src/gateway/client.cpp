@@ -6,11 +6,12 @@
 
 namespace muster::gateway {
 
-Client::Client(Proxy& proxy, Fd socket, std::string address)
+Client::Client(Proxy& proxy, Fd socket, std::string address, CallGate* gate)
     : Connection(proxy.poller, std::move(socket), OnHangUp::kEndAtOnce),
       proxy_(proxy),
-      address_(std::move(address)) {
-  OfferTls(proxy_.certificate.At(proxy_.loop.Now()), tls::Protocol::kHttp1);
+      address_(std::move(address)),
+      gate_(gate) {
+  if (gate_ == nullptr) OfferTls(proxy_.certificate.At(proxy_.loop.Now()), tls::Protocol::kHttp1);
   Await(proxy_.awaiting_head);
 }
 
@@ -32,7 +33,8 @@ std::size_t Client::OnInput(std::string_view bytes) {
     return used;
   }
   StopTimeout();
-  return used + exchange_.emplace(proxy_, *this, address_, request_).Begin(bytes.substr(used));
+  return used +
+         exchange_.emplace(proxy_, *this, address_, request_, gate_).Begin(bytes.substr(used));
 }
 
 void Client::OnEnd() {
@@ -58,7 +60,7 @@ void Client::OnWritten() {
 
 void Client::OnTimeout() {
   const bool in_head = !exchange_ && (has_unused_input() || !request_.head().method.empty());
-  if (in_head) exchange_.emplace(proxy_, *this, address_, request_);
+  if (in_head) exchange_.emplace(proxy_, *this, address_, request_, gate_);
   if (!exchange_) EndOutput();
   if (!exchange_ || exchange_->ended() || unwritten() > 0) return OnEnd();
   exchange_->Refuse({.status = 408, .reason = "The rest of the request did not arrive in time."});

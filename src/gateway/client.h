@@ -16,7 +16,8 @@ namespace muster::gateway {
 
 class Client final : public Connection, private Timeout {
  public:
-  Client(Proxy& proxy, Fd socket, std::string address);
+  // With a gate, which must outlive it, it is a client of the port for handle calls.
+  Client(Proxy& proxy, Fd socket, std::string address, CallGate* gate = nullptr);
 
  private:
   [[nodiscard]] bool WantsInput() const override;
@@ -32,6 +33,7 @@ class Client final : public Connection, private Timeout {
 
   Proxy& proxy_;
   std::string address_;
+  CallGate* gate_;
   RequestParser request_;
   std::optional<Exchange> exchange_;
   bool shut_down_ = false;  // All is written, and the client has yet to close its side.

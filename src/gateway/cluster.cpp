@@ -3,15 +3,26 @@
 #include <set>
 
 namespace muster::gateway {
+namespace {
+
+// What the Python host expects of a handle call.
+constexpr std::string_view kCallPath = "/-/call";
+
+template <typename Route>
+DeploymentName NameIn(const Route& route) {
+  return {route.app, route.deployment};
+}
+
+}  // namespace
 
 void Cluster::Apply(const protocol::RouteUpdate& update, Time now) {
   RouteTable& table = table_ ? *table_ : table_.emplace();
   const auto changed = table.Apply(update);
   if (!changed) return;
-  for (const protocol::SlotRoute& slot : *changed) AppNamed(slot.app).SetSlot(slot, now);
+  for (const protocol::SlotRoute& slot : *changed) AppNamed(NameIn(slot)).SetSlot(slot, now);
   // Queues move only now, so that no request sees half an update.
   if (update.apps || update.complete) return AdoptRoutes(table.apps(), update.complete, now);
-  for (const protocol::SlotRoute& slot : *changed) AppNamed(slot.app).Advance(now);
+  for (const protocol::SlotRoute& slot : *changed) AppNamed(NameIn(slot)).Advance(now);
 }
 
 void Cluster::ForgetRoutes(Time now) {
@@ -27,7 +38,21 @@ void Cluster::ForgetRoutes(Time now) {
 std::optional<Destination> Cluster::Match(std::string_view path) {
   const std::optional<RouteMatch> match = prefixes_.Match(path);
   if (!match) return std::nullopt;
-  return Destination{.match = *match, .app = &apps_.at(match->route->app)};
+  return Destination{.match = *match, .app = &apps_.at(NameIn(*match->route))};
+}
+
+std::optional<Destination> Cluster::FindCallee(const DeploymentName& name) {
+  const auto routed = [&](const DeploymentName& key) {
+    const auto found = apps_.find(key);
+    return found != apps_.end() && found->second.route() != nullptr ? &found->second : nullptr;
+  };
+  Application* app = routed(name);
+  if (app == nullptr) {
+    app = routed({.app = name.app});
+    if (app == nullptr || app->route()->name != name.deployment) return std::nullopt;
+  }
+  return Destination{
+      .match = {.route = app->route(), .rest = kCallPath}, .app = app, .is_call = true};
 }
 
 void Cluster::TakeQueues(std::vector<Ticket*>& tickets, Time now) {
@@ -56,7 +81,7 @@ std::vector<Epoch> Cluster::Draining() const {
   return {epochs.begin(), epochs.end()};
 }
 
-Application& Cluster::AppNamed(const std::string& name) {
+Application& Cluster::AppNamed(const DeploymentName& name) {
   return apps_.try_emplace(name, id_, name, hooks_, agenda_).first->second;
 }
 
@@ -64,7 +89,7 @@ void Cluster::AdoptRoutes(const std::vector<protocol::AppRoute>& routes, bool ne
                           Time now) {
   prefixes_ = PrefixMap(routes);
   std::map<const Application*, const protocol::AppRoute*> route_of;
-  for (const protocol::AppRoute& route : routes) route_of[&AppNamed(route.app)] = &route;
+  for (const protocol::AppRoute& route : routes) route_of[&AppNamed(NameIn(route))] = &route;
   for (auto& [name, app] : apps_) app.SetRoute(route_of[&app], new_connection);
   AdvanceQueues(now);
   std::erase_if(apps_, [](const auto& entry) { return entry.second.unused(); });

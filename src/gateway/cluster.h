@@ -19,6 +19,8 @@ namespace muster::gateway {
 struct Destination {
   RouteMatch match;
   Application* app = nullptr;
+  Affinity affinity;     // The request's own, for its submitter to fill in.
+  bool is_call = false;  // It is a handle call, which the split does not share out.
 };
 
 class Cluster {
@@ -32,6 +34,8 @@ class Cluster {
   void ForgetRoutes(Time now);
 
   [[nodiscard]] std::optional<Destination> Match(std::string_view path);
+  // An empty `deployment` is the ingress, which also answers to its name if no other has that.
+  [[nodiscard]] std::optional<Destination> FindCallee(const DeploymentName& name);
 
   // Removes every queued request, and appends them to `tickets`.
   void TakeQueues(std::vector<Ticket*>& tickets, Time now);
@@ -48,7 +52,7 @@ class Cluster {
   [[nodiscard]] const RouteTable* table() const { return table_ ? &*table_ : nullptr; }
 
  private:
-  Application& AppNamed(const std::string& name);
+  Application& AppNamed(const DeploymentName& name);
   void AdoptRoutes(const std::vector<protocol::AppRoute>& routes, bool new_connection, Time now);
 
   ClusterId id_;
@@ -56,7 +60,7 @@ class Cluster {
   Agenda& agenda_;
   std::optional<RouteTable> table_;
   PrefixMap prefixes_;
-  std::map<std::string, Application> apps_;
+  std::map<DeploymentName, Application> apps_;
   std::int64_t replies_ = 0;
   std::int64_t server_errors_ = 0;
 };

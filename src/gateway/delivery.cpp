@@ -105,6 +105,7 @@ void Delivery::OnReplyHead() {
     MakeRoomForBody();
   } else {
     ForgetRequest();
+    Dispatcher::NoteReply(*this, reply);
     recipient_.OnReplyHead(reply);
   }
   if (reply.status >= 200) return;

@@ -4,6 +4,8 @@
 #include <compare>
 #include <iterator>
 
+#include "gateway/call_path.h"
+
 namespace muster::gateway {
 
 std::vector<ClusterId> NamedIn(const protocol::Split& split) {
@@ -63,11 +65,22 @@ std::optional<Destination> Dispatcher::Choose(std::string_view path) {
   return pending->app->TakesTurn(split_.pending_percent) ? pending : active;
 }
 
+std::optional<Destination> Dispatcher::FindCallee(std::string_view path) {
+  const std::optional<CallPath> callee = ParseCallPath(path);
+  if (!callee) return std::nullopt;
+  const auto cluster = clusters_.find(callee->cluster.empty() ? split_.active : callee->cluster);
+  if (cluster == clusters_.end()) return std::nullopt;
+  return cluster->second.FindCallee({callee->app, callee->deployment});
+}
+
 void Dispatcher::Submit(Ticket& ticket, const Destination& destination, Time now) {
   Application& app = *destination.app;
   ticket.arrival_ = ++arrivals_;
   ticket.deal_ = deal_;
   ticket.cluster_ = app.cluster();
+  ticket.submitted_at_ = now;
+  ticket.affinity_ = destination.affinity;
+  ticket.is_call_ = destination.is_call;
   const protocol::AppRoute& route = *destination.match.route;
   if (const auto full = app.WhyFull(route)) return ticket.OnShed(*full, route.backpressure);
   app.Add(ticket, now);
@@ -92,7 +105,12 @@ void Dispatcher::Finish(Ticket& ticket, Outcome outcome, Time now) {
   app->Advance(now);
 }
 
+void Dispatcher::NoteReply(Ticket& ticket, const Head& reply) {
+  if (ticket.affinity_.model) ticket.replica_->models.Learn(reply);
+}
+
 void Dispatcher::CountReply(const Ticket& ticket, int status) {
+  if (ticket.is_call_) return;
   const auto found = clusters_.find(ticket.cluster_);
   if (found != clusters_.end()) found->second.CountReply(status);
 }
@@ -134,7 +152,8 @@ void Dispatcher::DealAgain(Time now) {
 }
 
 Application* Dispatcher::Reroute(Ticket& ticket, Time now) {
-  const std::optional<Destination> destination = Choose(ticket.path());
+  const std::optional<Destination> destination =
+      ticket.is_call_ ? FindCallee(ticket.path()) : Choose(ticket.path());
   if (!destination) {
     ticket.cluster_.clear();
     ticket.OnRejected(active_ == nullptr

@@ -41,6 +41,10 @@ class Dispatcher {
   // The longest prefix of either cluster wins. Where they tie, each call is one turn of the split.
   [[nodiscard]] std::optional<Destination> Choose(std::string_view path);
 
+  // Where a handle call goes: to the cluster that its path names, whatever the split is, or to the
+  // active one if it names none.
+  [[nodiscard]] std::optional<Destination> FindCallee(std::string_view path);
+
   // Assigns, queues or rejects a request whose destination was just chosen.
   void Submit(Ticket& ticket, const Destination& destination, Time now);
 
@@ -50,7 +54,11 @@ class Dispatcher {
   // Takes a ticket from the queue or from its replica. Does nothing if it is in neither.
   static void Finish(Ticket& ticket, Outcome outcome, Time now);
 
-  // Counts the status that a request was answered with, whether or not it is finished.
+  // Learns from the head of a reply which models its replica holds. Requires: it is assigned.
+  static void NoteReply(Ticket& ticket, const Head& reply);
+
+  // Counts the status that a request was answered with, whether or not it is finished. That of a
+  // handle call is not counted, since its caller's is.
   void CountReply(const Ticket& ticket, int status);
 
   void Wake(Time now);

@@ -23,11 +23,12 @@ std::string FormatSeconds(Duration duration) {
 }  // namespace
 
 Exchange::Exchange(Proxy& proxy, Connection& client, std::string_view client_address,
-                   RequestParser& request)
+                   RequestParser& request, CallGate* gate)
     : proxy_(proxy),
       client_(client),
       client_address_(client_address),
       request_(request),
+      gate_(gate),
       output_start_(client.bytes_output()),
       id_(request.head().Find(Field::kRequestId)),
       keep_alive_(request.head().keep_alive && proxy.idle.limit() != Duration::zero()) {
@@ -41,13 +42,18 @@ std::size_t Exchange::Begin(std::string_view bytes) {
     Refuse(request_.fault().value_or(Fault{.reason = "Malformed HTTP: the target is not a path."}));
     return bytes.size();
   }
-  const std::optional<LocalReply> refusal = Enter(proxy_, client_.secure(), *target);
-  built_in_ = IsBuiltIn(target->path);
-  const auto route =
-      refusal ? *refusal : Route(request_.head(), *target, proxy_.dispatcher, proxy_.draining);
+  const auto route = FindRoute(*target);
   if (const auto* to = std::get_if<Destination>(&route)) return Forward(*target, *to, bytes);
   Answer(std::get<LocalReply>(route));
   return ReadBody(bytes);
+}
+
+std::variant<LocalReply, Destination> Exchange::FindRoute(Target& target) {
+  if (gate_ != nullptr) return gate_->Route(request_.head(), target, proxy_.dispatcher);
+  const std::optional<LocalReply> refusal = Enter(proxy_, client_.secure(), target);
+  built_in_ = IsBuiltIn(target.path);
+  if (refusal) return *refusal;
+  return Route(request_.head(), target, proxy_.dispatcher, proxy_.draining);
 }
 
 std::size_t Exchange::Forward(const Target& target, const Destination& destination,
@@ -56,12 +62,13 @@ std::size_t Exchange::Forward(const Target& target, const Destination& destinati
                               .match = destination.match,
                               .client_address = client_address_,
                               .request_id = id_,
-                              .secure = client_.secure()};
+                              .secure = client_.secure(),
+                              .own_headers = gate_ != nullptr ? gate_->proof() : ""};
   delivery_.emplace(proxy_, static_cast<Recipient&>(*this), request_, forwarding);
   // What came with the head is checked before a replica sees any of it.
   const std::size_t used = ReadBody(bytes);
   if (ended_) return used;
-  proxy_.requests.Start(*this);
+  if (gate_ == nullptr) proxy_.requests.Start(*this);
   delivery_->Start(destination);
   if (!ended_ && ClientAwaitsContinue()) {
     client_.Output() += "HTTP/1.1 100 Continue\r\n\r\n";
@@ -146,7 +153,7 @@ void Exchange::End() {
   ended_ = true;
   StopTimeout();
   if (delivery_) delivery_->Cancel();
-  if (!proxy_.logs_access || built_in_) return;
+  if (!proxy_.logs_access || built_in_ || gate_ != nullptr) return;
   const auto took = std::chrono::steady_clock::now() - began_;
   proxy_.access_log.Add({
       .client = client_address_,

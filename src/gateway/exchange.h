@@ -7,7 +7,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 
+#include "gateway/call_gate.h"
 #include "gateway/connection.h"
 #include "gateway/delivery.h"
 #include "gateway/parser.h"
@@ -20,9 +22,9 @@ namespace muster::gateway {
 // Destroy it only once it has ended.
 class Exchange final : private Delivery::Recipient, private Timeout {
  public:
-  // All but `proxy` belong to the client, and outlive it.
+  // All of these outlive it. `gate` is null at the public port.
   Exchange(Proxy& proxy, Connection& client, std::string_view client_address,
-           RequestParser& request);
+           RequestParser& request, CallGate* gate);
 
   // Each takes what follows the head, and returns how much of it belongs to this request.
   // Requires: the parser has a whole head or a fault.
@@ -55,6 +57,7 @@ class Exchange final : private Delivery::Recipient, private Timeout {
   void OnRoomForBody() override { client_.Schedule(); }
   void OnTimeout() override;
 
+  std::variant<LocalReply, Destination> FindRoute(Target& target);
   std::size_t Forward(const Target& target, const Destination& destination, std::string_view bytes);
   // Ends it with this reply or, if another has begun, by cutting that.
   void Answer(const LocalReply& reply);
@@ -65,6 +68,7 @@ class Exchange final : private Delivery::Recipient, private Timeout {
   Connection& client_;
   std::string_view client_address_;
   RequestParser& request_;
+  CallGate* gate_;
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
   std::uint64_t output_start_;
   std::string id_;

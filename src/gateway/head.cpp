@@ -110,6 +110,15 @@ std::string_view Head::Find(Field field) const {
   return found == headers_.end() ? std::string_view() : Value(*found);
 }
 
+std::optional<std::string_view> Head::FindNamed(std::string_view name) const {
+  for (const Header& header : headers_) {
+    if (header.name_size == name.size() && EqualsIgnoringCase(Name(header), name)) {
+      return Value(header);
+    }
+  }
+  return std::nullopt;
+}
+
 int Head::Count(Field field) const {
   return static_cast<int>(std::ranges::count(headers_, field, &Header::field));
 }

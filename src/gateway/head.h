@@ -57,6 +57,8 @@ class Head {
 
   // The first value, or empty.
   [[nodiscard]] std::string_view Find(Field field) const;
+  // The first value of a header of any name, in any case.
+  [[nodiscard]] std::optional<std::string_view> FindNamed(std::string_view name) const;
   [[nodiscard]] int Count(Field field) const;
   [[nodiscard]] std::size_t header_bytes() const { return lines_.size(); }
 

@@ -5,8 +5,6 @@
 #include <cerrno>
 
 #include "base/log.h"
-#include "gateway/client.h"
-#include "gateway/tcp.h"
 
 namespace muster::gateway {
 namespace {
@@ -21,8 +19,11 @@ bool IsExhaustion(int error) {
 
 }  // namespace
 
-Listener::Listener(Proxy& proxy, Fd socket)
-    : Polled(std::move(socket)), proxy_(proxy), resume_(proxy.loop) {
+Listener::Listener(Proxy& proxy, Fd socket, NewClient new_client)
+    : Polled(std::move(socket)),
+      proxy_(proxy),
+      new_client_(std::move(new_client)),
+      resume_(proxy.loop) {
   TuneListener(fd());
 }
 
@@ -35,8 +36,7 @@ void Listener::OnEvents(std::uint32_t /*events*/) {
       if (count == 0 && IsExhaustion(errno) && !proxy_.ShedConnection()) Pause();
       return;
     }
-    proxy_.poller.Add(
-        std::make_unique<Client>(proxy_, std::move(accepted.socket), std::move(accepted.peer)));
+    proxy_.poller.Add(new_client_(std::move(accepted)));
   }
 }
 

@@ -2,16 +2,21 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 
 #include "gateway/poller.h"
 #include "gateway/proxy.h"
+#include "gateway/tcp.h"
 #include "net/loop.h"
 
 namespace muster::gateway {
 
 class Listener final : public Polled {
  public:
-  Listener(Proxy& proxy, Fd socket);
+  using NewClient = std::function<std::unique_ptr<Polled>(Accepted)>;
+
+  Listener(Proxy& proxy, Fd socket, NewClient new_client);
 
  private:
   void OnEvents(std::uint32_t events) override;
@@ -19,6 +24,7 @@ class Listener final : public Polled {
   void Pause();
 
   Proxy& proxy_;
+  NewClient new_client_;
   net::Timer resume_;
   Time last_warning_;
 };

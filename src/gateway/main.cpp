@@ -10,6 +10,8 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "gateway/call_gate.h"
+#include "gateway/client.h"
 #include "gateway/control.h"
 #include "gateway/drain.h"
 #include "gateway/listener.h"
@@ -31,12 +33,23 @@ namespace pod = protocol::pod;
 constexpr int kRequestListener = 3;
 constexpr int kControlApiListener = 4;
 
-// Where clients come in. This is what both kinds of gateway have in common.
-void OpenDoors(Proxy& proxy, Fd requests) {
-  const net::Address address = net::BoundAddress(requests.get());
-  if (proxy.poller.Add(std::make_unique<Listener>(proxy, std::move(requests))) == nullptr) {
-    ThrowErrno("cannot watch the listening socket");
+// `gate` is null for the public port.
+void Listen(Proxy& proxy, Fd socket, CallGate* gate) {
+  const auto new_client = [&proxy, gate](Accepted accepted) {
+    return std::make_unique<Client>(proxy, std::move(accepted.socket), std::move(accepted.peer),
+                                    gate);
+  };
+  if (proxy.poller.Add(std::make_unique<Listener>(proxy, std::move(socket), new_client)) ==
+      nullptr) {
+    ThrowErrno("cannot watch a listening socket");
   }
+}
+
+// Where clients come in. This is what both kinds of gateway have in common.
+void OpenDoors(Proxy& proxy, Fd requests, Fd calls, CallGate& gate) {
+  const net::Address address = net::BoundAddress(requests.get());
+  Listen(proxy, std::move(requests), nullptr);
+  Listen(proxy, std::move(calls), &gate);
   LogInfo("gateway {} serves {}", ::getpid(), net::ToString(address));
 }
 
@@ -47,6 +60,7 @@ void ServeLocally() {
 
   net::Loop loop;
   loop.OnSignals({SIGTERM, SIGINT}, [&](int) { loop.Stop(); });
+  CallGate gate(layout.TaskKey());
   Proxy proxy(loop, AccessLog::ToFile(layout.Logs() / "access.log"), DescriptorLimit());
 
   // Opened before the control socket, so whoever reaches that can count on this.
@@ -58,7 +72,9 @@ void ServeLocally() {
     }
   });
 
-  OpenDoors(proxy, Fd(kRequestListener));
+  Fd calls = net::ListenLocal(layout.HandleSocket());
+  if (!calls) throw Error("another process holds the socket for handle calls");
+  OpenDoors(proxy, Fd(kRequestListener), std::move(calls), gate);
   Control control(proxy, layout, layout.GatewaySocket(),
                   protocol::GatewayOptions{bootstrap.http, bootstrap.split});
   loop.Run();
@@ -78,13 +94,15 @@ void ServeInPod() {
 
   net::Loop loop;
   net::StandardOutput output(loop);
+  CallGate gate(site.KeyFile(pod::kReplicaKey));
   Proxy proxy(loop, [&](std::string_view lines) { output.Write(lines); }, DescriptorLimit());
   std::optional<Drain> drain;
   loop.OnSignals({SIGTERM, SIGINT}, [&](int) {
     if (!drain) drain.emplace(proxy, bootstrap.drain_window);
   });
 
-  OpenDoors(proxy, net::ListenTcp({site.AnyHost(), pod::kHttpPort}));
+  OpenDoors(proxy, net::ListenTcp({site.AnyHost(), pod::kHttpPort}),
+            net::ListenTcp({site.AnyHost(), pod::kHandlePort}), gate);
   Control control(proxy, layout,
                   net::KeyedPort{{site.ip, pod::kLinkPort}, site.name, site.Key(pod::kControlKey)},
                   std::nullopt);

@@ -13,6 +13,7 @@ namespace urls = boost::urls;
 
 PrefixMap::PrefixMap(std::span<const protocol::AppRoute> routes) {
   for (const protocol::AppRoute& route : routes) {
+    if (route.prefix.empty()) continue;  // Only handles reach it.
     const std::string prefix = route.prefix == "/" ? "" : route.prefix;
     entries_[prefix] = {.route = route, .encoded_prefix = urls::encode(prefix, urls::pchars + '/')};
     most_segments_ = std::max<std::size_t>(most_segments_, std::ranges::count(prefix, '/'));

@@ -1,5 +1,7 @@
 #include "gateway/route_table.h"
 
+#include <utility>
+
 namespace muster::gateway {
 
 using protocol::RouteUpdate;
@@ -17,9 +19,11 @@ std::optional<std::vector<SlotRoute>> RouteTable::Apply(const RouteUpdate& updat
 
   std::map<SlotKey, SlotRoute> wanted;
   if (update.complete) {
-    for (const auto& [key, slot] : slots_) wanted[key] = {.app = slot.app, .slot = slot.slot};
+    for (const auto& [key, slot] : slots_) {
+      wanted[key] = {.app = slot.app, .slot = slot.slot, .deployment = slot.deployment};
+    }
   }
-  for (const SlotRoute& slot : update.slots) wanted[{slot.app, slot.slot}] = slot;
+  for (const SlotRoute& slot : update.slots) wanted[{slot.app, slot.deployment, slot.slot}] = slot;
 
   std::vector<SlotRoute> changed;
   for (auto& [key, slot] : wanted) {

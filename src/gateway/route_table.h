@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 #include "base/ids.h"
@@ -30,7 +30,7 @@ class RouteTable {
   [[nodiscard]] const std::vector<protocol::AppRoute>& apps() const { return apps_; }
 
  private:
-  using SlotKey = std::pair<std::string, int>;
+  using SlotKey = std::tuple<std::string, std::string, int>;
 
   Term term_ = 0;
   std::int64_t sequence_ = 0;

@@ -25,7 +25,9 @@ LocalReply AnswerBuiltIn(std::string_view path, const Dispatcher& dispatcher) {
   std::map<std::string, std::string> app_by_prefix;
   for (const RouteTable* table : {dispatcher.pending_table(), dispatcher.active_table()}) {
     if (table == nullptr) continue;
-    for (const protocol::AppRoute& route : table->apps()) app_by_prefix[route.prefix] = route.app;
+    for (const protocol::AppRoute& route : table->apps()) {
+      if (!route.prefix.empty()) app_by_prefix[route.prefix] = route.app;
+    }
   }
   return {.body = EncodeRouteList(app_by_prefix), .content_type = "application/json"};
 }
@@ -47,7 +49,10 @@ std::variant<LocalReply, Destination> Route(const Head& request, const Target& t
   if (!expectation.empty() && !EqualsIgnoringCase(expectation, "100-continue")) {
     return LocalReply{.status = 417, .body = "The only Expect supported is 100-continue."};
   }
-  if (const auto destination = dispatcher.Choose(target.path)) return *destination;
+  if (auto destination = dispatcher.Choose(target.path)) {
+    destination->affinity = AffinityOf(request, *destination->match.route);
+    return *destination;
+  }
   if (dispatcher.active_table() == nullptr) return NotServing(dispatcher);
   return LocalReply{.status = 404,
                     .body = fmt::format("Path '{0}{1}' not found. {0}{2} lists the routes.",

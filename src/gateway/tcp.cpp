@@ -49,7 +49,7 @@ Accepted AcceptTcp(int listener) {
   boost::asio::ip::tcp::endpoint peer;
   socklen_t size = peer.capacity();
   Fd socket(::accept4(listener, peer.data(), &size, kSocketFlags));
-  if (!socket) return {};
+  if (!socket || peer.data()->sa_family == AF_UNIX) return {.socket = std::move(socket)};
   return {.socket = std::move(socket), .peer = peer.address().to_string()};
 }
 

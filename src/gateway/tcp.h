@@ -16,8 +16,8 @@ std::size_t DescriptorLimit();
 void TuneListener(int listener);
 
 struct Accepted {
-  Fd socket;  // If empty, errno says why.
-  std::string peer;
+  Fd socket;         // If empty, errno says why.
+  std::string peer;  // Empty at a local socket.
 };
 Accepted AcceptTcp(int listener);
 

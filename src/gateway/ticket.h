@@ -41,8 +41,11 @@ class Ticket : public boost::intrusive::list_base_hook<> {
   friend class Dispatcher;
 
   std::uint64_t arrival_ = 0;
-  std::uint64_t deal_ = 0;      // Numbers the split by which its cluster was chosen.
-  ClusterId cluster_;           // Whose reply it counts as. Empty if no cluster would have it.
+  std::uint64_t deal_ = 0;  // Numbers the split by which its cluster was chosen.
+  ClusterId cluster_;       // Whose reply it counts as. Empty if no cluster would have it.
+  Time submitted_at_;
+  Affinity affinity_;
+  bool is_call_ = false;
   Application* app_ = nullptr;  // While it is queued or assigned.
   Replica* replica_ = nullptr;
 };

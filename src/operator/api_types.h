@@ -124,12 +124,14 @@ struct Status {
   std::vector<Switch> switches;
   std::string state_dir;
   std::string tasks_socket;
+  std::string handles_socket;
   std::string tasks_key_file;
   std::string resource;  // On Kubernetes, the MusterService as "NAMESPACE/NAME". Else empty.
 };
 MUSTER_FIELDS(Status, cluster, term, revision, operator_pid, controller_pid, gateway_pid, http,
               applications, target_capacity, clusters, conditions, failover_attempts,
-              max_failover_attempts, switches, state_dir, tasks_socket, tasks_key_file, resource)
+              max_failover_attempts, switches, state_dir, tasks_socket, handles_socket,
+              tasks_key_file, resource)
 
 struct Revision {
   std::int64_t revision = 0;

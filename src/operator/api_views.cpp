@@ -104,6 +104,7 @@ api::Status ViewOf(const ServiceStatus& status) {
                    .max_failover_attempts = overview.max_failover_attempts,
                    .state_dir = status.state_dir,
                    .tasks_socket = status.tasks_socket,
+                   .handles_socket = status.handles_socket,
                    .tasks_key_file = status.tasks_key_file,
                    .resource = status.resource};
   for (const ClusterOverview& entry : overview.clusters) {

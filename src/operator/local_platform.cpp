@@ -61,6 +61,7 @@ void LocalPlatform::Describe(ServiceStatus& status) const {
   status.gateway_pid = gateway_.pid();
   status.has_gateway = status.gateway_pid.has_value();
   status.state_dir = layout.root();
+  status.handles_socket = "@" + layout.HandleSocket();
   status.tasks_key_file = layout.TaskKey();
   if (!status.active.empty()) status.tasks_socket = "@" + layout.DriverSocket(status.active);
   for (auto& [cluster, report] : status.controllers) {

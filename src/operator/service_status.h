@@ -29,6 +29,7 @@ struct ServiceStatus {
   spec::HttpOptions http;  // With the address that is really listened on.
   bool has_gateway = false;
   std::string tasks_socket;  // The active cluster's.
+  std::string handles_socket;
   std::string tasks_key_file;
 
   // On one machine.

@@ -98,6 +98,9 @@ void PodPlatform::Describe(ServiceStatus& status) const {
   status.has_gateway = gateways_.CountReady() > 0;
   const std::string drivers = upkeep_.AddressOf(site_.names.Cluster(status.active));
   if (!drivers.empty()) status.tasks_socket = net::ToString({drivers, protocol::pod::kDriverPort});
+  if (const std::string ip = upkeep_.AddressOf(site_.names.HandlesService()); !ip.empty()) {
+    status.handles_socket = net::ToString({ip, protocol::pod::kHandlePort});
+  }
 }
 
 void PodPlatform::ReconcileSoon(Duration delay) {

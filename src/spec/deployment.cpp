@@ -1,6 +1,8 @@
 // The options of a deployment. Files and the decorator share this one table.
 
 #include <algorithm>
+#include <cctype>
+#include <cmath>
 #include <iterator>
 
 #include "spec/logging.h"
@@ -55,11 +57,29 @@ void ReadRouter(const Field& field) {
   });
 }
 
-void ReadBackpressure(const Field& field) {
+void ReadOverloadStatus(const Field& field, int& status) {
+  Integer(status, -kMaxCount, kMaxCount)(field);
+  if (status != 429 && status != 503) field.Expected("503 or 429");
+}
+
+// The header counts whole seconds.
+void ReadRetryAfter(const Field& field, std::optional<int>& seconds) {
+  if (const auto exact = field.AsNumber(0, kMaxSeconds)) {
+    seconds = static_cast<int>(std::ceil(*exact));
+  }
+}
+
+void ReadBackpressure(const Field& field, Backpressure& backpressure) {
   field.ReadKeys({
-      {"status_code", Unsupported("another overload status than 503", {"503"})},
-      {"retry_after_s", Unsupported("a Retry-After header")},
+      {"status_code", With(ReadOverloadStatus, backpressure.status_code)},
+      {"retry_after_s", With(ReadRetryAfter, backpressure.retry_after_s)},
   });
+}
+
+void ReadHeaderName(const Field& field, std::string& name) {
+  Name(name)(field);
+  const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
+  if (!std::ranges::all_of(name, fits)) field.Expected("a header's name, such as 'X-Session-Id'");
 }
 
 void ReadDecoratorOptions(const Field& field, JsonText& options) {
@@ -100,6 +120,8 @@ std::vector<Key> OwnKeys(Deployment& deployment) {
       {"exclusive_ranks", Boolean(tuning.exclusive_ranks)},
 
       {"max_queued_requests", With(ReadMaxQueued, policy.max_queued_requests)},
+      {"backpressure_config", With(ReadBackpressure, policy.backpressure)},
+      {"session_header", With(ReadHeaderName, policy.session_header), Use::kClearable},
       {"idempotent", Boolean(policy.idempotent)},
       {"max_constructor_retry_count", Integer(policy.max_constructor_retry_count, 1, kMaxCount)},
       {"rolling_update_percentage", Number(policy.rolling_update_percentage, 0.00001, 1)},
@@ -114,7 +136,6 @@ std::vector<Key> OwnKeys(Deployment& deployment) {
 
       {"deployment_actors", Unsupported("deployment actors")},
       {"request_router_config", ReadRouter},
-      {"backpressure_config", ReadBackpressure},
 
       Misplaced("route_prefix", "to the application"),
   };

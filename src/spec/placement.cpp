@@ -158,6 +158,7 @@ std::vector<Key> PlacementKeys(Launch& launch) {
       {"placement_group_strategy", AnyStrategy(placement.strategy), Use::kClearable},
       {"placement_group_bundle_label_selector",
        With(ReadBundleSelectors, placement.bundle_selectors), Use::kClearable},
+      {"worker_group", Name(placement.worker_group), Use::kClearable},
       Misplaced("gang_size", "under 'gang_scheduling_config'"),
       Misplaced("num_cpus", "under 'ray_actor_options'"),
       Misplaced("num_gpus", "under 'ray_actor_options'"),

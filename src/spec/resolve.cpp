@@ -17,6 +17,7 @@ struct Declared {
   std::string name;
   Value options{.kind = Kind::kMap};
   bool reconfigurable = false;
+  std::vector<std::string> callees;
 };
 
 struct Description {
@@ -36,6 +37,7 @@ void ReadDeclared(const Field& field, std::vector<Declared>& deployments) {
         {"name", Name(declared.name), Use::kRequired},
         {"options", With(ReadCodeOptions, declared.options)},
         {"reconfigurable", Boolean(declared.reconfigurable)},
+        {"callees", TextList(declared.callees)},
     });
     if (std::ranges::count(deployments, declared.name, &Declared::name) > 1) {
       item.Error("named " + Quote(declared.name) + " is already declared");
@@ -78,6 +80,7 @@ Checked<Deployment> Settle(Declared declared, const Submission& submission) {
   ReadDeployment(options, Source::kAll, deployment);
   SettleModules(options, submission, deployment.launch.code);
   deployment.launch.deployment = declared.name;
+  deployment.launch.callees = declared.callees;
   if (!deployment.tuning.logging_config) deployment.tuning.logging_config = app.logging_config;
   if (app.external_scaler_enabled && deployment.policy.autoscaling) options.Error(kScaledTwice);
   const std::optional<Autoscaling>& autoscaling = deployment.policy.autoscaling;

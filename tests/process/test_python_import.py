@@ -38,14 +38,22 @@ def run_import(folder, import_path="main:app", args=None, **files):
 @pytest.mark.parametrize("import_path", ["main:app", "main.app"])
 def test_describes_a_bound_application(tmp_path, import_path):
     assert run_import(tmp_path, import_path) == {
-        "deployments": [{"name": "Model", "options": {}, "reconfigurable": True}],
+        "deployments": [{"name": "Model", "options": {}, "reconfigurable": True, "callees": []}],
         "docs_path": None,
     }
 
 
+def test_describes_each_deployment_with_what_it_calls(tmp_path):
+    deployments = run_import(tmp_path, "main:composed")["deployments"]
+    assert [(each["name"], each["callees"]) for each in deployments] == [
+        ("Model_1", ["Model"]),
+        ("Model", []),
+    ]
+
+
 def test_a_builder_gets_the_args(tmp_path):
     assert run_import(tmp_path, "main:build", {"name": "Built"})["deployments"] == [
-        {"name": "Built", "options": {"num_replicas": 2}, "reconfigurable": True}
+        {"name": "Built", "options": {"num_replicas": 2}, "reconfigurable": True, "callees": []}
     ]
 
 
@@ -66,7 +74,9 @@ def test_a_pydantic_annotation_parses_the_args(tmp_path):
             return Model.options(user_config=args.size + 1).bind()
     """
     assert run_import(tmp_path, "main:build", {"size": "2"}, main=main) == {
-        "deployments": [{"name": "Model", "options": {"user_config": 3}, "reconfigurable": False}],
+        "deployments": [
+            {"name": "Model", "options": {"user_config": 3}, "reconfigurable": False, "callees": []}
+        ],
         "docs_path": "/help",
     }
 
@@ -81,7 +91,6 @@ def test_a_pydantic_annotation_parses_the_args(tmp_path):
         ("main:app", {"a": 1}, "main:app is already bound"),
         ("main:forgets_to_bind", None, "what main:forgets_to_bind returned is a deployment"),
         ("main:takes_nothing", None, "exactly one parameter"),
-        ("main:composed", None, "does not support model composition"),
     ],
 )
 def test_a_wrong_target_gets_one_line_with_the_cause(tmp_path, import_path, args, cause):

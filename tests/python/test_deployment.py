@@ -1,6 +1,5 @@
 """The SDK's values and refusals. Nothing here starts a Muster."""
 
-import dataclasses
 import subprocess
 import sys
 
@@ -16,7 +15,6 @@ from muster.serve.config import (
 )
 from muster.serve.deployment import Application, Deployment
 from muster.serve.exceptions import RayServeException
-from muster.serve.handle import DeploymentHandle
 
 
 class Model:
@@ -138,41 +136,23 @@ def test_an_ingress_must_not_define_call():
         serve.ingress(asgi_app)(type("Derived", (Base,), {}))
 
 
-@dataclasses.dataclass(slots=True)
-class Box:
-    content: object
-
-
-@pytest.mark.parametrize("wrap", [lambda x: x, lambda x: {"a": [(x,)]}, lambda x: [Box({x: 1})]])
-def test_composition_is_refused_at_any_depth(wrap):
-    model = serve.deployment(Model)
-    cycle = []
-    cycle.append(cycle)
-    with pytest.raises(NotImplementedError, match="composition"):
-        serve.run(model.bind(part=wrap(model.bind()), cycle=cycle))
-
-
 def test_an_unpicklable_argument_is_named():
     with pytest.raises(TypeError, match=r"cannot send Model.*generator"):
         serve.run(serve.deployment(Model).bind(x for x in ()))
 
 
 def test_what_ray_has_and_muster_lacks_is_refused_by_name():
-    with pytest.raises(AttributeError, match=r"does not support ray\.serve\.multiplexed"):
-        serve.multiplexed()
+    with pytest.raises(AttributeError, match=r"does not support ray\.serve\.llm"):
+        serve.llm()
     with pytest.raises(AttributeError, match=r"does not support ray\.timeline"):
         muster.timeline()
-    with pytest.raises(NotImplementedError, match="DeploymentHandle"):
-        DeploymentHandle("Model", "default").remote()
-    with pytest.raises(NotImplementedError, match="_local_testing_mode"):
-        serve.run(serve.deployment(Model).bind(), _local_testing_mode=True)
 
 
 @pytest.mark.parametrize(
     ("statement", "name"),
     [
         ("from muster.serve.config import RequestRouterConfig", "RequestRouterConfig"),
-        ("from muster.serve import multiplexed", "multiplexed"),
+        ("from muster.serve import llm", "llm"),
         ("import muster.serve.llm", "llm"),
         ("from muster import data", "data"),
     ],
@@ -183,7 +163,7 @@ def test_an_import_is_refused_by_name(statement, name):
 
 
 def test_probing_for_a_name_still_works():
-    assert not hasattr(serve, "multiplexed")
+    assert not hasattr(serve, "llm")
     assert not hasattr(serve.config, "RequestRouterConfig")
     assert getattr(muster, "timeline", None) is None
     with pytest.raises(ImportError, match="Check the spelling"):

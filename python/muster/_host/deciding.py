@@ -15,6 +15,7 @@ from muster._host.failures import describe_failure
 from muster._host.loading import Code, import_target, load_application
 from muster._host.logs import configure_logging
 from muster._host.replica_stats import ReplicaStats
+from muster.serve._application import nodes_of
 from muster.serve._options import NamedFunction
 from muster.serve.config import AutoscalingConfig, AutoscalingContext
 from muster.serve.context import DeploymentID, ReplicaID
@@ -94,10 +95,10 @@ class _Policies:
     def _find(self, owner: str, path: str) -> Any:
         """A function that the code itself named may be a closure, or belong to a script."""
         needs_application = self._is_pickled or "<" in path
-        for deployment in [self._application()._deployment] if needs_application else ():
-            config = deployment._options.get("autoscaling_config") or {}
+        for node in nodes_of(self._application()) if needs_application else ():
+            config = node.deployment._options.get("autoscaling_config") or {}
             named = (config.get("policy") or {}).get("policy_function")
-            if deployment.name == owner and isinstance(named, NamedFunction) and named == path:
+            if node.name == owner and isinstance(named, NamedFunction) and named == path:
                 return named.function
         return import_target(path)
 

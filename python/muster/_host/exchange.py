@@ -11,6 +11,7 @@ from muster._host.asgi import TEXT, App, Event, Receive, Scope, Send, reply
 from muster._host.failures import describe_failure
 from muster._host.reports import asks_for_report, send_report
 from muster._host.threads import wait_for_thread
+from muster._host.unavailability import UNAVAILABILITY, send_unavailability
 
 _logger = logging.getLogger("muster.serve")
 
@@ -151,6 +152,9 @@ class Exchange:
     async def _fail(self, scope: Scope, error: BaseException) -> None:
         was_cancelled = self._task is None
         if was_cancelled and isinstance(error, asyncio.CancelledError):
+            return
+        if self._unsent is None and isinstance(error, UNAVAILABILITY):
+            await send_unavailability(error, self._forward)
             return
         request_id = dict(scope["headers"]).get(b"x-request-id", b"-").decode("latin-1")
         request = f"{scope['method']} {scope['path']!r}"

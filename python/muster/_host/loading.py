@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from muster._host import app_folder
-from muster.serve._application import require_application
+from muster.serve._application import Node, nodes_of, require_application
 from muster.serve._ingress import ingress_of
 from muster.serve.deployment import Application, Deployment
 
@@ -47,15 +47,30 @@ def load_application(code: Code) -> Application:
 
 
 def describe(application: Application) -> str:
-    deployment = application._deployment
-    options = {key: value for key, value in deployment._options.items() if key != "name"}
-    entry = {
-        "name": deployment.name,
-        "options": options,
-        "reconfigurable": hasattr(deployment.func_or_class, "reconfigure"),
+    description = {
+        "deployments": [_entry(node) for node in nodes_of(application)],
+        "docs_path": _docs_path(application._deployment),
     }
-    description = {"deployments": [entry], "docs_path": _docs_path(deployment)}
     return json.dumps(description, ensure_ascii=False, allow_nan=False)
+
+
+def find_node(application: Application, name: str) -> Node:
+    nodes = {node.name: node for node in nodes_of(application)}
+    if name not in nodes:
+        raise LookupError(
+            f"the code now defines {', '.join(map(repr, nodes))} in place of {name!r}; "
+            "roll the change out with `muster deploy --restart`"
+        )
+    return nodes[name]
+
+
+def _entry(node: Node) -> dict[str, Any]:
+    return {
+        "name": node.name,
+        "options": {key: value for key, value in node.deployment._options.items() if key != "name"},
+        "reconfigurable": hasattr(node.deployment.func_or_class, "reconfigure"),
+        "callees": [callee.name for callee in node.callees],
+    }
 
 
 def _docs_path(deployment: Deployment) -> str | None:

@@ -9,8 +9,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from muster.serve import Application, _process
+from muster.serve import _model_cache, _process
+from muster.serve._application import Node
 from muster.serve.context import ReplicaRank, get_replica_context
+from muster.serve.handle import DeploymentHandle
 
 
 @dataclass(frozen=True)
@@ -38,22 +40,27 @@ async def call(hook: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     return await result if inspect.isawaitable(result) else result
 
 
+async def construct(node: Node, handle_to: Callable[[str], object]) -> Any:
+    target: Any = node.deployment.func_or_class
+    if not isinstance(node.deployment.func_or_class, type):
+        return target
+    args, kwargs = node.arguments(handle_to)
+    if not inspect.iscoroutinefunction(target.__init__):
+        return target(*args, **kwargs)
+    servable = target.__new__(target)
+    await target.__init__(servable, *args, **kwargs)
+    return servable
+
+
 class Replica:
     def __init__(self, servable: Any) -> None:
         self.servable = servable
         self._applied: Settings | None = None
 
     @staticmethod
-    async def build(application: Application) -> Replica:
-        target: Any = application._deployment.func_or_class
-        args, kwargs = application._args, application._kwargs
-        if not isinstance(application._deployment.func_or_class, type):
-            servable = target
-        elif inspect.iscoroutinefunction(target.__init__):
-            servable = target.__new__(target)
-            await target.__init__(servable, *args, **kwargs)
-        else:
-            servable = target(*args, **kwargs)
+    async def build(node: Node) -> Replica:
+        app_name = get_replica_context().app_name
+        servable = await construct(node, lambda name: DeploymentHandle(name, app_name))
         _update_context(servable_object=servable)
         return Replica(servable)
 
@@ -73,6 +80,7 @@ class Replica:
             await call(hook)
 
     async def destroy(self) -> None:
+        await _model_cache.unload_all()
         if hook := getattr(self.servable, "__del__", None):
             await call(hook)
 

@@ -1,23 +1,28 @@
 """A replica's life: start, answer the runner, stop."""
 
 import asyncio
+import importlib
 import logging
 import os
 import signal
 from collections.abc import Awaitable
 
+from muster._host import app_folder
 from muster._host.channel import Channel, Message
 from muster._host.collector import collecting_rarely
+from muster._host.context import with_context
 from muster._host.exchange import Admission
 from muster._host.failures import describe_failure
 from muster._host.ingress_app import ingress_app
 from muster._host.lifespan import Lifespan
-from muster._host.loading import Code, load_application
+from muster._host.loading import Code, find_node, load_application
 from muster._host.logs import configure_logging
 from muster._host.plain_app import plain_app
 from muster._host.replica import Replica, Settings
 from muster._host.server import Server
-from muster.serve import Application, _process
+from muster._host.unavailability import answer_unavailability
+from muster.serve import _process
+from muster.serve._application import Node
 from muster.serve._ingress import ingress_of
 from muster.serve.context import DeploymentID, GangContext, ReplicaContext, ReplicaID
 
@@ -41,17 +46,16 @@ def serve(channel: Channel, order: Message) -> None:
 
     with collecting_rarely():
         application = load_application(Code.parse(order["code"]))
-    if application._deployment.name != order["deployment"]:
-        raise LookupError(
-            f"the code now defines {application._deployment.name!r} in place of "
-            f"{order['deployment']!r}; roll the change out with `muster deploy --restart`"
-        )
+    node = find_node(application, order["deployment"])
+    if node.callees:
+        with app_folder.Hidden(), collecting_rarely():
+            importlib.import_module("muster.serve._calls.gateway_router")
 
-    loop = new_event_loop()
+    loop = _process.loop = new_event_loop()
     asyncio.set_event_loop(loop)
     host = _Host(channel, settings)
     # An exception that crossed the loop would carry the loop's frames into the traceback.
-    if error := loop.run_until_complete(_caught(host.run(application, address))):
+    if error := loop.run_until_complete(_caught(host.run(node, address))):
         raise error
 
 
@@ -70,17 +74,18 @@ class _Host:
         self._admission = Admission(settings.max_ongoing_requests)
         self._answers: set[asyncio.Task[None]] = set()
 
-    async def run(self, application: Application, address: tuple[str, int]) -> None:
-        self._replica = await Replica.build(application)
+    async def run(self, node: Node, address: tuple[str, int]) -> None:
+        self._replica = await Replica.build(node)
         servable = self._replica.servable
-        ingress = ingress_of(application._deployment.func_or_class)
+        ingress = ingress_of(node.deployment.func_or_class)
         app = await ingress_app(ingress, servable) if ingress else plain_app(servable)
+        answer_unavailability(app)
         lifespan = Lifespan(app)
         if ingress:
             await lifespan.start()
         await self._replica.configure(self._first_settings)
         await self._replica.check_health()
-        server = Server(app, self._admission, lifespan.state)
+        server = Server(with_context(app, servable), self._admission, lifespan.state)
         await server.listen(*address)
 
         loop = asyncio.get_running_loop()

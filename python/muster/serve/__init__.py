@@ -16,6 +16,8 @@ from muster.serve._lifecycle import (
     start,
     status,
 )
+from muster.serve._lookup import get_app_handle, get_deployment_handle
+from muster.serve._multiplex import get_multiplexed_model_id, multiplexed
 from muster.serve.config import HTTPOptions
 from muster.serve.context import get_replica_context
 from muster.serve.deployment import Application, Deployment, deployment
@@ -28,9 +30,13 @@ __all__ = [
     "batch",
     "delete",
     "deployment",
+    "get_app_handle",
+    "get_deployment_handle",
+    "get_multiplexed_model_id",
     "get_replica_context",
     "ingress",
     "metrics",
+    "multiplexed",
     "run",
     "run_many",
     "shutdown",

@@ -14,10 +14,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from muster.serve import _process
-from muster.serve._application import require_application
+from muster.serve._application import nodes_of, require_application
 from muster.serve._options import as_mappings, check_options
 from muster.serve._polling import polls
-from muster.serve._unsupported import unsupported
 from muster.serve.config import HTTPOptions, ProxyLocation, gRPCOptions
 from muster.serve.deployment import Application
 from muster.serve.exceptions import RayServeException
@@ -85,7 +84,7 @@ def run(
     logging_config: LoggingConfig | dict[str, Any] | None = None,
     _local_testing_mode: bool = False,
     external_scaler_enabled: bool = False,
-) -> DeploymentHandle:
+) -> DeploymentHandle[Any]:
     """Deploys an application in place of any of that name, and waits until it is running.
 
     Starts Muster if none runs. Raises RuntimeError, with the cause, if the application fails to
@@ -101,7 +100,7 @@ def run_many(
     wait_for_ingress_deployment_creation: bool = True,
     wait_for_applications_running: bool = True,
     _local_testing_mode: bool = False,
-) -> list[DeploymentHandle]:
+) -> list[DeploymentHandle[Any]]:
     """`run` for several applications, which start side by side."""
     if _process.hosted:
         raise RayServeException(
@@ -110,7 +109,9 @@ def run_many(
         )
     _check_targets(targets)
     if _local_testing_mode:
-        raise unsupported("_local_testing_mode in serve.run")
+        from muster.serve._local_testing import run_locally
+
+        return [run_locally(each.target, each.name) for each in targets]
 
     client = _submit(targets)
     if wait_for_applications_running or wait_for_ingress_deployment_creation:
@@ -119,7 +120,10 @@ def run_many(
     with contextlib.suppress(KeyboardInterrupt):
         while blocking:
             time.sleep(3600)
-    return [DeploymentHandle(each.target._deployment.name, each.name) for each in targets]
+    return [
+        DeploymentHandle(nodes_of(each.target)[0].name, each.name, _is_ingress=True)
+        for each in targets
+    ]
 
 
 def status() -> ServeStatus:
@@ -147,7 +151,8 @@ def shutdown() -> None:
     client = _connect()
     if not client.is_running():
         return
-    client.shut_down()
+    if not client.shut_down():  # On Kubernetes, the operator stays.
+        return
     for _ in polls(_REMOVAL_TIMEOUT_S):
         with contextlib.suppress(SilentError):  # It does not answer during its last steps.
             if not client.is_running():

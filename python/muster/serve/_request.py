@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
@@ -41,3 +42,10 @@ class Request:
 
 # None outside a request, as in a constructor or a script.
 current: ContextVar[Request | None] = ContextVar("request", default=None)
+
+
+def model_header(model_id: str) -> bytes:
+    """What the gateway routes by: the id itself, if a header can hold it."""
+    text = model_id.encode(errors="replace")
+    fits = model_id.isprintable() and model_id == model_id.strip() and len(text) <= 4096
+    return text if fits else b"%x" % zlib.crc32(text)

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import copy
 import inspect
+import itertools
 from collections.abc import Callable
-from typing import Any, Literal, NoReturn, overload
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, overload
 
+from muster._refusal import refuse_missing
 from muster.serve._options import as_mappings, check_options
 
 __all__ = ["Application", "Deployment", "deployment"]
+
+_serials = itertools.count()
 
 
 class Deployment:
@@ -66,7 +70,10 @@ class Deployment:
         return Deployment(func_or_class or self._func_or_class, self._options | options)
 
     def bind(self, /, *args: Any, **kwargs: Any) -> Application:
-        """Returns an application whose replicas pass these arguments to the constructor."""
+        """Returns an application whose replicas pass these arguments to the constructor.
+
+        Bound deployments among them, at any depth, arrive as handles.
+        """
         if (args or kwargs) and not inspect.isclass(self._func_or_class):
             raise ValueError(f"{self.name} is a function, so bind() takes no arguments")
         return Application(self, args, kwargs)
@@ -97,6 +104,7 @@ class Application:
         self._deployment = deployment
         self._args = args
         self._kwargs = kwargs
+        self._serial = next(_serials)  # Orders those that are bound inside a set.
 
     def __repr__(self) -> str:
         return f"Application(ingress={self._deployment.name!r})"
@@ -118,3 +126,7 @@ def deployment(
     if func_or_class is None:
         return lambda decorated: Deployment(decorated, options)
     return Deployment(func_or_class, options)
+
+
+if not TYPE_CHECKING:
+    __getattr__ = refuse_missing(__name__)

@@ -147,7 +147,6 @@ TEST(ConfigTest, RefusesWhatMusterLacksByName) {
             "RESTART_REPLICA"},
            {"ray_actor_options: {runtime_env: {working_dir: .}}", "own working_dir"},
            {"request_router_config: {request_router_class: m:R}", "a custom request router"},
-           {"backpressure_config: {status_code: 429}", "than 503"},
        }) {
     ExpectOneError(WithDeployment(line), 5, std::string(feature) + lacks);
   }

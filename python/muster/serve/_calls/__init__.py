@@ -1,0 +1,1 @@
+"""Handle calls, from the side of the caller."""
