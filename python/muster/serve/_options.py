@@ -1,6 +1,7 @@
 """Hands deployment options to the native validator, which holds all the rules."""
 
 import json
+import os
 import warnings
 from collections.abc import Callable
 from typing import Any, ClassVar
@@ -79,10 +80,12 @@ def check_options(options: dict[str, Any], earlier: dict[str, Any] | None = None
 
 
 def _check(options: dict[str, Any], earlier: dict[str, Any] | None = None) -> list[str]:
-    # A replica's options were checked on import, and it may run where the validator is absent.
+    # A replica's options were checked on import.
     if not options or _process.replica is not None:
         return []
     _require_json(options)
+    if not os.path.exists(NATIVE_PROGRAM):
+        return []  # In a Pod. The controller checks what the import describes.
     question = [earlier | options, options] if earlier else options
     verdict = _ask_validator(json.dumps(question, ensure_ascii=False).encode())
     if errors := verdict["errors"]:
