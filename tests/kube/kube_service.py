@@ -86,7 +86,7 @@ class Service:
         with contextlib.ExitStack() as stack:
             loads = {
                 name: stack.enter_context(
-                    harness.Load(8000, f"/{name}", clients=2, host=host, pause_s=0.02)
+                    harness.Load(8000, f"/{name}", clients=2, host=host, pause_s=0.05)
                 )
                 for name in names
             }
