@@ -59,7 +59,7 @@ def test_metrics_are_read_from_the_replica_and_not_through_the_gateway(muster):
     samples = [each for family in text_string_to_metric_families(text) for each in family.samples]
 
     def value(name, **labels):
-        labels |= {"application": "shop", "deployment": "Model", "replica": replica["id"]}
+        labels |= {"application": "shop", "deployment": "Model", "replica": replica["replica_id"]}
         (found,) = (each.value for each in samples if (each.name, each.labels) == (name, labels))
         return found
 
@@ -90,7 +90,7 @@ def test_the_innermost_logging_config_holds_and_changes_in_place(muster):
         "request_id": "r1",
         "route": "/",
         "application": "shop",
-        "replica": replica["id"],
+        "replica": replica["replica_id"],
     }
     assert {key: record[key] for key in expected} == expected
     assert "log_level: DEBUG" in muster.cli("config").stdout

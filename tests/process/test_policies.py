@@ -17,9 +17,12 @@ class Worker:
 
 app = Worker.bind()
 
-def from_file(ctx, name):
-    pathlib.Path(f"pid-{os.getpid()}").touch()
-    return int(pathlib.Path(name).read_text()), {}
+class FromFile:
+    def __init__(self, name):
+        self.file = pathlib.Path(name)
+        pathlib.Path(f"pid-{os.getpid()}").touch()
+    def __call__(self, ctx):
+        return int(self.file.read_text()), {}
 
 def whole_application(contexts):
     (key, ctx), = contexts.items()
@@ -52,13 +55,13 @@ def wait_for_message(muster, text):
 
 def test_a_policy_that_fails_in_any_way_keeps_the_size_and_says_so(muster):
     muster.write("count", "2")
-    policy = {"policy_function": "work:from_file", "policy_kwargs": {"name": "count"}}
+    policy = {"policy_function": "work:FromFile", "policy_kwargs": {"name": "count"}}
     deploy(muster, {"policy": policy})
     wait_for_size(muster, 2)
 
     muster.write("count", "several")
     wait_for_message(muster, "invalid literal for int() with base 10: 'several'")
-    assert "in from_file" in muster.deployment()["message"]
+    assert "in __call__" in muster.deployment()["message"]
     (pid_file,) = muster.folder.glob("pid-*")
     kill(int(pid_file.name.removeprefix("pid-")))
     muster.wait_until(lambda: "SIGKILL" in str(muster.events()), "the death to be announced")

@@ -88,8 +88,9 @@ class _Policies:
     def _load(self, owner: str, policy: Message) -> Callable[..., Any]:
         if owner not in self._loaded or self._loaded[owner][0] != policy:
             found, kwargs = self._find(owner, policy["function"]), json.loads(policy["kwargs"])
-            made = found(**kwargs) if inspect.isclass(found) else functools.partial(found, **kwargs)
-            self._loaded[owner] = policy, made
+            if inspect.isclass(found):
+                found, kwargs = found(**kwargs), {}
+            self._loaded[owner] = policy, functools.partial(found, **kwargs)
         return self._loaded[owner][1]
 
     def _find(self, owner: str, path: str) -> Any:
