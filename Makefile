@@ -19,8 +19,8 @@ IN_LAB := MUSTER_TEST_ARCHIVE=$(DIST)/muster-image.tar tests/kube/in-lab
 PYTEST_WORKERS ?= 3
 LINK_PROGRAMS = ln -sfn ../../build/$(1)/bin python/muster/_native
 
-.PHONY: build demo test test-kube test-examples test-sanitize lint format wheel image image-files
-.PHONY: bench bench-kube sim sim-mutants clean configure
+.PHONY: build demo test test-kube test-ray test-examples test-sanitize lint format wheel image
+.PHONY: image-files bench bench-kube sim sim-mutants clean configure
 # The steps share one package manager and one environment. Ninja is parallel by itself.
 .NOTPARALLEL:
 
@@ -42,6 +42,9 @@ test-kube: image packages-test .venv/test.stamp
 	@# The lab has no way out, so the model is fetched first.
 	cd examples/embeddings && ../../.venv/bin/python -c 'import embedder; embedder.download()'
 	$(IN_LAB) .venv/bin/python -m pytest tests/kube $(PYTEST_ARGS)
+
+test-ray: build packages-test .venv/test.stamp
+	.venv/bin/python -m pytest tests/ray/test_applications.py tests/ray/against_ray.py $(PYTEST_ARGS)
 
 test-examples: build $(EXAMPLES_VENV)/installed.stamp
 	$(EXAMPLES_VENV)/bin/python -m pytest tests/examples $(PYTEST_ARGS)

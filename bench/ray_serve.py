@@ -11,8 +11,8 @@ from bench.isolation import ROOT
 from bench.load import get
 from bench.systems import Serving, count_running, find_process
 
-# This Ray does not bound protobuf, and fails with version 7.
-REQUIREMENTS = "ray[serve]==2.54.0 protobuf<7"
+# This Ray bounds neither. It fails with protobuf 7, and cannot pickle a later FastAPI app.
+REQUIREMENTS = "ray[serve]==2.54.0 protobuf<7 fastapi<0.130"
 ENVIRONMENT = ROOT / "build" / "bench-ray"
 
 
