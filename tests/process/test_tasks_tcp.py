@@ -6,12 +6,16 @@ import socket
 
 import pytest
 
+from gateway_rig import Wire
 from harness import PATIENCE_S
+from muster._tasks.greeting import Greeting
 from muster._tasks.link import Link
 from muster._tasks.loop import Loop
 from muster._tasks.messages import FOR_VALUES
 from muster._tasks.tcp_network import TcpNetwork
-from pod_rig import go_silent
+from pod_rig import KEYS, LINK_PORT, go_silent
+
+pytest_plugins = ["pod_rig"]
 
 
 class Recorder(Link):
@@ -94,3 +98,13 @@ def test_a_link_to_a_silent_machine_breaks_though_it_has_bytes_on_their_way(new_
     go_silent(dialled._socket)
     worker.loop.post(accepted.send, ("unheard",))
     assert worker.next() == (accepted, "closed")
+
+
+def test_the_greeting_is_the_one_that_the_native_programs_speak(pods):
+    pod = pods.runner().run()
+    wire = pod.keep(Wire(pod.dial(LINK_PORT)))
+    greeting = Greeting(KEYS["replicas"].encode(), pod.name, dials=True)
+    nonce = wire.reader.readline().strip()
+    wire.send(greeting.answer(nonce))
+    assert greeting.accepts(nonce, wire.reader.readline().strip())
+    assert b'"report"' in wire.reader.readline()
