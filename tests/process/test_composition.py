@@ -19,7 +19,9 @@ def pair(word, child="Worker", replicas=1):
     return {
         "import_path": "composed_app:pair",
         "args": {"word": word, "child": child},
-        "deployments": [{"name": child, "num_replicas": replicas}],
+        "deployments": [
+            {"name": child, "num_replicas": replicas, "graceful_shutdown_timeout_s": 600}
+        ],
     }
 
 
