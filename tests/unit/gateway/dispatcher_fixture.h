@@ -47,7 +47,8 @@ class DispatcherTest : public testing::Test {
         update.slots.push_back({.app = route.app,
                                 .slot = slot++,
                                 .epoch = epoch,
-                                .endpoints = {{.max_ongoing_requests = room}}});
+                                .endpoints = {{.max_ongoing_requests = room}},
+                                .deployment = route.deployment});
       }
     }
     return update;
