@@ -57,7 +57,8 @@ std::string LoadLine(const api::Deployment& deployment) {
 }
 
 std::string UrlOf(const api::HttpAddress& http) {
-  return "http://" + net::ToString({.host = http.host, .port = http.port});
+  return fmt::format("{}://{}{}", http.tls ? "https" : "http",
+                     net::ToString({.host = http.host, .port = http.port}), http.root_path);
 }
 
 std::string AppsReport(const api::Cluster& cluster, const api::HttpAddress& http,
@@ -127,6 +128,7 @@ std::string OwnMessage(const api::Deployment& deployment, const api::Application
 std::string StatusReport(const api::Status& status, const Style& style) {
   std::string report =
       fmt::format("Muster on {} (revision {})\n", OneLine(UrlOf(status.http)), status.revision);
+  if (status.http.grpc_port) report += fmt::format("gRPC on port {}\n", *status.http.grpc_port);
   if (status.target_capacity) {
     report += fmt::format("Target capacity: {}%\n", *status.target_capacity);
   }

@@ -57,8 +57,11 @@ MUSTER_FIELDS(Application, status, message, route_prefix, source, last_deployed_
 struct HttpAddress {
   std::string host;
   int port = 0;
+  bool tls = false;
+  std::string root_path;
+  std::optional<int> grpc_port;
 };
-MUSTER_FIELDS(HttpAddress, host, port)
+MUSTER_FIELDS(HttpAddress, host, port, tls, root_path, grpc_port)
 
 struct HealthTimer {
   std::optional<std::string> application;  // Null for the controller's.

@@ -90,6 +90,14 @@ api::Switch SwitchView(const Switch& change) {
           .reason = change.reason};
 }
 
+api::HttpAddress AddressOf(const spec::HttpOptions& http) {
+  return {.host = http.host,
+          .port = http.port,
+          .tls = http.tls.has_value(),
+          .root_path = http.root_path,
+          .grpc_port = http.grpc.servicers.empty() ? std::nullopt : std::optional(http.grpc.port)};
+}
+
 }  // namespace
 
 api::Status ViewOf(const ServiceStatus& status) {
@@ -98,7 +106,7 @@ api::Status ViewOf(const ServiceStatus& status) {
                    .revision = overview.revision,
                    .operator_pid = status.operator_pid,
                    .gateway_pid = status.gateway_pid,
-                   .http = {.host = status.http.host, .port = status.http.port},
+                   .http = AddressOf(status.http),
                    .target_capacity = status.target_capacity,
                    .failover_attempts = overview.failover_attempts,
                    .max_failover_attempts = overview.max_failover_attempts,

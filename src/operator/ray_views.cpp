@@ -105,17 +105,41 @@ json ApplicationDetails(const protocol::AppStatus& app) {
           {"deployment_topology", Topology(app)}};
 }
 
+json PathOrNull(const std::string& path) { return path.empty() ? json() : json(path); }
+
 json HttpOptionsDetails(const spec::HttpOptions& http) {
+  const spec::TlsOptions tls = http.tls.value_or(spec::TlsOptions());
   return {{"host", http.host},
           {"port", http.port},
-          {"root_path", ""},
+          {"root_path", http.root_path},
           {"request_timeout_s", SecondsOrNull(http.request_timeout)},
           {"keep_alive_timeout_s",
            std::chrono::ceil<std::chrono::seconds>(http.keep_alive_timeout).count()},
-          {"ssl_keyfile", nullptr},
-          {"ssl_certfile", nullptr},
-          {"ssl_keyfile_password", nullptr},
-          {"ssl_ca_certs", nullptr}};
+          {"ssl_keyfile", PathOrNull(tls.key_file)},
+          {"ssl_certfile", PathOrNull(tls.certificate_file)},
+          {"ssl_keyfile_password", nullptr},  // It is never shown.
+          {"ssl_ca_certs", PathOrNull(tls.ca_file)}};
+}
+
+json GrpcOptionsDetails(const spec::GrpcOptions& grpc) {
+  return {{"port", grpc.port},
+          {"grpc_servicer_functions", grpc.servicers},
+          {"request_timeout_s", SecondsOrNull(grpc.request_timeout)}};
+}
+
+json TargetGroups(const ServiceStatus& status) {
+  json groups = json::array();
+  const auto add = [&](const char* protocol, int port) {
+    json targets = json::array();
+    if (status.has_gateway) {
+      targets.push_back(
+          {{"ip", "127.0.0.1"}, {"port", port}, {"instance_id", ""}, {"name", kProxyName}});
+    }
+    groups.push_back({{"targets", targets}, {"route_prefix", "/"}, {"protocol", protocol}});
+  };
+  add("HTTP", status.http.port);
+  if (!status.http.grpc.servicers.empty()) add("gRPC", status.http.grpc.port);
+  return groups;
 }
 
 }  // namespace
@@ -137,26 +161,15 @@ std::string RayApplicationsJson(const ServiceStatus& status,
   }
   json proxy = ActorDetails(kHeadNode, "127.0.0.1", nullptr, kProxyName);
   proxy["status"] = status.has_gateway ? "HEALTHY" : "STARTING";
-  json targets = json::array();
-  if (status.has_gateway) {
-    targets.push_back({{"ip", "127.0.0.1"},
-                       {"port", status.http.port},
-                       {"instance_id", ""},
-                       {"name", kProxyName}});
-  }
-  const json group = {{"targets", targets}, {"route_prefix", "/"}, {"protocol", "HTTP"}};
   return Dump({{"controller_info",
                 ActorDetails(kHeadNode, "127.0.0.1", status.latest, "SERVE_CONTROLLER_ACTOR")},
                {"proxy_location", "EveryNode"},
                {"http_options", HttpOptionsDetails(status.http)},
-               {"grpc_options",
-                {{"port", 9000},
-                 {"grpc_servicer_functions", json::array()},
-                 {"request_timeout_s", nullptr}}},
+               {"grpc_options", GrpcOptionsDetails(status.http.grpc)},
                {"proxies", {{kHeadNode, proxy}}},
                {"applications", std::move(applications)},
                {"target_capacity", status.target_capacity},
-               {"target_groups", json::array({group})}});
+               {"target_groups", TargetGroups(status)}});
 }
 
 std::string ConfigJson(const Intent& intent) {
@@ -169,6 +182,12 @@ std::string ConfigJson(const Intent& intent) {
   const spec::HttpOptions& http = intent.http;
   if (http.host != unset.host) config["http_options"]["host"] = http.host;
   if (http.port != unset.port) config["http_options"]["port"] = http.port;
+  const json details = HttpOptionsDetails(http);
+  for (const char* key : {"ssl_certfile", "ssl_keyfile", "ssl_ca_certs"}) {
+    if (!details.at(key).is_null()) config["http_options"][key] = details.at(key);
+  }
+  if (!http.root_path.empty()) config["http_options"]["root_path"] = http.root_path;
+  if (http.grpc != unset.grpc) config["grpc_options"] = GrpcOptionsDetails(http.grpc);
   if (http.request_timeout) {
     config["http_options"]["request_timeout_s"] = SecondsOrNull(http.request_timeout);
   }

@@ -49,6 +49,7 @@ Submission Submit(const Intake& intake, const AppsByName& before, const Occasion
   if (const auto found = before.find(app.config.name); found != before.end()) {
     const Submission& earlier = found->second;
     app.code.restarts = earlier.code.restarts + (occasion.restart ? 1 : 0);
+    app.code.grpc_servicers = earlier.code.grpc_servicers;
     if (Essence(app) == Essence(earlier)) app.submitted_at = earlier.submitted_at;
   }
   return app;
@@ -84,8 +85,19 @@ bool Follows(const ClusterRecord& cluster, const Intent& intent) {
          intent.service.upgrade.type == spec::UpgradeType::kNone;
 }
 
+// A Python replica decodes gRPC messages itself, so the servicers are a part of its code.
+void ShareServicers(Intent& intent, std::int64_t revision) {
+  for (Submission& app : intent.apps) {
+    const bool is_python = !app.code.import_path.empty() || !app.code.pickle.empty();
+    if (!is_python || app.code.grpc_servicers == intent.http.grpc.servicers) continue;
+    app.code.grpc_servicers = intent.http.grpc.servicers;
+    app.revision = revision;
+  }
+}
+
 // Makes `intent` the next revision. A cluster that it is not meant for keeps what it runs.
 void Advance(ServiceRecord& record, Intent intent, std::string cause, Time now) {
+  ShareServicers(intent, record.revision + 1);
   DropOutdatedScales(record.intent, intent);
   for (ClusterRecord& cluster : record.fleet.clusters) {
     if (spec::Suffices(cluster.config, intent.cluster)) cluster.config = intent.cluster;
