@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "operator/port_check.h"
+
 namespace muster::service {
 
 LocalChanges::LocalChanges(ServiceState& state, Surroundings surroundings, net::Address bound)
@@ -16,7 +18,9 @@ spec::Checked<spec::ServeConfig> LocalChanges::Parse(std::string_view text,
 }
 
 ConfigChange LocalChanges::TakeConfig(const ConfigRequest& request, const std::stop_token& stop) {
-  return TakeIn(request, surroundings_, code_store_, stop);
+  ConfigChange change = TakeIn(request, surroundings_, code_store_, stop);
+  if (!change.partial) SettleTlsFiles(change.http, surroundings_.app_dir / request.folder);
+  return change;
 }
 
 Intake LocalChanges::TakePickle(const PickleRequest& request, const std::stop_token&) {
@@ -29,6 +33,7 @@ void LocalChanges::KeepOnlyCode(const std::set<std::string>& digests) {
 
 std::vector<std::string> LocalChanges::Deploy(const DeployedFile& file, ConfigChange change,
                                               Time now) {
+  if (!change.partial) RequireGrpcPort(change.http.grpc, state_.record().intent.http.grpc, bound_);
   ServiceRecord record = WithConfig(state_.record(), change, now);
   if (!change.partial) record.intent.deployed_digest = file.request.digest;
   state_.Commit(std::move(record));

@@ -41,7 +41,8 @@ Operator::Operator(net::Loop& loop, Startup startup, Console& console)
   platform_.gateway().Begin(std::move(startup.gateway));
   if (startup.first_deployment) first_revision_ = state_->record().revision;
   console_.Tell(Severity::kInfo,
-                fmt::format("Listening on http://{} (control API on http://{}). Ctrl-C stops.",
+                fmt::format("Listening on {}://{} (control API on http://{}). Ctrl-C stops.",
+                            state_->record().intent.http.tls ? "https" : "http",
                             net::ToString(platform_.gateway().address()),
                             net::ToString(net::BoundAddress(control_listener_.get()))));
 }

@@ -4,6 +4,7 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "operator/port_check.h"
 #include "operator/user_files.h"
 
 namespace muster::service {
@@ -123,6 +124,9 @@ class Starter {
 
   void ApplyTarget(const spec::ServeConfig& config, Time now) {
     ConfigChange change = TakeIn({.config = config}, surroundings_, CodeStore(layout_), {});
+    SettleTlsFiles(change.http, surroundings_.app_dir);
+    RequireGrpcPort(change.http.grpc, running_ ? record_.intent.http.grpc : spec::GrpcOptions(),
+                    net::BoundAddress(result_.listeners.requests.get()));
     change.nothing_runs = !running_;
     record_ = WithConfig(record_, change, now);
     record_.intent.target_digest = TargetDigest();
