@@ -15,12 +15,33 @@ from muster._host.unavailability import UNAVAILABILITY, send_unavailability
 
 _logger = logging.getLogger("muster.serve")
 
+_WAIT_FOR_ROOM_S = 0.02
+
 
 class Admission:
     def __init__(self, limit: int) -> None:
         self.limit = limit
         self.ongoing = 0
         self.resumed: asyncio.Event | None = None  # Present while requests are held.
+        self._waiting: dict[asyncio.Future[None], None] = {}  # In order of arrival.
+
+    async def wait_for_room(self) -> None:
+        """Waits briefly, or a gateway with a queue would refill all room and starve the others."""
+        loop = asyncio.get_running_loop()
+        turn = loop.create_future()
+        self._waiting[turn] = None
+        loop.call_later(_WAIT_FOR_ROOM_S, self._wake, turn)
+        await turn
+
+    def release(self) -> None:
+        self.ongoing -= 1
+        if self._waiting:
+            self._wake(next(iter(self._waiting)))
+
+    def _wake(self, turn: asyncio.Future[None]) -> None:
+        self._waiting.pop(turn, None)
+        if not turn.done():
+            turn.set_result(None)
 
     @contextlib.contextmanager
     def holding(self) -> Iterator[None]:
@@ -147,7 +168,7 @@ class Exchange:
     def _release(self) -> None:
         if self.is_ongoing:
             self.is_ongoing = False
-            self._admission.ongoing -= 1
+            self._admission.release()
 
     async def _fail(self, scope: Scope, error: BaseException) -> None:
         was_cancelled = self._task is None

@@ -43,6 +43,8 @@ class _Connection(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
         self._exchange: Exchange | None = None
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if self._admission.ongoing >= self._admission.limit:
+            await self._admission.wait_for_room()
         if self.transport.is_closing():
             return
         task = asyncio.current_task(self.loop)  # Finding the loop would cost a system call.

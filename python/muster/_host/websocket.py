@@ -36,6 +36,8 @@ class WebSocketConnection(WSProtocol):
         self._is_accepted = False
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if self._admission.ongoing >= self._admission.limit:
+            await self._admission.wait_for_room()
         if self.transport.is_closing():
             return
         if self._admission.ongoing >= self._admission.limit:
@@ -107,7 +109,7 @@ class WebSocketConnection(WSProtocol):
         super().connection_lost(exc)
         if self._is_ongoing:
             self._is_ongoing = False
-            self._admission.ongoing -= 1
+            self._admission.release()
             self.loop.call_later(_GRACE_S, self._cancel)
 
     def _cancel(self) -> None:
