@@ -5,8 +5,9 @@ muster_module(gateway
           rewrite.cpp route_table.cpp routing.cpp tcp.cpp timeouts.cpp upstream.cpp
           affinity.cpp call_gate.cpp call_path.cpp
           certificate.cpp entrance.cpp
+          grpc_call.cpp grpc_client.cpp grpc_port.cpp grpc_routing.cpp grpc_wire.cpp
   USES base net protocol spec tls
-  LINKS Boost::url)
+  LINKS Boost::url static_nghttp2)
 
 # Beast 1.81 wrongly asserts when it resumes on the first bytes of an empty chunked body, which it
 # then parses correctly. Any client could end a build that has assertions.

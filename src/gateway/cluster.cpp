@@ -5,8 +5,9 @@
 namespace muster::gateway {
 namespace {
 
-// What the Python host expects of a handle call.
+// What the Python host expects of a handle call, and of a gRPC call.
 constexpr std::string_view kCallPath = "/-/call";
+constexpr std::string_view kGrpcPath = "/-/grpc";
 
 template <typename Route>
 DeploymentName NameIn(const Route& route) {
@@ -39,6 +40,14 @@ std::optional<Destination> Cluster::Match(std::string_view path) {
   const std::optional<RouteMatch> match = prefixes_.Match(path);
   if (!match) return std::nullopt;
   return Destination{.match = *match, .app = &apps_.at(NameIn(*match->route))};
+}
+
+std::optional<Destination> Cluster::FindForGrpc(std::string_view app) {
+  const auto found = apps_.find({.app = std::string(app)});
+  const protocol::AppRoute* route = found == apps_.end() ? nullptr : found->second.route();
+  if (route == nullptr || route->prefix.empty()) return std::nullopt;
+  return Destination{
+      .match = {.route = route, .rest = kGrpcPath}, .app = &found->second, .is_grpc = true};
 }
 
 std::optional<Destination> Cluster::FindCallee(const DeploymentName& name) {

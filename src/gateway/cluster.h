@@ -21,6 +21,7 @@ struct Destination {
   Application* app = nullptr;
   Affinity affinity;     // The request's own, for its submitter to fill in.
   bool is_call = false;  // It is a handle call, which the split does not share out.
+  bool is_grpc = false;  // Its path is the name of its application.
 };
 
 class Cluster {
@@ -34,6 +35,8 @@ class Cluster {
   void ForgetRoutes(Time now);
 
   [[nodiscard]] std::optional<Destination> Match(std::string_view path);
+  // The ingress of an application that has a prefix.
+  [[nodiscard]] std::optional<Destination> FindForGrpc(std::string_view app);
   // An empty `deployment` is the ingress, which also answers to its name if no other has that.
   [[nodiscard]] std::optional<Destination> FindCallee(const DeploymentName& name);
 

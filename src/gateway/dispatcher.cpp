@@ -56,9 +56,18 @@ void Dispatcher::ForgetUnnamed(const std::function<bool(const ClusterId&)>& spar
 
 std::optional<Destination> Dispatcher::Choose(std::string_view path) {
   if (active_ == nullptr) return std::nullopt;
-  const std::optional<Destination> active = active_->Match(path);
-  if (pending_ == nullptr) return active;
-  const std::optional<Destination> pending = pending_->Match(path);
+  if (pending_ == nullptr) return active_->Match(path);
+  return Deal(active_->Match(path), pending_->Match(path));
+}
+
+std::optional<Destination> Dispatcher::ChooseForGrpc(std::string_view app) {
+  if (active_ == nullptr) return std::nullopt;
+  if (pending_ == nullptr) return active_->FindForGrpc(app);
+  return Deal(active_->FindForGrpc(app), pending_->FindForGrpc(app));
+}
+
+std::optional<Destination> Dispatcher::Deal(const std::optional<Destination>& active,
+                                            const std::optional<Destination>& pending) const {
   if (!active || !pending) return active ? active : pending;
   const auto unmatched = pending->match.rest.size() <=> active->match.rest.size();
   if (std::is_neq(unmatched)) return std::is_lt(unmatched) ? pending : active;
@@ -81,6 +90,7 @@ void Dispatcher::Submit(Ticket& ticket, const Destination& destination, Time now
   ticket.submitted_at_ = now;
   ticket.affinity_ = destination.affinity;
   ticket.is_call_ = destination.is_call;
+  ticket.is_grpc_ = destination.is_grpc;
   const protocol::AppRoute& route = *destination.match.route;
   if (const auto full = app.WhyFull(route)) return ticket.OnShed(*full, route.backpressure);
   app.Add(ticket, now);
@@ -151,9 +161,13 @@ void Dispatcher::DealAgain(Time now) {
   for (auto& [id, cluster] : clusters_) cluster.AdvanceQueues(now);
 }
 
+std::optional<Destination> Dispatcher::ChooseAgain(const Ticket& ticket) {
+  if (ticket.is_call_) return FindCallee(ticket.path());
+  return ticket.is_grpc_ ? ChooseForGrpc(ticket.path()) : Choose(ticket.path());
+}
+
 Application* Dispatcher::Reroute(Ticket& ticket, Time now) {
-  const std::optional<Destination> destination =
-      ticket.is_call_ ? FindCallee(ticket.path()) : Choose(ticket.path());
+  const std::optional<Destination> destination = ChooseAgain(ticket);
   if (!destination) {
     ticket.cluster_.clear();
     ticket.OnRejected(active_ == nullptr

@@ -41,6 +41,9 @@ class Dispatcher {
   // The longest prefix of either cluster wins. Where they tie, each call is one turn of the split.
   [[nodiscard]] std::optional<Destination> Choose(std::string_view path);
 
+  // The same for a gRPC call, which names its application.
+  [[nodiscard]] std::optional<Destination> ChooseForGrpc(std::string_view app);
+
   // Where a handle call goes: to the cluster that its path names, whatever the split is, or to the
   // active one if it names none.
   [[nodiscard]] std::optional<Destination> FindCallee(std::string_view path);
@@ -75,6 +78,9 @@ class Dispatcher {
 
  private:
   Cluster& ClusterNamed(const ClusterId& id);
+  [[nodiscard]] std::optional<Destination> Deal(const std::optional<Destination>& active,
+                                                const std::optional<Destination>& pending) const;
+  [[nodiscard]] std::optional<Destination> ChooseAgain(const Ticket& ticket);
   void NoteRoutes();
   void DealAgain(Time now);
   // Queues it by the present split. If that has no route for it, rejects it and returns null.

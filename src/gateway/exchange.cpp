@@ -14,12 +14,6 @@ bool HasBody(const Head& request, const Head& reply) {
   return request.method != std::string_view("HEAD") && reply.status != 204 && reply.status != 304;
 }
 
-// As Python prints a float, since clients of Ray Serve may match the text.
-std::string FormatSeconds(Duration duration) {
-  const bool whole = duration.count() % 1000 == 0;
-  return fmt::format("{}{}", ToSeconds(duration), whole ? ".0" : "");
-}
-
 }  // namespace
 
 Exchange::Exchange(Proxy& proxy, Connection& client, std::string_view client_address,

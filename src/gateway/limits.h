@@ -27,6 +27,10 @@ inline constexpr Duration kStoppedOnPurposeAfter{500};
 inline constexpr std::size_t kReadBytes = std::size_t{64} << 10;
 inline constexpr std::size_t kBacklogBytes = std::size_t{16} << 10;
 
+// Calls at once on one gRPC connection, and how much each may send that no replica has taken yet.
+inline constexpr std::size_t kMaxGrpcStreams = 1000;
+inline constexpr std::size_t kGrpcWindowBytes = std::size_t{128} << 10;
+
 // A replica that fails to take a request is avoided, for twice as long each time in a row.
 inline constexpr Duration kFirstAvoidance{2};
 inline constexpr Duration kLongestAvoidance{250};

@@ -50,6 +50,7 @@ void OpenDoors(Proxy& proxy, Fd requests, Fd calls, CallGate& gate) {
   const net::Address address = net::BoundAddress(requests.get());
   Listen(proxy, std::move(requests), nullptr);
   Listen(proxy, std::move(calls), &gate);
+  proxy.grpc.SetHost(address.host);
   LogInfo("gateway {} serves {}", ::getpid(), net::ToString(address));
 }
 

@@ -48,6 +48,7 @@ Proxy::Proxy(net::Loop& event_loop, AccessLog::Sink access_lines, std::size_t de
 void Proxy::SetOptions(const spec::HttpOptions& options) {
   certificate.SetOptions(options.tls);
   root_path = options.root_path;
+  grpc.SetOptions(options.grpc);
   logs_access = options.access_log;
   requests.SetLimit(options.request_timeout);
   idle.SetLimit(options.keep_alive_timeout);

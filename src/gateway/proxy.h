@@ -10,6 +10,7 @@
 #include "gateway/access_log.h"
 #include "gateway/certificate.h"
 #include "gateway/dispatcher.h"
+#include "gateway/grpc_port.h"
 #include "gateway/poller.h"
 #include "gateway/timeouts.h"
 #include "gateway/upstream.h"
@@ -46,6 +47,7 @@ class Proxy {
 
   Certificate certificate;
   std::string root_path;
+  GrpcPort grpc{*this, loop};
 
   AccessLog access_log;
   bool logs_access = true;

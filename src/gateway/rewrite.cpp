@@ -1,7 +1,6 @@
 #include "gateway/rewrite.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include <boost/beast/http/status.hpp>
 #include <fmt/format.h>
@@ -114,10 +113,15 @@ void RewriteReply(const Head& reply, const Relaying& relaying, std::string& out)
   out += "\r\n";
 }
 
+std::string FormatSeconds(Duration duration) {
+  const bool whole = duration.count() % 1000 == 0;
+  return fmt::format("{}{}", ToSeconds(duration), whole ? ".0" : "");
+}
+
 LocalReply ShedReply(std::string_view reason, const spec::Backpressure& backpressure) {
   LocalReply reply{.status = backpressure.status_code, .body = std::string(reason)};
-  if (const auto seconds = backpressure.retry_after_s) {
-    reply.headers.emplace_back("Retry-After", fmt::format("{:.0f}", std::ceil(*seconds)));
+  if (backpressure.retry_after_s) {
+    reply.headers.emplace_back("Retry-After", std::to_string(*backpressure.retry_after_s));
   }
   return reply;
 }

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/time.h"
 #include "gateway/head.h"
 #include "gateway/parser.h"
 #include "gateway/prefix_map.h"
@@ -55,6 +56,9 @@ struct LocalReply {
   std::string_view content_type = "text/plain; charset=utf-8";
   std::vector<std::pair<std::string, std::string>> headers;
 };
+
+// As Python prints a float, since clients of Ray Serve may match the text.
+[[nodiscard]] std::string FormatSeconds(Duration duration);
 
 // For a request that found its queue full.
 [[nodiscard]] LocalReply ShedReply(std::string_view reason, const spec::Backpressure& backpressure);

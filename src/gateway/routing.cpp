@@ -18,10 +18,9 @@ LocalReply NotServing(const Dispatcher& dispatcher) {
   return {.status = 503, .body = "Route table is not populated yet."};
 }
 
-LocalReply AnswerBuiltIn(std::string_view path, const Dispatcher& dispatcher) {
-  const bool serving = dispatcher.active_table() != nullptr && dispatcher.ever_had_a_route();
-  if (!serving) return NotServing(dispatcher);
-  if (path == kHealthPath) return {.body = "success"};
+LocalReply ListRoutes(const Dispatcher& dispatcher) {
+  if (LocalReply health = Health(dispatcher, /*draining=*/false); health.status != 200)
+    return health;
   std::map<std::string, std::string> app_by_prefix;
   for (const RouteTable* table : {dispatcher.pending_table(), dispatcher.active_table()}) {
     if (table == nullptr) continue;
@@ -34,14 +33,18 @@ LocalReply AnswerBuiltIn(std::string_view path, const Dispatcher& dispatcher) {
 
 }  // namespace
 
+LocalReply Health(const Dispatcher& dispatcher, bool draining) {
+  if (draining) return {.status = 503, .body = "This node is being drained."};
+  const bool serving = dispatcher.active_table() != nullptr && dispatcher.ever_had_a_route();
+  return serving ? LocalReply{.body = "success"} : NotServing(dispatcher);
+}
+
 bool IsBuiltIn(std::string_view path) { return path == kHealthPath || path == kRoutesPath; }
 
 std::variant<LocalReply, Destination> Route(const Head& request, const Target& target,
                                             Dispatcher& dispatcher, bool draining) {
-  if (draining && target.path == kHealthPath) {
-    return LocalReply{.status = 503, .body = "This node is being drained."};
-  }
-  if (IsBuiltIn(target.path)) return AnswerBuiltIn(target.path, dispatcher);
+  if (target.path == kHealthPath) return Health(dispatcher, draining);
+  if (target.path == kRoutesPath) return ListRoutes(dispatcher);
   if (request.method == "CONNECT") {
     return LocalReply{.status = 400, .body = "Muster's gateway does not open tunnels."};
   }

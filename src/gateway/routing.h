@@ -12,6 +12,9 @@ namespace muster::gateway {
 
 inline constexpr std::string_view kHealthPath = "/-/healthz";
 
+// The answer to a health check.
+[[nodiscard]] LocalReply Health(const Dispatcher& dispatcher, bool draining);
+
 // Whether the gateway itself serves this path, whatever the routes are.
 [[nodiscard]] bool IsBuiltIn(std::string_view path);
 

@@ -46,6 +46,7 @@ class Ticket : public boost::intrusive::list_base_hook<> {
   Time submitted_at_;
   Affinity affinity_;
   bool is_call_ = false;
+  bool is_grpc_ = false;
   Application* app_ = nullptr;  // While it is queued or assigned.
   Replica* replica_ = nullptr;
 };

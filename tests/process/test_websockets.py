@@ -15,6 +15,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from harness import PATIENCE_S, Muster, wait_for
+from python_host import Host
 
 COMMAND = """
 import os
@@ -148,3 +149,12 @@ def test_an_update_lets_a_socket_run_on_and_then_tells_it_to_return(service):
         assert client.recv(PATIENCE_S) == "still here"
         os.kill(before, signal.SIGTERM)
         assert close_of(client).code == 1012
+
+
+def test_the_host_has_sockets_with_pure_python_libraries_alone(tmp_path):
+    source = Path(__file__).with_name("socket_app.py").read_text()
+    with Host(tmp_path, without=("httptools", "uvloop", "websockets"), main=source) as host:
+        host.serve(deployment="Sockets")
+        with connect(f"ws://127.0.0.1:{host.port}/echo", open_timeout=None, proxy=None) as client:
+            client.send("hello")
+            assert client.recv(PATIENCE_S) == "hello"

@@ -13,6 +13,7 @@ from muster._host.collector import collecting_rarely
 from muster._host.context import with_context
 from muster._host.exchange import Admission
 from muster._host.failures import describe_failure
+from muster._host.grpc_switch import with_grpc
 from muster._host.ingress_app import ingress_app
 from muster._host.lifespan import Lifespan
 from muster._host.loading import Code, find_node, load_application
@@ -53,7 +54,7 @@ def serve(channel: Channel, order: Message) -> None:
 
     loop = _process.loop = new_event_loop()
     asyncio.set_event_loop(loop)
-    host = _Host(channel, settings)
+    host = _Host(channel, settings, order["code"].get("grpc_servicers", []))
     # An exception that crossed the loop would carry the loop's frames into the traceback.
     if error := loop.run_until_complete(_caught(host.run(node, address))):
         raise error
@@ -68,7 +69,8 @@ def _gang(gang: Message | None) -> GangContext | None:
 
 
 class _Host:
-    def __init__(self, channel: Channel, settings: Settings) -> None:
+    def __init__(self, channel: Channel, settings: Settings, grpc_servicers: list[str]) -> None:
+        self._grpc_servicers = grpc_servicers
         self._channel = channel
         self._first_settings = settings
         self._admission = Admission(settings.max_ongoing_requests)
@@ -85,6 +87,7 @@ class _Host:
             await lifespan.start()
         await self._replica.configure(self._first_settings)
         await self._replica.check_health()
+        app = with_grpc(app, servable, self._grpc_servicers)
         server = Server(with_context(app, servable), self._admission, lifespan.state)
         await server.listen(*address)
 

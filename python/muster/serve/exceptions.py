@@ -5,11 +5,15 @@ from typing import TYPE_CHECKING
 from muster._refusal import refuse_missing
 from muster.exceptions import TaskCancelledError
 
+if TYPE_CHECKING:
+    import grpc
+
 __all__ = [
     "BackPressureError",
     "DeploymentUnavailableError",
     "RayServeException",
     "RequestCancelledError",
+    "gRPCStatusError",
 ]
 
 
@@ -58,6 +62,24 @@ class RequestCancelledError(RayServeException, TaskCancelledError):
 
     def __str__(self) -> str:
         return f"Request {self.request_id} was cancelled."
+
+
+class gRPCStatusError(RayServeException):
+    """If it escapes a gRPC method, the call ends with this code and these details."""
+
+    def __init__(
+        self,
+        original_exception: BaseException,
+        code: "grpc.StatusCode | None" = None,
+        details: str | None = None,
+    ) -> None:
+        super().__init__(original_exception, code, details)
+        self.original_exception = original_exception
+        self.grpc_code = code
+        self.grpc_details = details
+
+    def __str__(self) -> str:
+        return str(self.original_exception)
 
 
 if not TYPE_CHECKING:
