@@ -4,18 +4,20 @@ import struct
 import subprocess
 import zlib
 
-from harness import PATIENCE_S, is_alive, request, wait_for
-from pod_rig import PORT, RUNNER
+from harness import PATIENCE_S, Load, is_alive, request, wait_for
+from pod_rig import HTTP_PORT, PORT, RUNNER
 from wheels import write_wheel
 
 pytest_plugins = ["pod_rig"]
 
 APP = b"""
+import asyncio
 from muster import serve
 
 @serve.deployment
 class D:
-    def __call__(self, request):
+    async def __call__(self, request):
+        await asyncio.sleep(0.05)
         return "unpacked"
 
 app = D.bind()
@@ -68,6 +70,18 @@ def test_packages_and_modules_are_set_up_in_a_pod(pods):
     pod.run().order(code=code).report("ready")
     assert request(PORT, "GET", "/", host=pod.ip).text == "unpacked"
     assert list((pod.root / "muster/state/cache").rglob("needed.py"))
+
+
+def test_a_gateway_with_a_queue_does_not_starve_another_of_a_full_replica(pods):
+    pod = pods.runner()
+    pod.write("var/run/muster/code/digest/0", packed(b"app.py", APP))
+    code = {"import_path": "app:app", "working_dir": "digest"}
+    pod.run().order(code=code, max_ongoing_requests=1).report("ready")
+    pod.endpoint |= {"port": PORT, "guarded": False, "admits": True}
+    busy, other = (pods.gateway().run().serve(pod) for _ in range(2))
+    with Load(HTTP_PORT, host=busy.ip) as load:
+        assert [other.get("/").text for _ in range(3)] == ["unpacked"] * 3
+    assert load.failures == []
 
 
 def test_the_environment_follows_the_pod_and_the_runner_outlives_its_process(pods):
