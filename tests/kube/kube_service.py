@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import uuid
+from collections import Counter
 
 import yaml
 
@@ -93,7 +94,8 @@ class Service:
             yield loads
             for load in loads.values():
                 load.wait_for_every_client()
-        assert {name: load.failures for name, load in loads.items() if load.failures} == {}
+        for name, load in loads.items():
+            assert not load.failures, f"requests to {name} failed: {Counter(load.failures)}"
 
     def cli(self, *arguments):
         env = os.environ | {"MUSTER_TOKEN": self.secret("token", "token")}
@@ -131,7 +133,7 @@ class Service:
             seen = resource.get("status", {}).get("observedGeneration")
             return seen == resource["metadata"]["generation"] and lab.is_ready(resource)
 
-        lab.wait_for(is_observed, "the resource to be Ready")
+        lab.wait_for(is_observed, lambda: f"Ready: {self.resource().get('status')}")
         return self.wait_until(self._is_settled, "the service to settle")
 
     def _is_settled(self, status):

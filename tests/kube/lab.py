@@ -113,7 +113,9 @@ def describe(namespace):
     def show(*arguments):
         return kubectl("-n", namespace, "--request-timeout=10s", *arguments, check=False)
 
-    parts = [show("get", "pods", "-o", "wide"), show("get", "events", "--sort-by=.lastTimestamp")]
+    # The lab has no DNS, which Kubernetes says of every Pod.
+    warnings = "--field-selector=type=Warning,reason!=MissingClusterDNS"
+    parts = [show("get", "pods", "-o", "wide"), show("get", "events", warnings)]
     parts.append(show("get", "musterservices", "-o", "jsonpath={.items[*].status}"))
     for pod in show("get", "pods", "-o", "name").split():
         if pod.startswith("pod/"):

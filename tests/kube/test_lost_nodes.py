@@ -85,3 +85,13 @@ def test_a_killed_nodes_ranks_and_gangs_come_back_elsewhere(service):
     assert survivor in column(after, "replica_id", "plain")
     (gang,) = set(column(service.wait_until_settled(), "gang_id", "gang"))
     assert gang not in column(before, "gang_id", "gang")
+
+
+def test_the_controllers_own_node_can_be_killed(service):
+    term = service.wait_until_settled()["term"]
+    (controller,) = service.pods("controller")
+    node = controller["spec"]["nodeName"]
+
+    with lab.fault("kill-node", "start-node", node):
+        service.wait_until(lambda status: status["term"] > term, "a new controller")
+        wait_until_served_without(service, node)
