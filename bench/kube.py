@@ -9,7 +9,6 @@ import sys
 import time
 from collections.abc import Callable
 
-import harness
 import lab
 from bench.rows import Result
 from kube_service import Service, column
@@ -27,7 +26,7 @@ HEARTBEATS = ("leases", "nodes")
 
 def seconds_until(condition: Callable[[], bool]) -> float:
     began = time.monotonic()
-    harness.wait_for(condition, f"{REPLICAS} replicas", lab.PATIENCE_S, pause_s=0.1)
+    lab.wait_for(condition, f"{REPLICAS} replicas")
     return time.monotonic() - began
 
 
@@ -49,9 +48,12 @@ def plain_s(service: Service) -> float:
 
 def muster_s(service: Service) -> float:
     service.apply(httpd("many", num_replicas=REPLICAS))
-    seconds = seconds_until(
-        lambda: column(service.status(), "state", "many").count("RUNNING") == REPLICAS
-    )
+
+    def are_running() -> bool:
+        status = service.status()
+        return bool(status) and column(status, "state", "many").count("RUNNING") == REPLICAS
+
+    seconds = seconds_until(are_running)
     del service.applications["many"]
     service.deploy()
     return seconds
