@@ -14,6 +14,7 @@ from templates import APPS, application, our_python
 EXAMPLE = lab.CHECKOUT / "examples/embeddings"
 CONTROL_API, HANDLES = 8265, 8001
 LINKS = LINK, DRIVERS, WORKER = 8266, 8267, 8268
+WRONG_KEY = {"X-Muster-Key": "wrong"}
 OPEN_TO_ALL = (8000, 9000, 8269)  # Requests, gRPC and the readiness probe.
 
 
@@ -76,10 +77,14 @@ def test_no_internal_port_takes_a_command_without_its_key(service, scratch):
                 assert intruder.status_of_post(host, port, path, {}) == 401
                 wrong = {"Authorization": f"Bearer {replicas_key}"}
                 assert intruder.status_of_post(host, port, path, {}, wrong) == 403
-            elif port == HANDLES or role == "replica":
-                path = f"/{cluster}/tasks/Retrier" if port == HANDLES else "/-/call"
-                for headers in ({}, {"X-Muster-Key": "wrong"}):
-                    assert intruder.status_of_post(host, port, path, call, headers) == 403
+            elif port == HANDLES:
+                path = f"/{cluster}/tasks/Retrier"
+                assert intruder.status_of_post(host, port, path, call) == 403
+                assert intruder.status_of_post(host, port, path, call, WRONG_KEY) == 403
+            elif role == "replica":
+                # With no key it is an ordinary request, which neither application can serve.
+                assert intruder.status_of_post(host, port, "/-/call", call) in (404, 500)
+                assert intruder.status_of_post(host, port, "/-/call", call, WRONG_KEY) == 403
             else:
                 assert port in OPEN_TO_ALL, f"{name} listens on {port}"
 
