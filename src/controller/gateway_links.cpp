@@ -12,7 +12,11 @@ GatewayLinks::GatewayLinks(net::Loop& loop, std::function<void(const core::Input
 void GatewayLinks::Set(const core::GatewayName& name, net::LinkAddress address, bool in_service) {
   Gateway& gateway = gateways_[name];
   gateway.in_service = in_service;
-  if (!gateway.link) gateway.link.emplace(loop_, std::move(address), HandlersFor(name));
+  const auto* port = std::get_if<net::KeyedPort>(&address);
+  // A Pod gets a new address when its sandbox is made anew.
+  const bool moved =
+      port != nullptr && std::exchange(gateway.address, port->address) != port->address;
+  if (!gateway.link || moved) gateway.link.emplace(loop_, std::move(address), HandlersFor(name));
   RecountSoon();
 }
 

@@ -16,7 +16,7 @@ class GatewayLinks {
   // `on_input` is never called from inside a call.
   GatewayLinks(net::Loop& loop, std::function<void(const core::Input&)> on_input);
 
-  // `in_service` means that clients are sent to it. The address of a known gateway stays.
+  // `in_service` means that clients are sent to it.
   void Set(const core::GatewayName& name, net::LinkAddress address, bool in_service);
   void Remove(const core::GatewayName& name);
 
@@ -29,6 +29,7 @@ class GatewayLinks {
  private:
   struct Gateway {
     bool in_service = false;
+    net::Address address;  // Empty for a local socket.
     std::optional<net::Link> link;
   };
 

@@ -225,7 +225,7 @@ void RequestImportRoom(Turn& turn, const App& app) {
 void HandleImportEvent(Turn& turn, App& app, const protocol::EngineEvent& event) {
   std::visit(Overloaded{
                  [&](const protocol::ReservationWaiting& e) {
-                   app.import_waiting = "No room to import the application: " + e.reason;
+                   app.import_waiting = "The import of the application waits: it " + e.reason;
                  },
                  [&](const protocol::ReservationHeld&) { app.import_waiting.clear(); },
                  [&](const protocol::ReservationLost& e) { HandleImportLoss(turn, app, e.reason); },

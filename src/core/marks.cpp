@@ -34,12 +34,20 @@ bool AnyServerDisplaced(const State& state, const Deployment& deployment, const 
          });
 }
 
+// Null if it has its room, or the promise of what was freed for it. On Kubernetes both can last.
+const protocol::ReservationWaiting* WaitForRoom(const Deployment& deployment, const Slot& slot) {
+  if (!slot.successor || !slot.successor->waiting) return nullptr;
+  const Relief relief = slot.successor->waiting->relief;
+  const bool promised = relief == Relief::kReplaced && deployment.Forerunners(slot).empty();
+  return relief == Relief::kTime || promised ? nullptr : &*slot.successor->waiting;
+}
+
 // A move off a draining node takes no turn, and nor does a vacant slot that waits for room: either
 // may wait for ever, and would stall the rollout.
 bool TakesATurn(const State& state, const Deployment& deployment, const Slot& slot) {
   if (!slot.successor) return false;
   if (!deployment.Servers(slot).empty()) return !AnyServerDisplaced(state, deployment, slot);
-  return !slot.successor->waiting || !deployment.Forerunners(slot).empty();
+  return WaitForRoom(deployment, slot) == nullptr || !deployment.Forerunners(slot).empty();
 }
 
 }  // namespace
@@ -79,8 +87,7 @@ Marks MarksOf(const State& state, const Deployment& deployment, const Slot& slot
   const Gang* holder = slot.serving ? &*slot.serving : nullptr;
   const bool wanted = deployment.Wants(slot);
   const Need need = NeedOf(state, deployment, slot);
-  const auto* waiting =
-      slot.successor && slot.successor->waiting ? &*slot.successor->waiting : nullptr;
+  const auto* waiting = WaitForRoom(deployment, slot);
 
   Marks marks;
   if (holder != nullptr) {

@@ -69,6 +69,7 @@ protocol::ReservationRequest RequestFor(const Scope& scope, const Slot& slot) {
       .replaced_are_stopping = scope.deployment.Servers(slot).empty(),
       .worker_group = launch.placement.worker_group,
       .code = spec::DigestsOf(launch.code),
+      .moves = true,
 
   };
   for (const Gang* other : scope.deployment.Forerunners(slot)) {

@@ -21,12 +21,13 @@ using protocol::Trigger;
 
 // What is wrong with a deployment's slots, from the worst down.
 struct Survey {
-  const Failure* persistent = nullptr;         // Has spent a budget, and is retried all the same.
-  const Failure* vacancy = nullptr;            // Emptied a slot that is still not filled.
-  const Failure* passing = nullptr;            // Any other that is being retried.
-  bool stranded = false;                       // A slot is empty and has no room in sight.
-  std::map<std::string, std::size_t> waiting;  // Gangs, by why they have no room.
-  std::set<NodeName> pinned;                   // Draining nodes whose gangs have nowhere to go.
+  const Failure* persistent = nullptr;  // Has spent a budget, and is retried all the same.
+  const Failure* vacancy = nullptr;     // Emptied a slot that is still not filled.
+  const Failure* passing = nullptr;     // Any other that is being retried.
+  bool stranded = false;                // A slot is empty and has no room in sight.
+  std::map<std::pair<bool, std::string>, std::size_t>
+      waiting;                // Gangs, by whether they have room, and why they wait.
+  std::set<NodeName> pinned;  // Draining nodes whose gangs have nowhere to go.
 };
 
 Survey SurveyOf(const State& state, const Deployment& deployment) {
@@ -45,7 +46,8 @@ Survey SurveyOf(const State& state, const Deployment& deployment) {
       survey.passing = &*failure;
     }
     if (!slot.successor->waiting) continue;
-    ++survey.waiting[slot.successor->waiting->reason];
+    const protocol::ReservationWaiting& wait = *slot.successor->waiting;
+    ++survey.waiting[{wait.relief == protocol::Relief::kTime, wait.reason}];
     if (deployment.Forerunners(slot).empty() && state.strays.empty()) survey.stranded = true;
     for (const Slot* server : deployment.Servers(slot)) {
       const auto displaced = DisplacementOf(state, *server->serving);
@@ -79,9 +81,9 @@ std::string MessageOf(const Deployment& deployment, const Survey& survey) {
     lines.emplace_back(
         "Requests queue until target_capacity or the scale route gives it a replica.");
   }
-  for (const auto& [reason, gangs] : survey.waiting) {
-    lines.push_back(
-        fmt::format("No room for {}: {}", CountGangs(gangs, deployment.Wanted()->launch), reason));
+  for (const auto& [wait, gangs] : survey.waiting) {
+    lines.push_back(fmt::format("{} for {}: {}", wait.first ? "No process yet" : "No room",
+                                CountGangs(gangs, deployment.Wanted()->launch), wait.second));
   }
   if (BlockedByOldReplicas(deployment)) {
     lines.emplace_back(

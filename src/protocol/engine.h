@@ -58,22 +58,24 @@ struct ReservationRequest {
   bool replaced_are_stopping = false;
   std::string worker_group;       // See spec::Placement.
   std::vector<std::string> code;  // The digests of the pickle and snapshots that its runners need.
+  bool moves = false;  // Its owner takes it off a draining node, even one with no deadline.
 
   bool operator==(const ReservationRequest&) const = default;
 };
 MUSTER_FIELDS(ReservationRequest, epoch, bundles, group, max_per_node, replaces, strategy, tiers,
               avoid, rendezvous, prefer, room_only, pool, inside, restores, replaced_are_stopping,
-              worker_group, code)
+              worker_group, code, moves)
 
 // What would end a wait.
 enum class Relief {
   kReplaced,  // Releasing what the request replaces.
   kOthers,    // Releasing more than that.
   kNewNodes,  // Nothing on the present nodes: it would not fit even if they were empty.
+  kTime,      // It has its room, and its runners have yet to start, as while an image is pulled.
 };
-MUSTER_VALUES(Relief, kReplaced, kOthers, kNewNodes)
+MUSTER_VALUES(Relief, kReplaced, kOthers, kNewNodes, kTime)
 
-// Holds nothing yet. Sent again when the relief or the reason changes.
+// Is not held yet. Sent again when the relief or the reason changes.
 struct ReservationWaiting {
   static constexpr std::string_view kType = "waiting";
   Epoch epoch = 0;

@@ -83,8 +83,11 @@ struct PodControllerBootstrap {
   spec::PodConfig pods;
   std::string drivers;  // The addresses of two Services, for the runners.
   std::string handles;
+  std::string pull_policy;  // These two are for Muster's image, and may be empty.
+  std::vector<std::string> pull_secrets;
 };
-MUSTER_FIELDS(PodControllerBootstrap, service, cluster, image, pods, drivers, handles)
+MUSTER_FIELDS(PodControllerBootstrap, service, cluster, image, pods, drivers, handles, pull_policy,
+              pull_secrets)
 
 // A runner with `exclusive_ranks` asks often. It launches nothing before the first grant, and has
 // killed its process by `rank_lease` after it sent the last question that was granted. The

@@ -25,9 +25,7 @@ fs::path PodSite::Path(std::string_view path) const { return root + std::string(
 
 fs::path PodSite::KeyFile(std::string_view which) const { return Path(pod::kKeys) / which; }
 
-std::string PodSite::Key(std::string_view which) const {
-  return ReadFile(KeyFile(which));
-}
+std::string PodSite::Key(std::string_view which) const { return ReadFile(KeyFile(which)); }
 
 std::string PodSite::AnyHost() const {
   if (!root.empty()) return ip;

@@ -101,7 +101,8 @@ void HandleWorkerEvent(Turn& turn, Epoch epoch, const protocol::EngineEvent& eve
   std::visit(Overloaded{
                  [&](const protocol::ReservationWaiting& waiting) {
                    Claim* claim = Find(turn.state.claims, epoch);
-                   if (claim != nullptr) NoteWait(turn, *claim, WaitOf(waiting));
+                   const bool short_of_room = waiting.relief != protocol::Relief::kTime;
+                   if (claim != nullptr) NoteWait(turn, *claim, WaitOf(waiting), short_of_room);
                  },
                  [&](const protocol::ReservationHeld& held) { NoteGrant(turn, held); },
                  [&](const protocol::ReservationLost& lost) {

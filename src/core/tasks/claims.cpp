@@ -123,8 +123,8 @@ void ReviewClaim(Turn& turn, Claim& claim) {
   Ask(turn, claim, std::get<protocol::ReservationRequest>(std::move(steered)));
 }
 
-void NoteWait(Turn& turn, Claim& claim, const protocol::Wait& wait) {
-  if (claim.needs.affinity && claim.needs.affinity->fail_if_busy) {
+void NoteWait(Turn& turn, Claim& claim, const protocol::Wait& wait, bool short_of_room) {
+  if (short_of_room && claim.needs.affinity && claim.needs.affinity->fail_if_busy) {
     return FailClaim(turn, claim.epoch,
                      {Ending::kUnschedulable, "its node is busy: it " + wait.reason});
   }

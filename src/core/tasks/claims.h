@@ -20,7 +20,7 @@ void FailClaim(Turn& turn, Epoch epoch, const Fate& fate);
 // Brings the engine's request up to date with the nodes.
 void ReviewClaim(Turn& turn, Claim& claim);
 
-void NoteWait(Turn& turn, Claim& claim, const protocol::Wait& wait);
+void NoteWait(Turn& turn, Claim& claim, const protocol::Wait& wait, bool short_of_room = true);
 void NoteGrant(Turn& turn, const protocol::ReservationHeld& held);
 
 // Tells the holder of a claim or a worker how things stand.

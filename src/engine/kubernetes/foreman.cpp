@@ -55,9 +55,11 @@ Foreman::Foreman(std::string pod_prefix, Term term, spec::PodConfig config)
     : state_{.pod_prefix = std::move(pod_prefix), .term = term, .config = std::move(config)} {}
 
 protocol::Inventory Foreman::Recover(Time now) {
-  if (state_.term > 1) {
-    state_.old_leases_end = now + kLongestOverlap + state_.config.rank_lease + kLeaseMargin;
+  Duration longest = state_.config.rank_lease;
+  for (const auto& [name, known] : state_.pods) {
+    if (known.pod.part) longest = std::max(longest, known.pod.part->rank_lease);
   }
+  if (state_.term > 1) state_.old_leases_end = now + kLongestOverlap + longest + kLeaseMargin;
   protocol::Inventory inventory = Adopt(state_, now);
   inventory.drains = state_.drains = DrainsOf(state_.nodes);
   return inventory;
@@ -84,6 +86,7 @@ void Foreman::Release(Epoch epoch, Time now) {
         std::ranges::count(heir.request->replaces, epoch) != 0) {
       heir.heir_until = now + kHeirPatience;
       heir.not_before = now;
+      heir.promised = heir.told && heir.told->relief == protocol::Relief::kReplaced;
     }
   }
 }
@@ -157,6 +160,7 @@ void Foreman::DeleteFailed(const std::string& pod, Time now) {
 }
 
 void Foreman::SetReachable(const Part& part, bool reachable, Time now) {
+  if (reachable && !state_.ReachesAnyRunner()) state_.in_touch_since = now;
   if (Place* place = PlaceOf(part)) {
     place->unreachable_since = reachable ? std::nullopt : std::optional(now);
   }
@@ -172,8 +176,7 @@ bool Foreman::GrantRankLease(const Part& part, Time now) {
       holder->lost_members.contains(part.member)) {
     return false;
   }
-  holder->leased_until =
-      std::max(holder->leased_until, now + state_.config.rank_lease + kLeaseMargin);
+  holder->leased_until = std::max(holder->leased_until, now + part.rank_lease + kLeaseMargin);
   return true;
 }
 

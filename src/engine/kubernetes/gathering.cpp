@@ -39,28 +39,62 @@ int PortFor(const State& state, const Part& part) {
   return 10'000 + static_cast<int>(2 * (Scatter(state, part.epoch, part.index) % 9'000));
 }
 
+// One that was promised room goes on waiting for that, so that its rollout stops no more replicas.
 void Tell(Turn& turn, Reservation& reservation, Relief relief, std::string reason) {
+  if (reservation.promised && relief == Relief::kOthers) relief = Relief::kReplaced;
   const protocol::ReservationWaiting waiting{reservation.epoch, relief, std::move(reason)};
   if (std::exchange(reservation.told, waiting) != waiting) turn.step.events.emplace_back(waiting);
 }
 
-// Whether stopping what it replaces frees room on a node that it may use.
-bool ReplacesUsableRoom(const State& state, const Reservation& reservation) {
-  return std::ranges::any_of(reservation.request->replaces, [&](Epoch epoch) {
-    const auto other = state.reservations.find(epoch);
-    return other != state.reservations.end() &&
-           std::ranges::any_of(other->second.places, [&](const Place& place) {
-             const Node* node = state.NodeOf(place);
-             return node != nullptr && node->ready && !node->draining;
-           });
-  });
+// What stopping those that it replaces would free where `plan` may go, under Kubernetes' names.
+// Absent if they have no Pod there.
+std::optional<spec::Resources> RoomOfReplaced(const State& state, const Reservation& reservation,
+                                              const Plan& plan) {
+  std::optional<spec::Resources> room;
+  for (const Epoch epoch : reservation.request->replaces) {
+    if (!state.reservations.contains(epoch)) continue;
+    for (const Place& place : state.reservations.at(epoch).places) {
+      const Node* node = state.NodeOf(place);
+      const auto allows = [&](const PodPlan& pod) { return pod.Allows(*node); };
+      if (node == nullptr || !node->ready || node->draining ||
+          place.part.worker_group != plan.worker_group || std::ranges::none_of(plan.pods, allows)) {
+        continue;
+      }
+      if (!room) room.emplace();
+      for (const auto& [name, amount] : place.part.resources) {
+        (*room)[KubernetesNameOf(name, state.config)] += amount;
+      }
+    }
+  }
+  return room;
+}
+
+// We do not see what other workloads hold. So it is sure to fit only if it needs no more of what
+// the scheduler finds short than it frees.
+bool FitsInPlaceOfReplaced(const State& state, const Reservation& reservation, const Plan& plan,
+                           std::string_view shortage) {
+  std::optional<spec::Resources> room = RoomOfReplaced(state, reservation, plan);
+  if (!room) return false;
+  for (const PodPlan& pod : plan.pods) {
+    for (const auto& [resource, amount] : pod.part.resources) {
+      const std::string name = KubernetesNameOf(resource, state.config);
+      if (FindsShort(shortage, name) && ((*room)[name] -= amount) < 0) return false;
+    }
+  }
+  return true;
 }
 
 // An autoscaler gets `no_room_after` to bring a node before a replica has to make room.
-Relief ReliefWhenShort(Turn& turn, Reservation& reservation) {
+Relief ReliefWhenShort(Turn& turn, Reservation& reservation, std::string_view shortage) {
   if (!reservation.stuck_since) reservation.stuck_since = turn.now;
-  const bool due = ReplacesUsableRoom(turn.state, reservation) &&
-                   turn.HasCome(*reservation.stuck_since + turn.state.config.no_room_after);
+  if (reservation.request->replaces.empty()) return Relief::kOthers;
+  const State& state = turn.state;
+  // As if `max_per_node` ruled no node out, since the replaced count towards that.
+  const auto plans = PlansFor(*reservation.request, state.config, state.nodes, {});
+  const Ladder* ladder = std::get_if<Ladder>(&plans);
+  const bool due = ladder != nullptr &&
+                   FitsInPlaceOfReplaced(state, reservation, ladder->back(), shortage) &&
+                   turn.HasCome(*reservation.stuck_since + state.config.no_room_after);
   return due ? Relief::kReplaced : Relief::kOthers;
 }
 
@@ -141,6 +175,7 @@ class Gathering {
       part.term = state_.term;
       part.attempt = reservation_.attempts;
       part.port = PortFor(state_, part);
+      part.rank_lease = state_.config.rank_lease;
       const std::string name = fmt::format("{}-{}-{}-t{}a{}", state_.pod_prefix, part.epoch,
                                            part.index, part.term, part.attempt);
       reservation_.places.push_back({.pod = name, .part = part});
@@ -175,11 +210,11 @@ class Gathering {
 
   void TellOfStart(const Progress& progress) {
     if (!progress.hindrance.empty()) {
-      Tell(turn_, reservation_, Relief::kOthers, "cannot start, since " + progress.hindrance);
+      Tell(turn_, reservation_, Relief::kTime, "cannot start, since " + progress.hindrance);
     } else if (progress.bound == reservation_.places.size()) {
       if (!reservation_.told && !turn_.HasCome(reservation_.asked_at + kSlowStart)) return;
       const Place& first = reservation_.places.front();
-      Tell(turn_, reservation_, Relief::kOthers,
+      Tell(turn_, reservation_, Relief::kTime,
            fmt::format("waits for node {} to pull the images and start the Pod {}", first.node,
                        first.pod));
     } else if (!reservation_.told && turn_.HasCome(reservation_.asked_at + kSlowStart)) {
@@ -217,7 +252,8 @@ class Gathering {
     Relief relief = Relief::kNewNodes;
     if (reservation_.could_fit) {
       const bool crowded = BlamesOtherPods(progress.unschedulable) || request().max_per_node > 0;
-      relief = crowded ? ReliefWhenShort(turn_, reservation_) : Relief::kOthers;
+      relief =
+          crowded ? ReliefWhenShort(turn_, reservation_, progress.unschedulable) : Relief::kOthers;
     }
     Tell(turn_, reservation_, relief,
          fmt::format("{}: {}; {}", NeedOf(reservation_.ladder.front()),
@@ -282,7 +318,8 @@ void SetBack(Turn& turn, Reservation& reservation, const std::string& fault, boo
   const auto scatter = Scatter(turn.state, reservation.epoch, -reservation.setbacks);
   reservation.not_before = turn.now + longest / 2 + Duration(scatter % (longest.count() / 2));
   if (fault.empty()) return;
-  Tell(turn, reservation, short_of_room ? ReliefWhenShort(turn, reservation) : Relief::kOthers,
+  Tell(turn, reservation,
+       short_of_room ? ReliefWhenShort(turn, reservation, fault) : Relief::kOthers,
        "will try again, since " + fault);
 }
 

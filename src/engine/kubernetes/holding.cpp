@@ -12,6 +12,11 @@ namespace {
 // Long enough for a new controller to reach a runner that can be reached.
 constexpr Duration kDialPatience = std::chrono::seconds(3);
 
+// A runner that stays out of reach on a sound node is lost too, unless the fault may be ours.
+constexpr Duration kLongestSilence = std::chrono::seconds(60);
+// What no one moves, such as an actor, would hold a drain up for ever.
+constexpr Duration kDrainPatience = std::chrono::seconds(60);
+
 void HangUpOn(Turn& turn, Place& place) {
   if (std::exchange(place.dialled, false)) turn.step.commands.emplace_back(HangUp{place.pod});
 }
@@ -32,9 +37,27 @@ void ReviewPlace(Turn& turn, Reservation& reservation, Place& place) {
     lose(fmt::format("its node {} {}", place.node,
                      node == nullptr ? "was removed" : "stopped answering"),
          true);
-  } else if (reservation.parked && !reservation.parked->empty() && node != nullptr &&
-             node->draining) {
-    lose(fmt::format("it was idle, and its node {} is draining", place.node), false);
+  } else if (place.unreachable_since &&
+             turn.HasCome(std::max(*place.unreachable_since, turn.state.in_touch_since) +
+                          kLongestSilence) &&
+             turn.state.ReachesAnyRunner()) {
+    lose("its runner cannot be reached", false);
+  }
+}
+
+void ReviewDrain(Turn& turn, Reservation& reservation) {
+  const auto drains = [&](const Place& place) {
+    const Node* node = turn.state.NodeOf(place);
+    return !place.part.moves && node != nullptr && node->draining;
+  };
+  if (std::ranges::none_of(reservation.places, drains)) return reservation.draining_since.reset();
+  if (!reservation.draining_since) reservation.draining_since = turn.now;
+  const bool idle = reservation.parked && !reservation.parked->empty();
+  if (!idle && !turn.HasCome(*reservation.draining_since + kDrainPatience)) return;
+  for (const Place& place : reservation.places) {
+    if (!drains(place)) continue;
+    Lose(turn, reservation, place.part.member, fmt::format("its node {} was drained", place.node),
+         true);
   }
 }
 
@@ -113,6 +136,7 @@ void ReviewHeld(Turn& turn, Reservation& reservation) {
     }
     ReviewPlace(turn, reservation, place);
   }
+  ReviewDrain(turn, reservation);
 }
 
 bool ReviewReleasing(Turn& turn, Reservation& reservation) {

@@ -37,10 +37,10 @@ bool IsShared(const std::string& name, const spec::WorkerGroup& group,
          group.resources.contains(name) || std::ranges::any_of(config.resource_names, maps_to_it);
 }
 
-// As in Ray, a replica may use more CPU than it asks for, and memory up to its template's limit.
+// As in Ray, a replica may use more CPU and memory than it asks for, up to its template's limits.
 void SetResources(Json& resources, const spec::Resources& requests, const spec::WorkerGroup& group,
                   const spec::PodConfig& config) {
-  const Json limit = resources["limits"]["memory"];
+  const Json limits = resources["limits"];
   for (const char* kind : {"requests", "limits"}) {
     Json kept = Json::object();
     for (const auto& [name, amount] : resources[kind].items()) {
@@ -48,16 +48,20 @@ void SetResources(Json& resources, const spec::Resources& requests, const spec::
     }
     resources[kind] = std::move(kept);
   }
-  resources["requests"]["memory"] = "0";  // Left out, it would be the limit.
+  resources["requests"].update(
+      {{"cpu", "0"}, {"memory", "0"}});  // Left out, they would be the limits.
   for (const auto& [name, amount] : requests) {
     resources["requests"][name] = AsQuantity(amount);
     if (name != "cpu" && name != "memory") resources["limits"][name] = AsQuantity(amount);
   }
-  if (limit.is_null()) return;
-  const auto most =
-      spec::ParseQuantity(limit.is_string() ? limit.get<std::string>() : limit.dump());
-  const std::int64_t asked = requests.contains("memory") ? requests.at("memory") : 0;
-  resources["limits"]["memory"] = AsQuantity(std::max(most.value_or(0), asked));
+  for (const char* name : {"cpu", "memory"}) {
+    if (!limits.contains(name)) continue;
+    const Json& limit = limits.at(name);
+    const auto most =
+        spec::ParseQuantity(limit.is_string() ? limit.get<std::string>() : limit.dump());
+    const std::int64_t asked = requests.contains(name) ? requests.at(name) : 0;
+    resources["limits"][name] = AsQuantity(std::max(most.value_or(0), asked));
+  }
 }
 
 void Mount(Json& spec, const std::string& name, const char* path, Json source, bool read_only) {
@@ -118,6 +122,25 @@ Json Installer(const std::string& image) {
             {"seccompProfile", {{"type", "RuntimeDefault"}}}}}};
 }
 
+void AddInstaller(Json& spec, const protocol::PodControllerBootstrap& site) {
+  Json installer = Installer(site.image);
+  if (!site.pull_policy.empty()) installer["imagePullPolicy"] = site.pull_policy;
+  // A quota may demand these of every container. They add nothing to what the Pod needs.
+  const Json& resources = spec["containers"][0]["resources"];
+  for (const char* kind : {"requests", "limits"}) {
+    for (const char* name : {"cpu", "memory"}) {
+      if (resources[kind].contains(name))
+        installer["resources"][kind][name] = resources[kind][name];
+    }
+  }
+  spec["initContainers"].push_back(std::move(installer));
+  for (const std::string& name : site.pull_secrets) {
+    Json& secrets = spec["imagePullSecrets"];
+    const Json secret{{"name", name}};
+    if (std::count(secrets.begin(), secrets.end(), secret) == 0) secrets.push_back(secret);
+  }
+}
+
 Json FromField(const char* variable, const char* field) {
   return {{"name", variable}, {"valueFrom", {{"fieldRef", {{"fieldPath", field}}}}}};
 }
@@ -139,7 +162,7 @@ void MakeRunner(Json& container, const PodPlan& plan,
                                                .has_cache = !site.pods.node_cache.empty(),
                                                .drivers = site.drivers,
                                                .handles = site.handles,
-                                               .rank_lease = site.pods.rank_lease};
+                                               .rank_lease = plan.part.rank_lease};
   Json& env = container["env"];
   env.push_back({{"name", pod::kBootstrapVariable}, {"value", protocol::Encode(bootstrap)}});
   env.push_back(FromField(pod::kNameVariable, "metadata.name"));
@@ -167,17 +190,12 @@ Json Manifest(const CreatePod& order, const protocol::PodControllerBootstrap& si
   Json& spec = given["spec"];
   spec["restartPolicy"] = "Never";
   MakeRunner(spec.at("containers").at(0), order.plan, site);
-  Json& resources = spec["containers"][0]["resources"];
-  SetResources(resources, order.plan.requests, group, site.pods);
-  Json installer = Installer(site.image);
-  // A quota may demand these of every container. They add nothing to what the Pod needs.
-  for (const char* kind : {"requests", "limits"}) {
-    for (const char* name : {"cpu", "memory"}) {
-      if (resources[kind].contains(name))
-        installer["resources"][kind][name] = resources[kind][name];
-    }
+  SetResources(spec["containers"][0]["resources"], order.plan.requests, group, site.pods);
+  AddInstaller(spec, site);
+  // Runners that share a node's network would share their port, so the scheduler must part them.
+  if (spec.value("hostNetwork", false)) {
+    spec["containers"][0]["ports"].push_back({{"containerPort", pod::kLinkPort}});
   }
-  spec["initContainers"].push_back(std::move(installer));
   AddVolumes(spec, site, chunks);
   AddAffinity(spec["affinity"], order, labels);
   return {{"metadata", std::move(metadata)}, {"spec", std::move(spec)}};

@@ -47,7 +47,8 @@ std::vector<PodPlan> Cut(const ReservationRequest& request) {
                                .member = bundle.member,
                                .seat = first && !request.room_only,
                                .group = request.group,
-                               .rendezvous = request.rendezvous},
+                               .rendezvous = request.rendezvous,
+                               .moves = request.moves},
                       .any_of = {bundle.selector}});
     }
     Part& part = (joins ? pods[seat] : pods.back()).part;

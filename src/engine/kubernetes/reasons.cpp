@@ -79,6 +79,11 @@ std::string InPlainWords(std::string_view unschedulable) {
   return fmt::to_string(fmt::join(clauses, ", "));
 }
 
+bool FindsShort(std::string_view unschedulable, const std::string& resource) {
+  return fmt::format("{},", Findings(unschedulable)).find("Insufficient " + resource + ",") !=
+         std::string::npos;
+}
+
 bool BlamesOtherPods(std::string_view unschedulable) {
   constexpr auto kSigns = std::to_array<std::string_view>(
       {"Insufficient", "Too many pods", "anti-affinity", "free ports"});

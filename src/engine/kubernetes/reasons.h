@@ -14,6 +14,9 @@ std::string NeedOf(const Plan& plan);
 // From kube-scheduler's message: "2 nodes have too little free cpu, 1 node is draining".
 std::string InPlainWords(std::string_view unschedulable);
 
+// Whether any node was ruled out for having too little of `resource`.
+bool FindsShort(std::string_view unschedulable, const std::string& resource);
+
 // Whether any node was ruled out only for what other Pods have taken.
 bool BlamesOtherPods(std::string_view unschedulable);
 

@@ -4,6 +4,14 @@
 
 namespace muster::engine::pods {
 
+bool State::ReachesAnyRunner() const {
+  return std::ranges::any_of(reservations, [](const auto& entry) {
+    return std::ranges::any_of(entry.second.places, [](const Place& place) {
+      return place.dialled && !place.unreachable_since;
+    });
+  });
+}
+
 const Pod* State::PodOf(const Place& place) const {
   const auto found = pods.find(place.pod);
   return found == pods.end() ? nullptr : &found->second.pod;

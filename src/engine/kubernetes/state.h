@@ -49,11 +49,13 @@ struct Reservation {
   std::optional<Time> stuck_since;    // Short of room, over all attempts.
   std::optional<Time> partial_since;  // Some of the present Pods are bound and some cannot be.
   std::optional<Time> heir_until;     // Room is being freed for it, which others must leave alone.
+  bool promised = false;  // What it replaces was stopped on our word that it would then fit.
   std::optional<protocol::ReservationWaiting> told;
 
   // From then on.
   std::optional<std::string> parked;  // Its pool.
   std::set<int> lost_members;
+  std::optional<Time> draining_since;
   bool needs_proof = false;
   Time leased_until;  // A runner with exclusive ranks may run for this long without another word.
 };
@@ -71,11 +73,14 @@ struct State {
   Term term = 0;
   spec::PodConfig config;
   Time old_leases_end;  // Those that earlier terms granted.
+  Time in_touch_since;  // With any runner, after a time with none.
   Nodes nodes;
   std::map<std::string, KnownPod> pods;
   std::map<Epoch, Reservation> reservations;
   std::vector<protocol::Drain> drains;  // As last told.
   std::int64_t world = 0;               // Raised whenever a plan might come out differently.
+
+  [[nodiscard]] bool ReachesAnyRunner() const;
 
   // Null unless the watch shows it now.
   [[nodiscard]] const Pod* PodOf(const Place& place) const;

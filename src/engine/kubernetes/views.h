@@ -33,11 +33,13 @@ struct Part {
   spec::Resources resources;  // Under Ray's names.
   int port = 0;               // The guard's is the next.
   bool rendezvous = false;
+  bool moves = false;
+  Duration rank_lease{};  // Its runner's, whatever the config has said since.
 
   bool operator==(const Part&) const = default;
 };
 MUSTER_FIELDS(Part, format, epoch, term, attempt, index, count, member, seat, bundles, group,
-              worker_group, resources, port, rendezvous)
+              worker_group, resources, port, rendezvous, moves, rank_lease)
 
 struct Pod {
   std::string name;

@@ -24,6 +24,7 @@ class ForemanTest : public testing::Test {
   static protocol::ReservationRequest Worker(Epoch epoch, const std::string& pool) {
     protocol::ReservationRequest request = Gang(epoch, 1);
     request.pool = pool;
+    request.moves = false;
     return request;
   }
 
@@ -71,6 +72,43 @@ TEST_F(ForemanTest, NothingIsStoppedForASuccessorThatCouldNotUseItsRoom) {
   world.Run(5min);
   EXPECT_EQ(world.waiting.at(3).relief, Relief::kOthers);
   EXPECT_EQ(world.waiting.at(4).relief, Relief::kNewNodes);
+}
+
+TEST(ForemanRelief, ALargerSuccessorOrOneForOtherNodesIsPromisedNothing) {
+  PodWorld world(PlainConfig(), {ReadyNode("a", 2), ReadyNode("b", 2)});
+  for (Epoch epoch = 1; epoch <= 4; ++epoch) world.Hold(Gang(epoch, 1));
+  auto larger = Gang(5, 1);
+  larger.bundles[0].resources = Cpus(2);
+  auto elsewhere = Gang(6, 1);
+  elsewhere.tiers = {{{std::string(spec::kNodeIdLabel), {"b"}}}};
+  larger.replaces = elsewhere.replaces = {1};
+  world->Reserve(larger);
+  world->Reserve(elsewhere);
+  world.Run(5min);
+  EXPECT_EQ(world.waiting.at(5).relief, Relief::kOthers);
+  EXPECT_EQ(world.waiting.at(6).relief, Relief::kOthers);
+}
+
+TEST_F(ForemanTest, WhatNoOneMovesIsTakenOffADrainingNodeAfterAMinute) {
+  world.Hold(Gang(1, 1));
+  world.Hold(Worker(2, ""));
+  for (auto& [name, node] : world.nodes) {
+    node.draining = true;
+    world->SeeNode(node);
+  }
+  EXPECT_GE(world.Until([&] { return world.lost.contains(2); }), 1min);
+  EXPECT_FALSE(world.lost.contains(1));
+}
+
+TEST_F(ForemanTest, ASilentRunnerOnASoundNodeIsLostOnlyIfOthersAnswer) {
+  world.Hold(Gang(1, 2));
+  const std::vector<Pod> pods = world.PodsOf(1);
+  for (const Pod& pod : pods) world->SetReachable(*pod.part, false, world.now);
+  world.Run(2min);
+  EXPECT_THAT(world.lost, IsEmpty());
+  for (const Pod& pod : pods) world->SetReachable(*pod.part, pod.part->member == 0, world.now);
+  EXPECT_GE(world.Until([&] { return world.lost.contains(1); }), 1min);
+  EXPECT_EQ(world.lost.at(1).member, 1);
 }
 
 TEST_F(ForemanTest, AGangThatIsPlacedInPartGivesItsPodsBackAndBacksOff) {

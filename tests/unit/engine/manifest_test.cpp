@@ -23,7 +23,8 @@ constexpr const char* kRayTemplate = R"({
       "resources": {"limits": {"cpu": 8, "memory": "32Gi", "nvidia.com/gpu": 2, "rdma/hca": 1}}}]}})";
 
 Json Made(const CreatePod& pod, const std::string& pod_template = kRayTemplate) {
-  protocol::PodControllerBootstrap site{.service = "chat", .cluster = "one", .image = "muster:1"};
+  protocol::PodControllerBootstrap site{
+      .service = "chat", .cluster = "one", .image = "muster:1", .pull_secrets = {"ours"}};
   site.pods.groups = {{.name = "workers", .pod_template = pod_template}};
   return ManifestOf(pod, site, {kube::kConfigMap, "chat-one", "uid"}, {{"abc", {"c0", "c1"}}});
 }
@@ -42,10 +43,11 @@ TEST(Manifest, KeepsTheTemplateButForWhatIsRaysOrShared) {
   EXPECT_EQ(pod["metadata"]["labels"]["muster.dev/role"], "replica");
   EXPECT_EQ(pod["metadata"]["ownerReferences"][0]["name"], "chat-one");
   EXPECT_EQ(pod["spec"]["tolerations"][0]["key"], "gpu");
+  EXPECT_EQ(pod["spec"]["imagePullSecrets"][0]["name"], "ours");
   const Json& container = pod["spec"]["containers"][0];
   EXPECT_FALSE(container.contains("args") || container.contains("livenessProbe"));
   EXPECT_EQ(container["resources"], R"({"requests": {"cpu": "500m", "memory": "0"},
-      "limits": {"memory": "34359738368", "rdma/hca": 1}})"_json);
+      "limits": {"cpu": "8", "memory": "34359738368", "rdma/hca": 1}})"_json);
   EXPECT_EQ(pod["spec"]["volumes"][0]["emptyDir"]["medium"], "Memory");
   EXPECT_THAT(pod["spec"]["volumes"].dump(), HasSubstr(R"("path":"abc/1")"));
   EXPECT_THAT(pod["spec"]["volumes"].dump(), testing::Not(HasSubstr("control")));

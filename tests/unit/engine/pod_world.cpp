@@ -21,7 +21,7 @@ Node ReadyNode(const NodeName& name, int cpus, spec::Labels labels) {
 }
 
 protocol::ReservationRequest Gang(Epoch epoch, int members) {
-  protocol::ReservationRequest request{.epoch = epoch, .group = "g"};
+  protocol::ReservationRequest request{.epoch = epoch, .group = "g", .moves = true};
   for (int member = 0; member < members; ++member) request.bundles.push_back({Cpus(1), {}, member});
   return request;
 }
