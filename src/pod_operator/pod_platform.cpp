@@ -151,13 +151,16 @@ void PodPlatform::AddControllerObjects(const ClusterRecord& cluster,
   const std::string drivers = upkeep_.AddressOf(site_.names.Cluster(cluster.id));
   const std::string handles = upkeep_.AddressOf(site_.names.HandlesService());
   if (drivers.empty() || handles.empty()) return;
-  const protocol::PodControllerBootstrap bootstrap{
+  protocol::PodControllerBootstrap bootstrap{
       .service = site_.names.service,
       .cluster = cluster.id,
       .image = site_.image,
       .pods = cluster.config.pods,
       .drivers = net::ToString({drivers, protocol::pod::kDriverPort}),
-      .handles = net::ToString({handles, protocol::pod::kHandlePort})};
+      .handles = net::ToString({handles, protocol::pod::kHandlePort}),
+      .pull_policy = site_.pull_policy};
+  for (const kube::Json& secret : site_.pull_secrets)
+    bootstrap.pull_secrets.push_back(kube::TextAt(secret, "/name"));
   objects.push_back(ControllerDeployment(site_, bootstrap, anchor));
 }
 

@@ -19,3 +19,5 @@ target_link_libraries(lab_space PUBLIC fake_kube_api PRIVATE muster_spec)
 muster_kube_test(api SOURCES api_kube_test.cpp USES kube LINKS lab_space)
 muster_kube_test(store SOURCES store_kube_test.cpp ../unit/store/store_contract.cpp USES store
                  LINKS lab_space)
+muster_kube_test(engine SOURCES engine_kube_test.cpp ../unit/engine/engine_contract.cpp
+                 ../unit/engine/engine_rig.cpp USES engine LINKS lab_space)
