@@ -1,0 +1,106 @@
+// What only Kubernetes does to the core: Pods that take their time, and gateways that leave.
+#include <deque>
+
+#include <gmock/gmock.h>
+
+#include "core/cluster.h"
+#include "core/status.h"
+
+namespace muster::core {
+namespace {
+
+using protocol::Relief;
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+// Runners obey at once, and of the two gateways "quick" always confirms.
+class SlowEngineTest : public testing::Test {
+ protected:
+  SlowEngineTest() {
+    Deploy("one", 3);
+    for (const Epoch epoch : std::exchange(asked, {})) Grant(epoch);
+  }
+
+  void Deploy(const std::string& command, int replicas) {
+    spec::Submission app{.revision = ++revision_};
+    app.config.deployments = {{"D", R"({"command":[")" + command + R"("],"num_replicas":)" +
+                                        std::to_string(replicas) + "}"}};
+    Feed(protocol::Target{.revision = revision_, .apps = {app}});
+  }
+
+  void Wait(Epoch epoch, Relief relief) {
+    Feed(protocol::ReservationWaiting{epoch, relief, "why"});
+  }
+
+  void Grant(Epoch epoch) {
+    Feed(protocol::ReservationHeld{epoch, {{.node = "a"}}, {"a"}});
+    Feed(protocol::RunnerReported{.epoch = epoch});
+  }
+
+  void Feed(const Input& first) {
+    for (inbox_ = {first}; !inbox_.empty(); inbox_.pop_front()) {
+      for (const Command& command : cluster_.Handle(inbox_.front(), Time()).commands) Obey(command);
+    }
+  }
+
+  [[nodiscard]] std::string Message() const {
+    return StatusOf(cluster_.state(), Time()).apps.front().deployments.front().message;
+  }
+
+  std::vector<Epoch> asked;
+  std::vector<Epoch> released;
+  bool other_confirms = true;
+
+ private:
+  void Obey(const Command& command) {
+    if (const auto* reserve = std::get_if<Reserve>(&command)) {
+      asked.push_back(reserve->request.epoch);
+    } else if (const auto* release = std::get_if<Release>(&command)) {
+      released.push_back(release->epoch);
+      inbox_.emplace_back(protocol::ReservationGone{release->epoch});
+    } else if (const auto* to = std::get_if<SendOrders>(&command)) {
+      const auto phase =
+          to->orders.stop_within ? protocol::Phase::kExited : protocol::Phase::kReady;
+      inbox_.emplace_back(
+          protocol::RunnerReported{to->epoch, 0, {phase, true, 1, to->orders.settings}});
+    } else if (const auto* routes = std::get_if<SendRoutes>(&command)) {
+      if (routes->gateway != "quick" && !other_confirms) return;
+      inbox_.emplace_back(GatewayConfirmed{routes->gateway, {1, routes->update.sequence}});
+    }
+  }
+
+  static Cluster Connected() {
+    Cluster cluster{"c", 1, {"other", "quick"}};
+    for (const char* name : {"other", "quick"})
+      std::ignore = cluster.Handle(GatewayConnected{name}, Time());
+    return cluster;
+  }
+
+  Cluster cluster_ = Connected();
+  std::deque<Input> inbox_;
+  std::int64_t revision_ = 0;
+};
+
+TEST_F(SlowEngineTest, ASlotThatWasEmptiedKeepsItsTurnUntilItsSuccessorRuns) {
+  Deploy("two", 3);
+  ASSERT_THAT(asked, testing::SizeIs(1));
+  const Epoch successor = asked.front();
+  Wait(successor, Relief::kReplaced);
+  EXPECT_THAT(released, ElementsAre(1));
+  Wait(successor, Relief::kTime);
+  EXPECT_THAT(asked, ElementsAre(successor));
+  EXPECT_THAT(Message(), testing::HasSubstr("No process yet for 1 replica: why"));
+  Grant(successor);
+  EXPECT_THAT(asked, testing::SizeIs(2));
+}
+
+TEST_F(SlowEngineTest, AGatewayThatLeavesIsNoLongerWaitedFor) {
+  other_confirms = false;
+  Deploy("one", 2);
+  EXPECT_THAT(released, IsEmpty());
+  Feed(GatewaysChanged{{"quick"}});
+  EXPECT_THAT(released, ElementsAre(3));
+}
+
+}  // namespace
+}  // namespace muster::core
