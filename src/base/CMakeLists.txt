@@ -3,6 +3,5 @@ muster_module(base
           process_sweep.cpp text.cpp
   LINKS header_spdlog OpenSSL::Crypto static_zlib Threads::Threads)
 target_link_libraries(muster_base PUBLIC Boost::headers nlohmann_json::nlohmann_json static_fmt)
-target_compile_definitions(muster_base PUBLIC $<$<CONFIG:Debug>:FMT_SHARED>)
 set_source_files_properties(text.cpp PROPERTIES COMPILE_DEFINITIONS
                             MUSTER_VERSION="${PROJECT_VERSION}")

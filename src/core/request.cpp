@@ -70,6 +70,7 @@ protocol::ReservationRequest RequestFor(const Scope& scope, const Slot& slot) {
       .worker_group = launch.placement.worker_group,
       .code = spec::DigestsOf(launch.code),
       .moves = true,
+      .needs_sdk = launch.command.empty() || launch.code.setup.packages.has_value(),
 
   };
   for (const Gang* other : scope.deployment.Forerunners(slot)) {

@@ -58,13 +58,14 @@ struct ReservationRequest {
   bool replaced_are_stopping = false;
   std::string worker_group;       // See spec::Placement.
   std::vector<std::string> code;  // The digests of the pickle and snapshots that its runners need.
-  bool moves = false;  // Its owner takes it off a draining node, even one with no deadline.
+  bool moves = false;     // Its owner takes it off a draining node, even one with no deadline.
+  bool needs_sdk = true;  // Its runners may have to run Muster's own Python.
 
   bool operator==(const ReservationRequest&) const = default;
 };
 MUSTER_FIELDS(ReservationRequest, epoch, bundles, group, max_per_node, replaces, strategy, tiers,
               avoid, rendezvous, prefer, room_only, pool, inside, restores, replaced_are_stopping,
-              worker_group, code, moves)
+              worker_group, code, moves, needs_sdk)
 
 // What would end a wait.
 enum class Relief {

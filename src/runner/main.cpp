@@ -60,8 +60,10 @@ void RunInPod() {
 void Run(std::string_view command) {
   PrepareProcess();
   if (command == "pod") return RunInPod();
-  if (command != "install") return RunLocally();
-  InstallTools({.root = CurrentEnvironment()[protocol::PodSite::kRootVariable]});
+  if (command != "install" && command != "install-runner") return RunLocally();
+  const protocol::PodSite site{.root = CurrentEnvironment()[protocol::PodSite::kRootVariable]};
+  InstallRunner(site);
+  if (command == "install") InstallSdk(site);
 }
 
 }  // namespace

@@ -76,11 +76,14 @@ std::string PythonOfImage(const std::string& wanted, const Environment& environm
 
 }  // namespace
 
-void InstallTools(const protocol::PodSite& site) {
+void InstallRunner(const protocol::PodSite& site) {
   const fs::path runner = site.Path(pod::kInstalledRunner);
   fs::create_directory(runner.parent_path());
   fs::permissions(runner.parent_path(), static_cast<fs::perms>(0755));
   CopyForAll(ThisProgram(), runner);
+}
+
+void InstallSdk(const protocol::PodSite& site) {
   CopyForAll(site.Path(pod::kSdk), InstalledSdk(site));
 }
 

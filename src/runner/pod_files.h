@@ -8,7 +8,8 @@
 namespace muster::runner {
 
 // `muster-runner install`: copies this program and the SDK to pod::kTools, for any user to run.
-void InstallTools(const protocol::PodSite& site);
+void InstallRunner(const protocol::PodSite& site);
+void InstallSdk(const protocol::PodSite& site);
 
 // Makes the runner's folders, and sets the variables that its process is to inherit.
 [[nodiscard]] protocol::RunnerBootstrap SettleIn(const protocol::PodSite& site,

@@ -180,7 +180,7 @@ class Gathering {
                                            part.index, part.term, part.attempt);
       reservation_.places.push_back({.pod = name, .part = part});
       turn_.step.commands.emplace_back(
-          CreatePod{name, std::move(pod), request().strategy, request().code});
+          CreatePod{name, std::move(pod), request().strategy, request().code, request().needs_sdk});
     }
     census_.Add(reservation_);
     turn_.HasCome(turn_.now + kTimeToShow);

@@ -107,10 +107,10 @@ void AddVolumes(Json& spec, const protocol::PodControllerBootstrap& site, const 
   }
 }
 
-Json Installer(const std::string& image) {
+Json Installer(const std::string& image, bool with_sdk) {
   return {{"name", "muster-install"},
           {"image", image},
-          {"command", Json::array({pod::kRunnerProgram, "install"})},
+          {"command", Json::array({pod::kRunnerProgram, with_sdk ? "install" : "install-runner"})},
           {"volumeMounts", Json::array({{{"name", "muster"}, {"mountPath", pod::kTools}}})},
           {"terminationMessagePolicy", "FallbackToLogsOnError"},
           {"securityContext",
@@ -122,8 +122,8 @@ Json Installer(const std::string& image) {
             {"seccompProfile", {{"type", "RuntimeDefault"}}}}}};
 }
 
-void AddInstaller(Json& spec, const protocol::PodControllerBootstrap& site) {
-  Json installer = Installer(site.image);
+void AddInstaller(Json& spec, const protocol::PodControllerBootstrap& site, bool with_sdk) {
+  Json installer = Installer(site.image, with_sdk);
   if (!site.pull_policy.empty()) installer["imagePullPolicy"] = site.pull_policy;
   // A quota may demand these of every container. They add nothing to what the Pod needs.
   const Json& resources = spec["containers"][0]["resources"];
@@ -191,7 +191,7 @@ Json Manifest(const CreatePod& order, const protocol::PodControllerBootstrap& si
   spec["restartPolicy"] = "Never";
   MakeRunner(spec.at("containers").at(0), order.plan, site);
   SetResources(spec["containers"][0]["resources"], order.plan.requests, group, site.pods);
-  AddInstaller(spec, site);
+  AddInstaller(spec, site, order.needs_sdk);
   // Runners that share a node's network would share their port, so the scheduler must part them.
   if (spec.value("hostNetwork", false)) {
     spec["containers"][0]["ports"].push_back({{"containerPort", pod::kLinkPort}});

@@ -92,6 +92,7 @@ struct CreatePod {
   PodPlan plan;
   spec::Strategy strategy = spec::Strategy::kPack;
   std::vector<std::string> code;
+  bool needs_sdk = true;
 };
 
 struct DeletePod {
