@@ -7,7 +7,8 @@
 
 namespace muster::runner {
 
-// `muster-runner install`: copies this program and the SDK to pod::kTools, for any user to run.
+// These copy to pod::kTools, for any user to run. `muster-runner install` does both, and
+// `install-runner` only the first.
 void InstallRunner(const protocol::PodSite& site);
 void InstallSdk(const protocol::PodSite& site);
 

@@ -5,7 +5,7 @@ import yaml
 
 import lab
 from kube_service import NAME, column
-from templates import bare_python, python_app, rank_server
+from templates import application, bare_python, python_app, rank_server
 
 GANG = {"num_replicas": 2, "gang_scheduling_config": {"gang_size": 2}}
 
@@ -51,6 +51,19 @@ def test_a_deploy_and_an_update(service):
         del service.applications["extra"]
         service.deploy()
     assert column(service.status(), "replica_id", "gang") == gang
+
+
+def test_an_update_of_deployments_that_call_each_other(service):
+    def relay(version):
+        keys = {"import_path": "relay:build", "args": {"version": version}}
+        return application("relay", {"name": "Relay"}, **keys)
+
+    service.deploy(relay("one"))
+    with service.load("relay") as loads:
+        service.deploy(relay("two"))
+        assert answers(loads["relay"]) == {"relayed two blue"}
+    del service.applications["relay"]
+    service.deploy()
 
 
 def test_scaling_through_the_cli_changes_the_resource(service, tmp_path):
@@ -126,4 +139,19 @@ def test_losing_the_api_server_for_30_s_restarts_no_replica(service):
         with lab.fault("stop-api", "start-api"):
             loads["python"].keep_going(30)
         check_that_it_still_obeys(service)
+    assert service.containers() == before
+
+
+def test_upgrading_muster_restarts_no_replica(service, image):
+    other_name = f"library/{image}"  # Another spelling, which rolls every Pod that uses it.
+    before = service.containers()
+
+    def have_rolled():
+        pods = [pod for role in ("operator", "controller", "gateway") for pod in service.pods(role)]
+        return {pod["spec"]["containers"][0]["image"] for pod in pods} == {other_name}
+
+    with service.load("python", "gang"):
+        lab.install(other_name)
+        lab.wait_for(have_rolled, lambda: "Muster's own Pods to have the new image")
+        service.wait_until_settled()
     assert service.containers() == before
