@@ -1,12 +1,10 @@
-#include <algorithm>
 #include <csignal>
-
-#include <nlohmann/json.hpp>
 
 #include "controller/controller.h"
 #include "controller/main.h"
 #include "engine/kubernetes/kube_engine.h"
 #include "kube/election.h"
+#include "kube/reading.h"
 #include "kube/watch.h"
 #include "protocol/pod_site.h"
 #include "store/kube_store.h"
@@ -15,13 +13,6 @@ namespace muster::controller {
 namespace {
 
 namespace pod = protocol::pod;
-
-bool IsReady(const kube::Json& gateway) {
-  const auto conditions = gateway.value("/status/conditions"_json_pointer, kube::Json::array());
-  return std::ranges::any_of(conditions, [](const kube::Json& condition) {
-    return condition.value("type", "") == "Ready" && condition.value("status", "") == "True";
-  });
-}
 
 class KubeSite final : public Site {
  public:
@@ -49,7 +40,7 @@ class KubeSite final : public Site {
       const std::string ip = kube::TextAt(gateway, "/status/podIP");
       if (ip.empty() || kube::TextAt(gateway, "/status/phase") != "Running")
         return links.Remove(name);
-      links.Set(name, net::KeyedPort{{ip, pod::kLinkPort}, name, key}, IsReady(gateway));
+      links.Set(name, net::KeyedPort{{ip, pod::kLinkPort}, name, key}, kube::IsReady(gateway));
     };
     auto watch = std::make_shared<kube::Watch>(
         client_,

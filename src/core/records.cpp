@@ -2,17 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "base/json.h"
+#include "base/versioned.h"
 
 namespace muster::core {
-namespace {
-
-struct Envelope {
-  int format = 0;
-};
-MUSTER_FIELDS(Envelope, format)
-
-}  // namespace
 
 Row RowOf(std::string_view route_name) {
   return route_name.empty() ? Row(kIngress) : "/" + Row(route_name);
@@ -30,19 +22,10 @@ std::string SlotKey(const SlotId& slot) {
                      slot.ranks.count);
 }
 
-std::string EncodeRecord(const Record& record) {
-  nlohmann::json json = record;
-  json["format"] = kRecordFormat;
-  return Dump(json);
-}
+std::string EncodeRecord(const Record& record) { return ToVersionedJson(record, kRecordFormat); }
 
 Record DecodeRecord(std::string_view text) {
-  const int format = FromJson<Envelope>(text).format;
-  if (format > kRecordFormat) {
-    throw Error("it has format " + std::to_string(format) + ", from a newer Muster");
-  }
-  if (format < 1) throw Error("it has no format number");
-  return FromJson<Record>(text);
+  return FromVersionedJson<Record>(text, kRecordFormat);
 }
 
 }  // namespace muster::core

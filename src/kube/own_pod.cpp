@@ -8,16 +8,10 @@
 namespace muster::kube {
 namespace {
 
-constexpr int kUnprivilegedUser = 65532;
 constexpr int kSecondsOnADeadNode = 5;
 
 Json VariablesOf(const OwnPod& pod) {
-  Json variables = Json::array();
-  for (const auto& [name, field] : {std::pair{protocol::pod::kNameVariable, "metadata.name"},
-                                    std::pair{protocol::pod::kIpVariable, "status.podIP"},
-                                    std::pair{protocol::pod::kNodeVariable, "spec.nodeName"}}) {
-    variables.push_back({{"name", name}, {"valueFrom", {{"fieldRef", {{"fieldPath", field}}}}}});
-  }
+  Json variables = IdentityVariables();
   auto values = pod.variables;
   if (!pod.bootstrap.empty()) values[protocol::pod::kBootstrapVariable] = pod.bootstrap;
   for (const auto& [name, value] : values) {
@@ -63,6 +57,16 @@ void AddVolumes(const OwnPod& pod, Json& spec) {
 }
 
 }  // namespace
+
+Json IdentityVariables() {
+  Json variables = Json::array();
+  for (const auto& [name, field] : {std::pair{protocol::pod::kNameVariable, "metadata.name"},
+                                    std::pair{protocol::pod::kIpVariable, "status.podIP"},
+                                    std::pair{protocol::pod::kNodeVariable, "spec.nodeName"}}) {
+    variables.push_back({{"name", name}, {"valueFrom", {{"fieldRef", {{"fieldPath", field}}}}}});
+  }
+  return variables;
+}
 
 std::string Unexpanded(std::string_view text) {
   return boost::replace_all_copy(std::string(text), "$", "$$");

@@ -31,6 +31,11 @@ struct OwnPod {
   Duration grace = std::chrono::seconds(30);
 };
 
+inline constexpr int kUnprivilegedUser = 65532;
+
+// For a container's `env`: the variables that give its Pod's name, address and node.
+[[nodiscard]] Json IdentityVariables();
+
 // For a container's `env` or `args`, where Kubernetes would expand $(NAME).
 [[nodiscard]] std::string Unexpanded(std::string_view text);
 

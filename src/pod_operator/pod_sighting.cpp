@@ -4,14 +4,11 @@
 #include <nlohmann/json.hpp>
 
 #include "kube/names.h"
+#include "kube/reading.h"
 #include "spec/quantity.h"
 
 namespace muster::service {
 namespace {
-
-kube::Json ItemsAt(const kube::Json& object, const char* pointer) {
-  return object.value(kube::Json::json_pointer(pointer), kube::Json());
-}
 
 std::string ContainerTrouble(const kube::Json& status) {
   const std::string reason = kube::TextAt(status, "/state/waiting/reason");
@@ -35,18 +32,16 @@ PodSighting SightPod(const kube::Json& pod) {
   const std::string phase = kube::TextAt(pod, "/status/phase");
   if (phase == "Succeeded" || phase == "Failed") return sighting;
   sighting.address = kube::TextAt(pod, "/status/podIP");
-  for (const kube::Json& condition : ItemsAt(pod, "/status/conditions")) {
-    if (kube::TextAt(condition, "/type") == "Ready") {
-      sighting.ready = kube::TextAt(condition, "/status") == "True";
-    } else if (kube::TextAt(condition, "/reason") == "Unschedulable") {
-      sighting.trouble = "Unschedulable: " + kube::TextAt(condition, "/message");
-    }
+  sighting.ready = kube::IsReady(pod);
+  const kube::Json& scheduled = kube::ConditionOf(pod, "PodScheduled");
+  if (kube::TextAt(scheduled, "/reason") == "Unschedulable") {
+    sighting.trouble = "Unschedulable: " + kube::TextAt(scheduled, "/message");
   }
-  for (const kube::Json& status : ItemsAt(pod, "/status/containerStatuses")) {
+  for (const kube::Json& status : kube::ValueAt(pod, "/status/containerStatuses")) {
     if (sighting.trouble.empty()) sighting.trouble = ContainerTrouble(status);
   }
-  for (const kube::Json& container : ItemsAt(pod, "/spec/containers")) {
-    const kube::Json requests = ItemsAt(container, "/resources/requests");
+  for (const kube::Json& container : kube::ValueAt(pod, "/spec/containers")) {
+    const kube::Json& requests = kube::ValueAt(container, "/resources/requests");
     for (const auto& [name, quantity] : requests.items()) {
       sighting.requests[name] += spec::ParseQuantity(kube::TextAt(quantity, "")).value_or(0);
     }

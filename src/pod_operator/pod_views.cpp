@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "kube/names.h"
+#include "kube/reading.h"
 #include "spec/quantity.h"
 
 namespace muster::service {
@@ -28,7 +29,7 @@ api::Node NodeViewOf(const kube::Json& node, const PodsByName& pods) {
   using Pointer = kube::Json::json_pointer;
   api::Node view{.name = kube::NameOf(node),
                  .labels = node.value(Pointer("/metadata/labels"), Texts()),
-                 .draining = node.value(Pointer("/spec/unschedulable"), false)};
+                 .draining = kube::IsDraining(node)};
   for (const auto& [resource, quantity] : node.value(Pointer("/status/allocatable"), Texts())) {
     AddAmount(resource, spec::ParseQuantity(quantity).value_or(0), view.resources);
   }

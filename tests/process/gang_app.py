@@ -85,11 +85,6 @@ def gangs(muster, state="RUNNING"):
     return list(by_id.values())
 
 
-def booked_cpus(muster):
-    nodes = muster.api("GET", "/api/muster/v1/nodes").json()["nodes"]
-    return sum(node["used"].get("CPU", 0) for node in nodes)
-
-
 def release(muster, *files):
     for name in files:
         (muster.folder / name).touch()

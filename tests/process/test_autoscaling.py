@@ -4,8 +4,9 @@ import concurrent.futures
 import contextlib
 import uuid
 
-from gang_app import booked_cpus, gang_of, gangs, release, shards
+from gang_app import gang_of, gangs, release, shards
 from harness import kill, wait_for
+from services import booked_cpus
 
 
 def autoscaled(muster, *, gate=None, gang=None, **config):

@@ -9,9 +9,10 @@ import sqlite3
 
 import pytest
 
-from gang_app import booked_cpus, gang_of, gangs, release, shards, starts
+from gang_app import gang_of, gangs, release, shards, starts
 from harness import is_alive, kill, wait_for
 from probe_app import answers, nodes, pids, probe
+from services import booked_cpus
 
 
 def field(gang, name):

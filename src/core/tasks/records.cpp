@@ -3,18 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/digest.h"
-#include "base/json.h"
 #include "base/overloaded.h"
+#include "base/versioned.h"
 
 namespace muster::tasks {
-namespace {
-
-struct Envelope {
-  int format = 0;
-};
-MUSTER_FIELDS(Envelope, format)
-
-}  // namespace
 
 std::string KeyOf(const Record& record) {
   const std::string name =
@@ -28,18 +20,10 @@ std::string KeyOf(const Record& record) {
   return fmt::format("{}{}/{}", kKeyPrefix, type, name);
 }
 
-std::string EncodeRecord(const Record& record) {
-  nlohmann::json json = record;
-  json["format"] = kRecordFormat;
-  return Dump(json);
-}
+std::string EncodeRecord(const Record& record) { return ToVersionedJson(record, kRecordFormat); }
 
 Record DecodeRecord(std::string_view text) {
-  const int format = FromJson<Envelope>(text).format;
-  if (format < 1 || format > kRecordFormat) {
-    throw Error(fmt::format("it has format {}, and this Muster reads {}", format, kRecordFormat));
-  }
-  return FromJson<Record>(text);
+  return FromVersionedJson<Record>(text, kRecordFormat);
 }
 
 std::string PoolOf(const DriverId& job, const Needs& needs, const std::optional<Berth>& berth) {

@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "engine/kubernetes/affinity.h"
 #include "kube/code_chunks.h"
+#include "kube/own_pod.h"
 #include "spec/quantity.h"
 
 namespace muster::engine::pods {
@@ -15,8 +16,6 @@ namespace {
 
 using kube::Json;
 namespace pod = protocol::pod;
-
-constexpr int kOwnUser = 65532;
 
 std::string AsQuantity(std::int64_t amount) {
   constexpr std::int64_t kMilli = spec::kResourceUnit / 1000;
@@ -115,7 +114,7 @@ Json Installer(const std::string& image, bool with_sdk) {
           {"terminationMessagePolicy", "FallbackToLogsOnError"},
           {"securityContext",
            {{"runAsNonRoot", true},
-            {"runAsUser", kOwnUser},
+            {"runAsUser", kube::kUnprivilegedUser},
             {"allowPrivilegeEscalation", false},
             {"readOnlyRootFilesystem", true},
             {"capabilities", {{"drop", Json::array({"ALL"})}}},
@@ -141,10 +140,6 @@ void AddInstaller(Json& spec, const protocol::PodControllerBootstrap& site, bool
   }
 }
 
-Json FromField(const char* variable, const char* field) {
-  return {{"name", variable}, {"valueFrom", {{"fieldRef", {{"fieldPath", field}}}}}};
-}
-
 // What the template says of Ray's process does not hold for the runner.
 void MakeRunner(Json& container, const PodPlan& plan,
                 const protocol::PodControllerBootstrap& site) {
@@ -165,9 +160,7 @@ void MakeRunner(Json& container, const PodPlan& plan,
                                                .rank_lease = plan.part.rank_lease};
   Json& env = container["env"];
   env.push_back({{"name", pod::kBootstrapVariable}, {"value", protocol::Encode(bootstrap)}});
-  env.push_back(FromField(pod::kNameVariable, "metadata.name"));
-  env.push_back(FromField(pod::kIpVariable, "status.podIP"));
-  env.push_back(FromField(pod::kNodeVariable, "spec.nodeName"));
+  for (const Json& variable : kube::IdentityVariables()) env.push_back(variable);
 }
 
 Json Manifest(const CreatePod& order, const protocol::PodControllerBootstrap& site,

@@ -1,11 +1,11 @@
 #include "engine/kubernetes/views.h"
 
 #include <algorithm>
-#include <array>
 
 #include <fmt/format.h>
 
 #include "base/json.h"
+#include "kube/reading.h"
 #include "spec/quantity.h"
 
 namespace muster::engine::pods {
@@ -13,42 +13,22 @@ namespace {
 
 using nlohmann::json;
 
+using kube::ConditionOf;
+using kube::TextAt;
+using kube::ValueAt;
+
 constexpr std::size_t kMaxQuotedBytes = 1000;
-
-constexpr auto kRemovalTaints = std::to_array<std::string_view>(
-    {"ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption"});
-
-// Null if it is missing.
-const json& At(const json& object, const char* path) {
-  static const json kMissing;
-  const json::json_pointer pointer(path);
-  return object.contains(pointer) ? object.at(pointer) : kMissing;
-}
-
-std::string TextAt(const json& object, const char* path) {
-  const json& value = At(object, path);
-  return value.is_string() ? value.get<std::string>().substr(0, kMaxQuotedBytes) : "";
-}
-
-const json& EntryWith(const json& list, const char* path, std::string_view value) {
-  const auto found = std::find_if(list.begin(), list.end(),
-                                  [&](const json& entry) { return TextAt(entry, path) == value; });
-  return found == list.end() ? At(list, "/none") : *found;
-}
-
-const json& ConditionOf(const json& object, std::string_view type) {
-  return EntryWith(At(object, "/status/conditions"), "/type", type);
-}
 
 // " (Evicted: The node was low on memory.)", or nothing.
 std::string Cause(const json& state) {
-  std::vector<std::string> words{TextAt(state, "/reason"), TextAt(state, "/message")};
+  std::vector<std::string> words{TextAt(state, "/reason"),
+                                 TextAt(state, "/message").substr(0, kMaxQuotedBytes)};
   std::erase(words, "");
   return words.empty() ? "" : fmt::format(" ({})", fmt::join(words, ": "));
 }
 
 std::optional<Part> PartOf(const json& pod) {
-  const json& annotations = At(pod, "/metadata/annotations");
+  const json& annotations = ValueAt(pod, "/metadata/annotations");
   if (!annotations.contains(kPartAnnotation)) return std::nullopt;
   Part part;
   try {
@@ -67,7 +47,7 @@ std::optional<Part> PartOf(const json& pod) {
 }
 
 std::string HindranceOf(const json& container) {
-  const json& waiting = At(container, "/state/waiting");
+  const json& waiting = ValueAt(container, "/state/waiting");
   const std::string reason = TextAt(waiting, "/reason");
   if (reason.empty() || reason == "ContainerCreating" || reason == "PodInitializing") return "";
   if (reason.find("Image") == std::string::npos) {
@@ -81,7 +61,7 @@ std::string HindranceOf(const json& container) {
 
 std::string HindranceIn(const json& status) {
   for (const char* list : {"/initContainerStatuses", "/containerStatuses"}) {
-    for (const json& container : At(status, list)) {
+    for (const json& container : ValueAt(status, list)) {
       if (std::string hindrance = HindranceOf(container); !hindrance.empty()) return hindrance;
     }
   }
@@ -101,18 +81,18 @@ std::string EndingOf(const json& pod, const json& runner) {
       TextAt(disruption, "/status") == "True") {
     return "Kubernetes ended its Pod" + Cause(disruption);
   }
-  if (!At(pod, "/metadata/deletionTimestamp").is_null()) return "its Pod was deleted";
-  const json& status = At(pod, "/status");
+  if (!ValueAt(pod, "/metadata/deletionTimestamp").is_null()) return "its Pod was deleted";
+  const json& status = ValueAt(pod, "/status");
   const std::string phase = TextAt(status, "/phase");
   const bool over = phase == "Failed" || phase == "Succeeded";
   if (over && !Cause(status).empty()) return "its Pod failed" + Cause(status);
-  for (const json& container : At(status, "/initContainerStatuses")) {
-    const json& terminated = At(container, "/state/terminated");
+  for (const json& container : ValueAt(status, "/initContainerStatuses")) {
+    const json& terminated = ValueAt(container, "/state/terminated");
     if (!over || terminated.is_null() || terminated.value("exitCode", 0) == 0) continue;
     return DescribeExit(fmt::format("its init container '{}'", TextAt(container, "/name")),
                         terminated);
   }
-  if (const json& terminated = At(runner, "/state/terminated"); !terminated.is_null()) {
+  if (const json& terminated = ValueAt(runner, "/state/terminated"); !terminated.is_null()) {
     return DescribeExit("its container", terminated);
   }
   return over ? "its Pod ended" : "";
@@ -121,41 +101,38 @@ std::string EndingOf(const json& pod, const json& runner) {
 }  // namespace
 
 Pod ReadPod(const json& object) {
-  const json& runner = EntryWith(At(object, "/status/containerStatuses"), "/name",
-                                 TextAt(object, "/spec/containers/0/name"));
+  const json& runner = kube::EntryWith(ValueAt(object, "/status/containerStatuses"), "/name",
+                                       TextAt(object, "/spec/containers/0/name"));
   const json& scheduled = ConditionOf(object, "PodScheduled");
-  const json& terminated = At(runner, "/state/terminated");
+  const json& terminated = ValueAt(runner, "/state/terminated");
   Pod pod{
       .name = TextAt(object, "/metadata/name"),
       .uid = TextAt(object, "/metadata/uid"),
       .part = PartOf(object),
       .node = TextAt(object, "/spec/nodeName"),
       .ip = TextAt(object, "/status/podIP"),
-      .hindrance = HindranceIn(At(object, "/status")),
+      .hindrance = HindranceIn(ValueAt(object, "/status")),
       .ending = EndingOf(object, runner),
-      .deleting = !At(object, "/metadata/deletionTimestamp").is_null(),
+      .deleting = !ValueAt(object, "/metadata/deletionTimestamp").is_null(),
       .exited = !terminated.is_null() && TextAt(terminated, "/reason") != "ContainerStatusUnknown"};
-  pod.running = !pod.ip.empty() && !At(runner, "/state/running").is_null();
+  pod.running = !pod.ip.empty() && !ValueAt(runner, "/state/running").is_null();
   if (pod.node.empty() && TextAt(scheduled, "/reason") == "Unschedulable") {
-    pod.unschedulable = TextAt(scheduled, "/message");
+    pod.unschedulable = TextAt(scheduled, "/message").substr(0, kMaxQuotedBytes);
   }
   return pod;
 }
 
 Node ReadNode(const json& object) {
   Node node{.name = TextAt(object, "/metadata/name"),
-            .ready = TextAt(ConditionOf(object, "Ready"), "/status") == "True",
-            .draining = At(object, "/spec/unschedulable") == true};
-  if (const json& labels = At(object, "/metadata/labels"); labels.is_object()) {
+            .ready = kube::IsReady(object),
+            .draining = kube::IsDraining(object)};
+  if (const json& labels = ValueAt(object, "/metadata/labels"); labels.is_object()) {
     labels.get_to(node.labels);
   }
   node.labels[std::string(spec::kNodeIdLabel)] = node.name;
-  for (const auto& entry : At(object, "/status/allocatable").items()) {
+  for (const auto& entry : ValueAt(object, "/status/allocatable").items()) {
     const auto amount = spec::ParseQuantity(entry.value().get<std::string>()).value_or(0);
     if (amount > 0) node.allocatable[entry.key()] = amount;
-  }
-  for (const json& taint : At(object, "/spec/taints")) {
-    node.draining = node.draining || std::ranges::count(kRemovalTaints, TextAt(taint, "/key")) != 0;
   }
   return node;
 }
