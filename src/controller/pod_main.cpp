@@ -1,5 +1,7 @@
 #include <csignal>
 
+#include <nlohmann/json.hpp>
+
 #include "controller/controller.h"
 #include "controller/main.h"
 #include "engine/kubernetes/kube_engine.h"
