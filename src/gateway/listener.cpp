@@ -19,18 +19,19 @@ bool IsExhaustion(int error) {
 
 }  // namespace
 
-Listener::Listener(Proxy& proxy, Fd socket, NewClient new_client)
+Listener::Listener(Proxy& proxy, Fd socket, NewClient new_client, bool for_calls)
     : Polled(std::move(socket)),
       proxy_(proxy),
       new_client_(std::move(new_client)),
+      for_calls_(for_calls),
       resume_(proxy.loop) {
   TuneListener(fd());
 }
 
 // Room is made for one client a turn, since only the first is known to be waiting.
 void Listener::OnEvents(std::uint32_t /*events*/) {
-  if (!proxy_.HasRoomForClient() && !proxy_.ShedConnection()) return Pause();
-  for (int count = 0; count < kAcceptsInATurn && proxy_.HasRoomForClient(); ++count) {
+  if (!proxy_.HasRoomForClient(for_calls_) && !proxy_.ShedConnection()) return Pause();
+  for (int count = 0; count < kAcceptsInATurn && proxy_.HasRoomForClient(for_calls_); ++count) {
     Accepted accepted = AcceptTcp(fd());
     if (!accepted.socket) {
       if (count == 0 && IsExhaustion(errno) && !proxy_.ShedConnection()) Pause();

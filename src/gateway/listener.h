@@ -16,7 +16,7 @@ class Listener final : public Polled {
  public:
   using NewClient = std::function<std::unique_ptr<Polled>(Accepted)>;
 
-  Listener(Proxy& proxy, Fd socket, NewClient new_client);
+  Listener(Proxy& proxy, Fd socket, NewClient new_client, bool for_calls = false);
 
  private:
   void OnEvents(std::uint32_t events) override;
@@ -25,6 +25,7 @@ class Listener final : public Polled {
 
   Proxy& proxy_;
   NewClient new_client_;
+  bool for_calls_;
   net::Timer resume_;
   Time last_warning_;
 };

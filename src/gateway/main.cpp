@@ -39,8 +39,8 @@ void Listen(Proxy& proxy, Fd socket, CallGate* gate) {
     return std::make_unique<Client>(proxy, std::move(accepted.socket), std::move(accepted.peer),
                                     gate);
   };
-  if (proxy.poller.Add(std::make_unique<Listener>(proxy, std::move(socket), new_client)) ==
-      nullptr) {
+  if (proxy.poller.Add(std::make_unique<Listener>(proxy, std::move(socket), new_client,
+                                                  gate != nullptr)) == nullptr) {
     ThrowErrno("cannot watch a listening socket");
   }
 }

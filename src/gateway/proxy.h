@@ -31,8 +31,11 @@ class Proxy {
   // The present time, as a Date header has it.
   std::string_view Date();
 
-  // Whether there is a descriptor for another client.
-  [[nodiscard]] bool HasRoomForClient() const { return poller.size() < most_client_sockets_; }
+  // Whether there is a descriptor for another client. The last are kept for handle calls, on which
+  // the requests that hold the rest may be waiting.
+  [[nodiscard]] bool HasRoomForClient(bool for_calls) const {
+    return poller.size() < most_client_sockets_ - (for_calls ? 0 : most_client_sockets_ / 8);
+  }
 
   // Closes a connection that is doing no work. Returns whether there was one.
   bool ShedConnection();

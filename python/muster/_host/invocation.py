@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from muster._host.threads import SYNC_IN_THREADS, on_thread
 from muster.serve.exceptions import RayServeException
 
 # A generator that never waits lets the event loop run this often.
@@ -20,7 +21,7 @@ async def invoke(servable: Any, name: str, stream: bool, args: Any, kwargs: dict
             f"Tried to call a method {name!r} that does not exist. "
             f"Available methods: {_methods_of(servable)}."
         )
-    result = method(*args, **kwargs)
+    result = (on_thread(method) if SYNC_IN_THREADS else method)(*args, **kwargs)
     if inspect.iscoroutine(result):
         result = await result
     if stream == (inspect.isasyncgen(result) or inspect.isgenerator(result)):

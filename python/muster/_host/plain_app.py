@@ -9,6 +9,7 @@ from typing import Any
 
 from muster._host import app_folder
 from muster._host.asgi import TEXT, App, Header, Receive, Scope, Send, reply
+from muster._host.threads import SYNC_IN_THREADS, on_thread
 
 _BYTES: Header = (b"content-type", b"text/plain")
 _JSON: Header = (b"content-type", b"application/json")
@@ -17,6 +18,8 @@ _JSON: Header = (b"content-type", b"application/json")
 def plain_app(servable: Any) -> App:
     handler: Callable[..., Any] = servable if callable(servable) else _missing_handler(servable)
     make_request = _request_class() if inspect.signature(handler).parameters else None
+    if SYNC_IN_THREADS:
+        handler = on_thread(handler)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

@@ -1,9 +1,26 @@
-"""Finds the work that Starlette and FastAPI run on threads, such as a plain `def` route."""
+"""The work of a request that runs on a thread, such as a plain `def` route of FastAPI."""
 
 import asyncio
 import contextlib
+import functools
+import inspect
+import os
 import sys
+from collections.abc import Callable
 from typing import Any
+
+# Ray's switch for running plain `def` handlers on threads, instead of on the event loop.
+SYNC_IN_THREADS = os.environ.get("RAY_SERVE_RUN_SYNC_IN_THREADPOOL") == "1"
+
+
+def on_thread(handler: Callable[..., Any]) -> Callable[..., Any]:
+    """Makes a plain function awaitable, and leaves any other handler as it is."""
+    function = handler if inspect.isroutine(handler) else type(handler).__call__
+    if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+        return handler
+    from starlette.concurrency import run_in_threadpool
+
+    return functools.partial(run_in_threadpool, handler)
 
 
 async def wait_for_thread(task: asyncio.Task[Any]) -> None:

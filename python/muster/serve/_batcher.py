@@ -87,7 +87,6 @@ class Batcher:
 
     def submit(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
         bound = self._signature.bind(*args, **kwargs)
-        bound.apply_defaults()
         args = bound.args
         receiver = args[:1] if self._is_method else ()
         call = Call(args[len(receiver) :], bound.kwargs)

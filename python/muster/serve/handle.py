@@ -24,7 +24,13 @@ _Target = TypeVar("_Target")
 
 # These tune Ray's routers and transports, and change no result.
 _RAY_TUNING = frozenset(
-    ("_prefer_local_routing", "_by_reference", "request_serialization", "response_serialization")
+    (
+        "_prefer_local_routing",
+        "_by_reference",
+        "request_serialization",
+        "response_serialization",
+        "use_new_handle_api",
+    )
 )
 
 
@@ -82,6 +88,12 @@ class DeploymentHandle(Generic[_Target]):
         """
         call = (self._router or self._route()).start(self._options, args, kwargs)
         return (DeploymentResponseGenerator if self._options.stream else DeploymentResponse)(call)
+
+    def shutdown(self) -> None:
+        """Does nothing, since a handle holds nothing of its own."""
+
+    async def shutdown_async(self) -> None:
+        """Likewise."""
 
     def __getattr__(self, name: str) -> DeploymentHandle[_Target]:
         if name.startswith("__") and name != "__call__":

@@ -15,13 +15,14 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from muster._tasks.loop import Loop
+from muster._tasks.refs import ObjectRef
 from muster.serve import _process
 from muster.serve._calls.call import Call
 from muster.serve._calls.options import Options
 from muster.serve.exceptions import RayServeException
 from muster.serve.handle import DeploymentResponse, DeploymentResponseGenerator
 
-_RESPONSES = frozenset((DeploymentResponse, DeploymentResponseGenerator))
+_AWAITED = frozenset((DeploymentResponse, DeploymentResponseGenerator, ObjectRef))
 
 
 class Router(abc.ABC):
@@ -33,7 +34,7 @@ class Router(abc.ABC):
 
     def start(self, options: Options, args: Any, kwargs: dict[str, Any]) -> Call:
         call = Call()
-        if _RESPONSES.isdisjoint(map(type, (*args, *kwargs.values()))):
+        if _AWAITED.isdisjoint(map(type, (*args, *kwargs.values()))):
             try:
                 self.send(call, options, args, kwargs)
             except Exception as error:  # The arguments cannot be pickled.
@@ -57,7 +58,7 @@ class Router(abc.ABC):
 async def _value_of(argument: object) -> object:
     if isinstance(argument, DeploymentResponseGenerator):
         raise RayServeException("the response of a streaming call cannot be passed to another call")
-    return await argument if isinstance(argument, DeploymentResponse) else argument
+    return await argument if isinstance(argument, DeploymentResponse | ObjectRef) else argument
 
 
 _tasks: set[asyncio.Task[None]] = set()
