@@ -111,3 +111,31 @@ def test_a_script_calls_what_it_runs_even_in_its_next_muster(service):
             serve.shutdown()
     """
     service.run(sys.executable, service.write("main.py", script), service.port)
+
+
+def test_plain_methods_can_run_on_threads_and_references_arrive_as_values(service):
+    script = """
+        import sys, urllib.request
+        import muster as ray
+        from muster import serve
+
+        threaded = {"env_vars": {"RAY_SERVE_RUN_SYNC_IN_THREADPOOL": "1"}}
+
+        @serve.deployment(ray_actor_options={"num_cpus": 0})
+        def double(number):
+            return 2 * number
+
+        @serve.deployment(ray_actor_options={"num_cpus": 0, "runtime_env": threaded})
+        class Blocking:
+            def __init__(self, step):
+                self.step = step
+
+            def __call__(self):
+                return self.step.options(use_new_handle_api=True).remote(ray.put(21)).result()
+
+        serve.start(http_options={"port": int(sys.argv[1])})
+        assert serve.run(Blocking.bind(double.bind())).remote().result() == 42
+        assert urllib.request.urlopen(f"http://127.0.0.1:{sys.argv[1]}").read() == b"42"
+        serve.shutdown()
+    """
+    service.run(sys.executable, service.write("main.py", script), service.port)

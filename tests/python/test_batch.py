@@ -83,13 +83,13 @@ async def test_later_calls_do_not_restart_the_timer():
 
 
 @run_async
-async def test_every_parameter_is_a_list_however_it_was_passed():
+async def test_what_is_passed_is_a_list_however_it_was_passed_and_a_default_is_not():
     @serve.batch
     async def describe(a, b=0, *, c="c"):
         return [(a, b, c)] * len(a)
 
-    first, _ = await outcomes(describe(1, 2), describe(c="x", a=3))
-    assert first == ([1, 3], [2, 0], ["c", "x"])
+    first, _ = await outcomes(describe(1, 2), describe(b=4, a=3))
+    assert first == ([1, 3], [2, 4], "c")
     with pytest.raises(TypeError, match="missing"):
         await describe()
 
