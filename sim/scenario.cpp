@@ -197,11 +197,15 @@ class Scenario {
     if (world_.engine.nodes().size() > 1) world_.engine.RemoveNode(AnyNode());
   }
 
-  // Whether a version that has served keeps failing. That is retried for ever, by design.
+  // Whether a version that has served keeps failing. That is retried for ever, by design. Each try
+  // may wake a deployment that its constructor calls, which then goes back to zero.
   [[nodiscard]] bool KeepsFailing() const {
     const auto& events = world_.referee.events();
-    return !events.empty() && events.back().time > dice_.now() - 150s &&
-           events.back().severity == Severity::kWarning;
+    const auto last = std::find_if(events.rbegin(), events.rend(), [&](const auto& event) {
+      return !composes_ || (event.kind != "autoscaled" && event.kind != "completed");
+    });
+    return last != events.rend() && last->time > dice_.now() - 150s &&
+           last->severity == Severity::kWarning;
   }
 
   // The user mends what keeps failing, and retries what may have failed by bad luck.

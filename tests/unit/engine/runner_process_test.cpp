@@ -121,7 +121,7 @@ TEST_F(RunnerTest, AnImportsLastWordsOutliveIt) {
   EXPECT_EQ(rig.Await(1, Phase::kExited).description, "{}");
   EXPECT_EQ(ReadFile(LogFile(1)),
             "-m muster._host\n"
-            R"({"code":{"args":"{}","import_path":"","pickle_file":")" +
+            R"({"code":{"args":"{}","grpc_servicers":[],"import_path":"","pickle_file":")" +
                 (layout.Code() / "digest").string() + "\"},\"type\":\"import\",\"v\":1}\n");
 
   EXPECT_THAT(FailureOf(Host(2, R"(say failed ', "error": "ValueError"'; exec sleep 99)")),
@@ -141,8 +141,9 @@ TEST_F(RunnerTest, AHostIsConfiguredAndCaughtWhenItStopsAnswering) {
   EXPECT_EQ(rig.Await(1, Phase::kUnhealthy).applied, orders.settings);
   EXPECT_THAT(ReadFile(LogFile(1)),
               AllOf(HasSubstr(R"("deployment":"shell","gang":null,"rank":0,"replica":"r1")"),
-                    HasSubstr(R"({"force":false,"settings":{"local_rank":2,"max_ongoing_requests")"
-                              R"(:5,"node_rank":1,"user_config":"[1]","world_size":3})")));
+                    HasSubstr(R"({"force":false,"settings":{"local_rank":2,"logging_config":null,)"
+                              R"("max_ongoing_requests":5,"node_rank":1,)"
+                              R"("user_config":"[1]","world_size":3})")));
 }
 
 TEST_F(RunnerTest, TheLogRotatesAndIsLabelled) {
