@@ -35,6 +35,7 @@ def wait_to_hear(service, name, words):
 def test_what_cannot_start_says_why(new_service):
     service = new_service(busybox(image="missing:1", imagePullPolicy="Never"))
     service.apply(httpd("pull"), httpd("large", **with_gpus(8)), httpd("part", **with_gpus(0.5)))
+    lab.wait_for(lambda: service.pods("controller"), lambda: "the service to start")
     wait_to_hear(service, "pull", "the image missing:1 cannot be pulled")
     wait_to_hear(service, "large", "3 nodes have too little free nvidia.com/gpu")
     wait_to_hear(service, "part", "kubernetes.sharedGpu")
