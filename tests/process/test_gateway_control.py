@@ -94,7 +94,13 @@ def test_with_a_full_disk_new_routes_serve_and_old_ones_cannot_return(gateway):
 def test_a_request_wakes_a_deployment_at_zero_and_waits_for_it(gateway):
     controller, hour = gateway.controller, 3_600_000
     controller.route(load_period=hour)
-    assert controller.receive("load") == {"app": "app", "mean": 0, "span": 0, "ongoing": 0}
+    assert controller.receive("load") == {
+        "app": "app",
+        "deployment": "",
+        "mean": 0,
+        "span": 0,
+        "ongoing": 0,
+    }
     client = gateway.ask("POST", "/", body="first")
     assert controller.receive("load")["ongoing"] == 1
 

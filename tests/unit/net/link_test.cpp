@@ -34,10 +34,11 @@ class KeyedLinkTest : public testing::Test {
   Loop loop;
   KeyedPort port{FreeAddress(), "runner-1", "secret"};
   std::vector<std::string> heard;
-  LinkServer server{loop,
-                    port,
-                    {.on_connect = [this](auto peer) { server.Send(peer, "welcome"); },
-                     .on_message = [this](auto, std::string_view line) { heard.emplace_back(line); }}};
+  LinkServer server{
+      loop,
+      port,
+      {.on_connect = [this](auto peer) { server.Send(peer, "welcome"); },
+       .on_message = [this](auto, std::string_view line) { heard.emplace_back(line); }}};
 };
 
 TEST_F(KeyedLinkTest, EndsThatShareTheKeyTalkBothWays) {
