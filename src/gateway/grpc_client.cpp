@@ -3,6 +3,7 @@
 #include <nghttp2/nghttp2.h>
 
 #include <array>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -168,7 +169,7 @@ void GrpcClient::OnEnd() {
   StopTimeout();
   CloseSocket();
   // The newest first, or each that leaves a replica would hand it to the next.
-  for (auto call = calls_.rbegin(); call != calls_.rend(); ++call) call->second.OnClosed();
+  for (auto& [stream, call] : calls_ | std::views::reverse) call.OnClosed();
   calls_.clear();
 }
 

@@ -58,7 +58,7 @@ std::optional<Duration> ParseGrpcTimeout(std::string_view text) {
   constexpr Duration kLongest = std::chrono::hours(24 * 365);
   if (text.empty() || kUnits.find(text.back()) == std::string_view::npos) return std::nullopt;
   std::uint32_t count = 0;
-  const auto [end, error] = std::from_chars(text.data(), &text.back(), count);
+  const auto [end, error] = std::from_chars(&text.front(), &text.back(), count);
   if (error != std::errc() || end != &text.back()) return std::nullopt;
   const Duration timeout(std::llround(std::ceil(count * kMilliseconds.at(kUnits.find(*end)))));
   return timeout <= kLongest ? std::optional(timeout) : std::nullopt;

@@ -11,7 +11,7 @@ namespace muster::service {
 namespace {
 
 std::string ContainerTrouble(const kube::Json& status) {
-  const std::string reason = kube::TextAt(status, "/state/waiting/reason");
+  std::string reason = kube::TextAt(status, "/state/waiting/reason");
   if (reason.empty() || reason == "ContainerCreating") return reason;
   std::string detail = kube::TextAt(status, "/lastState/terminated/message");
   if (detail.empty()) detail = kube::TextAt(status, "/state/waiting/message");

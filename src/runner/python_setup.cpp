@@ -1,5 +1,6 @@
 #include "runner/python_setup.h"
 
+#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
@@ -10,9 +11,9 @@ namespace muster::runner {
 namespace {
 
 void PutModulesOnPath(const spec::Code& code, const protocol::Layout& layout, Program& program) {
-  for (auto digest = code.py_modules.rbegin(); digest != code.py_modules.rend(); ++digest) {
+  for (const std::string& digest : code.py_modules | std::views::reverse) {
     std::string& search = program.environment["PYTHONPATH"];
-    search.insert(0, (layout.Code() / *digest).string() + (search.empty() ? "" : ":"));
+    search.insert(0, (layout.Code() / digest).string() + (search.empty() ? "" : ":"));
   }
 }
 

@@ -78,7 +78,8 @@ bool FitsInPlaceOfReplaced(const State& state, const Reservation& reservation, c
   for (const PodPlan& pod : plan.pods) {
     for (const auto& [resource, amount] : pod.part.resources) {
       const std::string name = KubernetesNameOf(resource, state.config);
-      if (FindsShort(shortage, name) && ((*room)[name] -= amount) < 0) return false;
+      (*room)[name] -= amount;
+      if (room->at(name) < 0 && FindsShort(shortage, name)) return false;
     }
   }
   return true;

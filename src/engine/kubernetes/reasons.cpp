@@ -62,7 +62,7 @@ std::string NeedOf(const Plan& plan) {
             : fmt::format("{} {}", spec::FormatAmount(amount), name == "cpu" ? "CPU" : name));
   }
   if (amounts.empty()) amounts.emplace_back("a node");
-  const std::string need = fmt::format("needs {}", fmt::join(amounts, " and "));
+  std::string need = fmt::format("needs {}", fmt::join(amounts, " and "));
   if (plan.pods.size() == 1) return need;
   const bool alike = std::ranges::all_of(
       plan.pods, [&](const PodPlan& pod) { return pod.requests == plan.pods.front().requests; });
