@@ -26,7 +26,7 @@ protocol::ReservationRequest Gang(Epoch epoch, int members);
 
 class PodWorld {
  public:
-  PodWorld(spec::PodConfig config, const std::vector<Node>& nodes, unsigned seed = 1);
+  PodWorld(spec::PodConfig config, const std::vector<Node>& given, unsigned seed = 1);
 
   Foreman* operator->() { return &*foreman_; }
 
