@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 
 import lab
-from bench.rows import Result
+from bench.results import Result
 from kube_service import Service, column
 from templates import busybox, httpd
 
@@ -91,7 +91,7 @@ def main() -> int:
     title = f"Starting {REPLICAS} command replicas, s"
     start = Result(title, ours, plain, "a Deployment", at_most=1.5)
     others = {name: count for name, count in idle.items() if name not in HEARTBEATS}
-    print("\n| Row | Muster | Against | Ratio | Target | |\n|---|---|---|---|---|---|")
+    print("\n| Row | Muster | Against | Ratio | Target |\n|---|---|---|---|---|")
     print(start.as_markdown())
     print(f"\nAPI writes in {arguments.seconds} idle seconds: {others or 'none'}, beside", end=" ")
     print(f"{idle['leases']} lease renewals by Muster and Kubernetes")

@@ -1,24 +1,26 @@
-"""Ray Serve in its fastest mode, direct ingress, where the client dials the replica itself."""
+"""Ray Serve in its fast modes: the release whose API Muster has, and the newest."""
 
 import json
-import subprocess
-import venv
+import secrets
 from pathlib import Path
 
 import psutil
 
 from bench.isolation import ROOT
 from bench.load import get
-from bench.systems import Serving, count_running, find_process
+from bench.systems import Serving, count_running, find_process, install_peer
 
-# This Ray bounds neither. It fails with protobuf 7, and cannot pickle a later FastAPI app.
-REQUIREMENTS = "ray[serve]==2.54.0 protobuf<7 fastapi<0.130"
 ENVIRONMENT = ROOT / "build" / "bench-ray"
 
 
 class RayServe(Serving):
+    """With direct ingress, where the client dials the replica itself."""
+
     url = "http://127.0.0.1:30000/"
     package = "ray"
+    environment = ENVIRONMENT
+    # This Ray bounds neither. It fails with protobuf 7, and cannot pickle a later FastAPI app.
+    requirements = "ray[serve]==2.54.0 protobuf<7 fastapi<0.130"
 
     def __init__(self, scratch: Path) -> None:
         super().__init__(scratch)
@@ -36,13 +38,7 @@ class RayServe(Serving):
 
     @classmethod
     def install(cls) -> None:
-        stamp = ENVIRONMENT / "installed"
-        if stamp.exists() and stamp.read_text() == REQUIREMENTS:
-            return
-        venv.create(ENVIRONMENT, clear=True, symlinks=True, with_pip=True)
-        pip = ENVIRONMENT / "bin" / "pip"
-        subprocess.run([pip, "install", "--quiet", *REQUIREMENTS.split()], check=True)
-        stamp.write_text(REQUIREMENTS)
+        install_peer(cls.environment, cls.requirements)
 
     def start_ray(self) -> None:
         self._call(
@@ -63,5 +59,37 @@ class RayServe(Serving):
         return count_running(json.loads(status)) if status else 0
 
     def _call(self, program: str, *arguments: str) -> None:
-        if self.spawn(ENVIRONMENT / "bin" / program, *arguments).wait() != 0:
+        if self.spawn(self.environment / "bin" / program, *arguments).wait() != 0:
             raise RuntimeError(f"{program} {arguments[0]} failed")
+
+
+class NewestRay(RayServe):
+    label = "Ray Serve 2.61, direct ingress"
+    environment = ROOT / "build" / "bench-ray-newest"
+    requirements = "ray[serve]==2.61.0"
+
+    def __init__(self, scratch: Path) -> None:
+        super().__init__(scratch)
+        self.env["RAY_AUTH_TOKEN"] = secrets.token_hex(16)  # It does not start without one.
+
+
+class NewestRayBehindHAProxy(NewestRay):
+    label = "Ray Serve 2.61, HAProxy ingress"
+    url = Serving.url
+
+    def __init__(self, scratch: Path) -> None:
+        super().__init__(scratch)
+        settings = {
+            "NBTHREAD": 1,
+            "METRICS_ENABLED": 0,
+            # Its access log has no switch, so this raises the level and comments out Ray's own.
+            "LOG_TARGET": "127.0.0.1:514 local0 err #",
+            "CONFIG_FILE_LOC": scratch / "haproxy.cfg",
+            "SOCKET_PATH": scratch / "admin.sock",
+            "EXPORTER_SOCKET_PATH": scratch / "exporter.sock",
+            "METRICS_SOCKET_PATH": scratch / "metrics.sock",
+            "SERVER_STATE_BASE": scratch,
+            "SERVER_STATE_FILE": scratch / "server-state",
+        }
+        self.env["RAY_SERVE_ENABLE_HA_PROXY"] = "1"
+        self.env |= {f"RAY_SERVE_HAPROXY_{name}": str(value) for name, value in settings.items()}

@@ -1,92 +1,125 @@
 """The rows of the report. To add one, write a trial and a function here that compares systems."""
 
 import dataclasses
-import functools
-import statistics
-import sys
 from collections.abc import Callable
 
-from bench import trials, waking
+from bench import batching, fleet, peers, streams, trials, waking
 from bench.composition import composed
-from bench.isolation import Figures, Trial, run_isolated
-from bench.ray_serve import RayServe
-from bench.systems import HAProxy, Muster, System
+from bench.isolation import Figures
+from bench.load import FIXED_RATE
+from bench.ray_serve import NewestRay, NewestRayBehindHAProxy, RayServe
+from bench.results import Result, Settings, medians
+from bench.systems import HAProxy, Muster, NoProxy, System
 from bench.tasks import MusterTasks, RayTasks, task_footprint, task_rates
-
-
-@dataclasses.dataclass(frozen=True)
-class Settings:
-    rounds: int
-    seconds: int
-
-
-@dataclasses.dataclass(frozen=True)
-class Result:
-    title: str
-    ours: float
-    theirs: float
-    peer: str
-    at_least: float | None = None
-    at_most: float | None = None
-
-    @property
-    def ratio(self) -> float:
-        return self.ours / self.theirs
-
-    @property
-    def met(self) -> bool:
-        if self.at_least is not None:
-            return self.ratio >= self.at_least
-        return self.at_most is not None and self.ratio <= self.at_most
-
-    def as_markdown(self) -> str:
-        target = f"at least {self.at_least}" if self.at_least else f"at most {self.at_most}"
-        cells = [self.title, _show(self.ours), f"{_show(self.theirs)} ({self.peer})"]
-        cells += [_show(self.ratio), target, "met" if self.met else "MISSED"]
-        return f"| {' | '.join(cells)} |"
-
-
-def _show(figure: float) -> str:
-    return f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}"
-
-
-@functools.cache
-def medians(trial: Trial, settings: Settings, *systems: type[System]) -> list[Figures]:
-    """Each system's figures. The systems take turns, and rows that share a trial run it once."""
-    for system in systems:
-        system.install()
-    rounds = []
-    for _ in range(settings.rounds):
-        rounds.append([])
-        for system in systems:
-            figures = run_isolated(trial, system, settings.seconds)
-            shown = ", ".join(f"{name}: {_show(figure)}" for name, figure in figures.items())
-            print(f"{trial.__name__}, {system.__name__}: {shown}", file=sys.stderr)
-            rounds[-1].append(figures)
-    return [
-        {name: statistics.median(run[name] for run in runs) for name in runs[0]}
-        for runs in zip(*rounds, strict=True)
-    ]
 
 
 def rate(settings: Settings) -> Result:
     ours, ray = (f["rate"] for f in medians(trials.no_op, settings, Muster, RayServe))
-    return Result("Requests a second", ours, ray, "Ray Serve, direct ingress", at_least=3)
+    return Result("Requests a second", ours, ray, "Ray Serve 2.54, direct ingress", at_least=3)
 
 
 def start(settings: Settings) -> Result:
     ours, ray = (f["start_s"] for f in medians(trials.no_op, settings, Muster, RayServe))
-    return Result("Command to first reply, s", ours, ray, "Ray Serve", at_most=0.1)
+    return Result("Command to first reply, s", ours, ray, "Ray Serve 2.54", at_most=0.1)
 
 
 def memory(settings: Settings) -> Result:
     ours, ray = (f["memory_mb"] for f in medians(trials.no_op, settings, Muster, RayServe))
-    return Result("Memory of all processes, MB", ours, ray, "Ray Serve", at_most=0.1)
+    return Result("Memory of all processes, MB", ours, ray, "Ray Serve 2.54", at_most=0.1)
 
 
 def cpu(settings: Settings) -> Result:
     ours, haproxy = (f["cpu_us"] for f in medians(trials.proxy, settings, Muster, HAProxy))
-    return Result("Gateway CPU a request, µs", ours, haproxy, "HAProxy", at_most=1.25)
+    return Result("Gateway CPU a request, µs", ours, haproxy, "HAProxy", at_most=1)
+
+
+def _added_latency(settings: Settings, percentile: str) -> Result:
+    figures = medians(trials.latency, settings, Muster, HAProxy, NoProxy)
+    ours, haproxy, direct = (f[percentile] for f in figures)
+    title = f"Added to {percentile} latency at {FIXED_RATE:,} a second, µs"
+    return Result(title, ours - direct, haproxy - direct, "HAProxy")
+
+
+def p50(settings: Settings) -> Result:
+    return _added_latency(settings, "p50")
+
+
+def p99(settings: Settings) -> Result:
+    return _added_latency(settings, "p99")
+
+
+def uvicorn(settings: Settings) -> Result:
+    ours, bare = (f["rate"] for f in medians(trials.gets, settings, Muster, peers.Uvicorn))
+    return Result("Requests a second", ours, bare, peers.Uvicorn.label, at_least=1)
+
+
+def _against_fastest(settings: Settings, *modes: type[peers.Peer | NewestRay]) -> Result:
+    ours, *theirs = (f["rate"] for f in medians(trials.posts, settings, Muster, *modes))
+    fastest, label = max(zip(theirs, (mode.label for mode in modes), strict=True))
+    return Result("POSTs a second", ours, fastest, label, at_least=1)
+
+
+def newest_ray(settings: Settings) -> Result:
+    return _against_fastest(settings, NewestRay, NewestRayBehindHAProxy)
+
+
+def litserve(settings: Settings) -> Result:
+    return _against_fastest(settings, peers.LitServe, peers.BatchingLitServe)
+
+
+def mosec(settings: Settings) -> Result:
+    return _against_fastest(settings, peers.Mosec)
+
+
+def mosec_batching(settings: Settings) -> Result:
+    return _against_fastest(settings, peers.BatchingMosec)
+
+
+def batches(settings: Settings) -> Result:
+    (rates,) = medians(batching.embeddings, settings, waking.Demo)
+    title = "Batched MiniLM embeddings a second"
+    return Result(title, rates["served"], rates["plain"], "a plain loop", at_least=0.95)
+
+
+def _streams(settings: Settings) -> tuple[str, Figures, Figures]:
+    ours, direct = medians(streams.held_open, settings, streams.Gateway, streams.Direct)
+    return f"{ours['streams']:,.0f} open streams", ours, direct
+
+
+def stalls(settings: Settings) -> Result:
+    many, ours, _ = _streams(settings)
+    title, period_ms = f"Longest wait for a token in {many}, ms", streams.TOKEN_PERIOD_S * 1e3
+    return Result(title, ours["longest_wait_ms"], period_ms, "the time between tokens", at_most=2)
+
+
+def stream_memory(settings: Settings) -> Result:
+    many, ours, _ = _streams(settings)
+    title = f"Gateway memory for each of {many}, KB"
+    return Result(title, ours["each_kb"], 32, "the budget", at_most=1)
+
+
+def first_token(settings: Settings) -> Result:
+    many, ours, direct = _streams(settings)
+    title = f"Time to the first token of {many}, ms"
+    return Result(title, ours["first_token_ms"], direct["first_token_ms"], "with no gateway")
+
+
+def _growth(settings: Settings, figure: str, title: str) -> Result:
+    large, small = (f[figure] for f in medians(fleet.life, settings, fleet.Large, fleet.Small))
+    title, at_most = title.format(fleet.Large.size), fleet.Large.size // fleet.Small.size
+    return Result(title, large, small, f"{fleet.Small.size} replicas", at_most=at_most)
+
+
+def fleet_start(settings: Settings) -> Result:
+    return _growth(settings, "start_s", "Cold start of {:,} command replicas, s")
+
+
+def fleet_recovery(settings: Settings) -> Result:
+    return _growth(settings, "recovery_ms", "Controller killed to RUNNING with {:,} replicas, ms")
+
+
+def fleet_status(settings: Settings) -> Result:
+    return _growth(settings, "status_ms", "Status of {:,} replicas, ms")
 
 
 def sweep(settings: Settings) -> Result:
@@ -98,7 +131,7 @@ def sweep(settings: Settings) -> Result:
 
 def recovery(settings: Settings) -> Result:
     ours, ray = (f["recovery_s"] for f in medians(trials.recovery, settings, Muster, RayServe))
-    return Result("Controller killed to RUNNING, s", ours, ray, "Ray Serve", at_most=0.1)
+    return Result("Controller killed to RUNNING, s", ours, ray, "Ray Serve 2.54", at_most=0.1)
 
 
 def wake(settings: Settings) -> Result:
@@ -131,7 +164,7 @@ def placement(settings: Settings) -> Result:
 
 def _composed_rate(settings: Settings, figure: str, title: str, at_least: float) -> Result:
     ours, ray = (f[figure] for f in medians(composed, settings, Muster, RayServe))
-    return Result(title, ours, ray, "Ray Serve, direct ingress", at_least=at_least)
+    return Result(title, ours, ray, "Ray Serve 2.54, direct ingress", at_least=at_least)
 
 
 def handles(settings: Settings) -> Result:
@@ -152,7 +185,7 @@ def body(settings: Settings) -> Result:
 
 def _task_rate(settings: Settings, figure: str, title: str) -> Result:
     ours, ray = (f[figure] for f in medians(task_rates, settings, MusterTasks, RayTasks))
-    return Result(title, ours, ray, "Ray", at_least=2)
+    return Result(title, ours, ray, "Ray 2.54", at_least=2)
 
 
 def tasks(settings: Settings) -> Result:
@@ -179,6 +212,12 @@ def task_memory(settings: Settings) -> Result:
 
 ROWS: dict[str, Callable[[Settings], Result]] = {
     row.__name__: row
-    for row in (rate, start, memory, cpu, sweep, recovery, wake, wake_fastapi, core, placement)
-} | {row.__name__: row for row in (tasks, task_pipeline, calls, call_pipeline, task_memory)}
-ROWS |= {row.__name__: row for row in (handles, pipeline, chunks, body)}
+    for row in (
+        *(uvicorn, newest_ray, litserve, mosec, mosec_batching),
+        *(rate, start, memory, sweep),
+        *(cpu, p50, p99, stalls, stream_memory, first_token),
+        *(batches, wake, wake_fastapi, handles, pipeline, chunks, body),
+        *(recovery, fleet_start, fleet_recovery, fleet_status, core, placement),
+        *(tasks, task_pipeline, calls, call_pipeline, task_memory),
+    )
+}

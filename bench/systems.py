@@ -6,6 +6,7 @@ import os
 import secrets
 import subprocess
 import sys
+import venv
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ app = NoOp.bind()
 
 # Takes its port as an argument, which nginx cannot.
 NGINX = """
+mkdir "nginx-$1" && cd "nginx-$1"
 cat > nginx.conf <<END
 daemon off; master_process off; pid nginx.pid; user root;
 events { worker_connections 4096; }
@@ -76,6 +78,17 @@ def count_running(status: dict[str, Any]) -> int:
     return sum(replica["state"] == "RUNNING" for replica in deployment["replicas"])
 
 
+def install_peer(environment: Path, requirements: str) -> None:
+    """Makes a Python environment that holds only these, unless it is there already."""
+    stamp = environment / "installed"
+    if stamp.exists() and stamp.read_text() == requirements:
+        return
+    venv.create(environment, clear=True, symlinks=True, with_pip=True)
+    pip = environment / "bin" / "pip"
+    subprocess.run([pip, "install", "--quiet", *requirements.split()], check=True)
+    stamp.write_text(requirements)
+
+
 def find_process(*words: str) -> psutil.Process:
     """The one process of this namespace that has such a word in its command."""
     (process,) = (p for p in psutil.process_iter(["cmdline"]) if {*words} & {*p.info["cmdline"]})
@@ -104,7 +117,7 @@ class System:
 class Serving(System, abc.ABC):
     package: str  # Where its applications import `serve` from.
 
-    def serve_no_op(self, replicas: int) -> None:
+    def serve_no_op(self, replicas: int = 1) -> None:
         self.write("no_op.py", NO_OP.format(package=self.package))
         text = config({"import_path": "no_op:app"}, name="NoOp", num_replicas=replicas)
         self.serve(self.write("config.yaml", text))
@@ -139,9 +152,11 @@ class Muster(Serving, Proxy):
     def serve(self, config_file: str) -> None:
         self._run(config_file)
 
-    def front_nginx(self) -> None:
-        command = ["sh", self.write("nginx.sh", NGINX), "$(PORT)"]
-        self._run(self.write("config.yaml", config({}, name="nginx", command=command)))
+    def front_nginx(self, replicas: int = 1) -> None:
+        self.front(["sh", self.write("nginx.sh", NGINX), "$(PORT)"], num_replicas=replicas)
+
+    def front(self, command: list[str], **options: Any) -> None:
+        self._run(self.write("config.yaml", config({}, name="server", command=command, **options)))
 
     def proxy_process(self) -> psutil.Process:
         return find_process("gateway")
@@ -155,13 +170,23 @@ class Muster(Serving, Proxy):
             return 0
         return count_running(status)
 
+    def status_text(self) -> bytes | None:
+        headers = {"Authorization": f"Bearer {self.env['MUSTER_TOKEN']}"}
+        return get("http://127.0.0.1:8265/api/muster/v1/status", headers)
+
     def _run(self, config_file: str) -> None:
         program = Path(sys.executable).with_name("muster")
         self.spawn(program, "run", config_file, "--state-dir", self.scratch / "state")
 
     def _status(self) -> dict[str, Any]:
-        headers = {"Authorization": f"Bearer {self.env['MUSTER_TOKEN']}"}
-        return json.loads(get("http://127.0.0.1:8265/api/muster/v1/status", headers) or "{}")
+        return json.loads(self.status_text() or "{}")
+
+
+class NoProxy(System):
+    """The server itself takes the port where a proxy would be."""
+
+    def front_nginx(self) -> None:
+        self.spawn("sh", self.write("nginx.sh", NGINX), "8000")
 
 
 class HAProxy(Proxy):

@@ -9,6 +9,7 @@ import sys
 import time
 import urllib.request
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub.constants import HF_HUB_CACHE
 
@@ -31,7 +32,7 @@ TO_ZERO_AT_ONCE = {
 Timed = tuple[float, list[float]]
 
 
-class SleepingDemo(Muster):
+class Demo(Muster):
     def __init__(self, scratch: Path) -> None:
         super().__init__(scratch)
         self.env |= {"HF_HUB_CACHE": HF_HUB_CACHE, "HF_HUB_OFFLINE": "1"}
@@ -40,12 +41,13 @@ class SleepingDemo(Muster):
     def install(cls) -> None:
         subprocess.run(SCRIPT, check=True, cwd=ROOT, stdout=subprocess.DEVNULL)
 
-    def start(self) -> None:
+    def start(self, **options: Any) -> None:
         shutil.copy(ROOT / "examples" / "embeddings" / "embedder.py", self.scratch)
-        application = {"import_path": "embedder:build"}
-        text = config(application, name="Embedder", autoscaling_config=TO_ZERO_AT_ONCE)
+        text = config({"import_path": "embedder:build"}, name="Embedder", **options)
         self._run(self.write("config.yaml", text))
 
+
+class SleepingDemo(Demo):
     def is_at_zero(self) -> bool:
         application = self._status().get("applications", {}).get("default", {})
         is_running = application.get("status") == "RUNNING"
@@ -71,7 +73,7 @@ class SleepingDemo(Muster):
 
 
 def wake(system: SleepingDemo, seconds: int) -> Figures:
-    system.start()
+    system.start(autoscaling_config=TO_ZERO_AT_ONCE)
     turns = []
     for _ in range(1 + WAKES):
         wait_for(system.is_at_zero, "the deployment to be at zero", every_s=0.1)
