@@ -103,7 +103,7 @@ MAIN = """
 """
 
 
-@pytest.fixture(scope="module", params=[(), ("uvloop", "httptools")], ids=["compiled", "pure"])
+@pytest.fixture(scope="module", params=[(), ("uvloop",)], ids=["compiled", "pure"])
 def shared_host(request, tmp_path_factory):
     with Host(tmp_path_factory.mktemp("app"), without=request.param, main=MAIN) as host:
         yield host.serve()

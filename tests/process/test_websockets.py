@@ -153,7 +153,7 @@ def test_an_update_lets_a_socket_run_on_and_then_tells_it_to_return(service):
 
 def test_the_host_has_sockets_with_pure_python_libraries_alone(tmp_path):
     source = Path(__file__).with_name("socket_app.py").read_text()
-    with Host(tmp_path, without=("httptools", "uvloop", "websockets"), main=source) as host:
+    with Host(tmp_path, without=("uvloop", "websockets"), main=source) as host:
         host.serve(deployment="Sockets")
         with connect(f"ws://127.0.0.1:{host.port}/echo", open_timeout=None, proxy=None) as client:
             client.send("hello")

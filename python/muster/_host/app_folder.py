@@ -10,7 +10,7 @@ from types import ModuleType
 
 _FOLDER = os.getcwd()
 
-# uvicorn needs the last two. A Starlette or pydantic in the folder is the user's choice for both.
+# WebSockets need the last two. A Starlette or pydantic in the folder is the user's choice for both.
 _NEEDED = sys.stdlib_module_names | {"click", "h11"}
 
 # Those of them that the folder has its own of. The ones loaded by now cannot be replaced.

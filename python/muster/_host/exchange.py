@@ -1,61 +1,29 @@
-"""One request's passage through a replica: admission, its scope, and the end of its reply."""
+"""One request's passage through a replica: its admission, and ASGI's `receive` and `send`."""
+
+from __future__ import annotations
 
 import asyncio
-import contextlib
 import logging
-from collections.abc import Iterator
-from typing import Any
-from urllib.parse import unquote
+from typing import TYPE_CHECKING, Any
 
-from muster._host.asgi import TEXT, App, Event, Receive, Scope, Send, reply
+from muster._host import http_wire
+from muster._host.admission import REFUSED, Admission
+from muster._host.asgi import TEXT, App, Event, Scope, reply
 from muster._host.failures import describe_failure
 from muster._host.reports import asks_for_report, send_report
 from muster._host.threads import wait_for_thread
 from muster._host.unavailability import UNAVAILABILITY, send_unavailability
 
+if TYPE_CHECKING:
+    from muster._host.connection import Connection
+
 _logger = logging.getLogger("muster.serve")
 
-_WAIT_FOR_ROOM_S = 0.02
-
-
-class Admission:
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
-        self.ongoing = 0
-        self.resumed: asyncio.Event | None = None  # Present while requests are held.
-        self._waiting: dict[asyncio.Future[None], None] = {}  # In order of arrival.
-
-    async def wait_for_room(self) -> None:
-        """Waits briefly, or a gateway with a queue would refill all room and starve the others."""
-        loop = asyncio.get_running_loop()
-        turn = loop.create_future()
-        self._waiting[turn] = None
-        loop.call_later(_WAIT_FOR_ROOM_S, self._wake, turn)
-        await turn
-
-    def release(self) -> None:
-        self.ongoing -= 1
-        if self._waiting:
-            self._wake(next(iter(self._waiting)))
-
-    def _wake(self, turn: asyncio.Future[None]) -> None:
-        self._waiting.pop(turn, None)
-        if not turn.done():
-            turn.set_result(None)
-
-    @contextlib.contextmanager
-    def holding(self) -> Iterator[None]:
-        """Requests are still admitted meanwhile, but wait before they reach user code."""
-        resumed = self.resumed = asyncio.Event()
-        try:
-            yield
-        finally:
-            self.resumed = None
-            resumed.set()
+_MOST_JOINED_BYTES = 64 << 10  # Copying more to a head would cost more than a second write.
 
 
 class Exchange:
-    """Counts as ongoing until its reply is whole, however long the app then runs on.
+    """Has the connection, and counts as ongoing, until its reply is whole. The app may run on.
 
     The gateway sends the next request as soon as it has a reply's last byte. The count falls in
     the same turn of the event loop as that byte is written, so that request finds room.
@@ -63,152 +31,199 @@ class Exchange:
 
     __slots__ = (
         "_admission",
-        "_app_ended_reply",
+        "_awaits_continue",
+        "_change",
+        "_connection",
+        "_has_begun",
+        "_has_given_body",
+        "_held_head",
+        "_is_counted",
+        "_is_disconnected",
         "_is_head",
-        "_receive",
-        "_send",
+        "_is_over",
+        "_is_whole",
         "_task",
         "_unsent",
-        "is_ongoing",
     )
 
     def __init__(
-        self, admission: Admission, receive: Receive, send: Send, task: asyncio.Task[Any] | None
+        self,
+        connection: Connection,
+        admission: Admission,
+        task: asyncio.Task[Any],
+        awaits_continue: bool,
     ) -> None:
+        self._connection = connection
         self._admission = admission
-        self._receive = receive
-        self._send = send
-        self._task = task  # None once it has been cancelled.
+        self._task = task
+        self._awaits_continue = awaits_continue
+        self._change: asyncio.Event | None = None  # Present while something waits for one.
+        self._has_given_body = False
+        self._is_counted = False
         self._is_head = False
-        self._unsent: float | None = None  # Body bytes still due. None until the reply starts.
-        self._app_ended_reply: asyncio.Event | None = None  # Present if we ended it first.
-        self.is_ongoing = False
+        self._has_begun = False  # The app has given the reply's head.
+        self._held_head = b""  # With a length, it waits to share a write with the body.
+        self._unsent: int | None = None  # Of the reply's body, if it has a length.
+        self._is_whole = False  # The reply's last byte is written.
+        self._is_over = False  # For the app, which may have yet to end a reply that is whole.
+        self._is_disconnected = False
 
-    async def run(self, app: App, scope: Scope) -> bool:
-        """Says whether the reply was sent whole."""
-        if asks_for_report(scope):
-            await send_report(scope, self._send)
-            return True
-        admission = self._admission
-        if admission.ongoing >= admission.limit:
-            await reply(self._send, 503, b"", (b"x-muster-refused", b"1"))
-            return True
-        admission.ongoing += 1
-        self.is_ongoing = True
+    async def run(self, app: App, scope: Scope) -> None:
         self._is_head = scope["method"] == "HEAD"
+        admission = self._admission
         try:
-            restore_scope(scope)
+            if asks_for_report(scope):
+                await send_report(scope, self._send)
+                return
+            if admission.ongoing >= admission.limit:
+                await admission.wait_for_room()
+                if admission.ongoing >= admission.limit or self._is_disconnected:
+                    self._begin_reply(503, REFUSED)
+                    return
+            admission.ongoing += 1
+            self._is_counted = True
             while admission.resumed is not None:
                 await admission.resumed.wait()
-            await app(scope, self._next_event, self._forward)
-            if self.is_ongoing and self._task is not None:
+            await app(scope, self._receive, self._send)
+            if not (self._is_whole or self._connection.transport.is_closing()):
                 raise RuntimeError("the ASGI app returned before its reply was complete")
         except BaseException as error:  # Not even SystemExit in one request ends the replica.
             await self._fail(scope, error)
-        is_whole = not self.is_ongoing
-        self._release()
-        return is_whole
+        finally:
+            if not self._is_whole:
+                self._connection.transport.close()
+                self._release()
+            if not self._is_over:
+                self._end_for_app()
+
+    def notify(self) -> None:
+        """Call it when input or room for output has come."""
+        if self._change is not None:
+            self._change.set()
+            self._change = None
+
+    def disconnect(self) -> None:
+        self._is_disconnected = True
+        self._end_for_app()
 
     async def cancel(self) -> None:
-        """Work that follows a whole reply, such as a background task, is left to finish.
+        """A thread cannot be stopped. It is left to finish, and the request counts until then."""
+        await wait_for_thread(self._task)
+        if self._is_counted:
+            self._task.cancel()
 
-        So is a thread, which cannot be stopped, and the request counts until then.
-        """
-        task, self._task = self._task, None
-        if task is not None:
-            await wait_for_thread(task)
-            if self.is_ongoing:
-                task.cancel()
+    async def _await_change(self) -> None:
+        if self._change is None:
+            self._change = asyncio.Event()
+        await self._change.wait()
 
-    async def _next_event(self) -> Event:
-        event = await self._receive()
-        if self._app_ended_reply is not None:
-            # uvicorn reports an ended reply as a disconnect, which would cancel the app's stream.
-            await self._app_ended_reply.wait()
-        return event
+    async def _receive(self) -> Event:
+        while not self._is_over:
+            if not (self._has_given_body or self._is_whole) and (event := self._read_body()):
+                return event
+            await self._await_change()
+        return {"type": "http.disconnect"}
 
-    async def _forward(self, event: Event) -> None:
-        if self._is_head:
-            await self._forward_head(event)
+    def _read_body(self) -> Event | None:
+        connection = self._connection
+        if self._awaits_continue:
+            self._awaits_continue = False
+            self._write(http_wire.CONTINUE)
+        try:
+            part = connection.inbox.take_part(connection.body)
+        except http_wire.MalformedError as error:
+            if self._held_head or not self._has_begun:
+                self._write(http_wire.refusal(error))
+            connection.transport.close()
+            return None
+        self._has_given_body = connection.body.is_whole
+        if part or self._has_given_body:
+            return {"type": "http.request", "body": part, "more_body": not self._has_given_body}
+        return None
+
+    async def _send(self, event: Event) -> None:
+        connection = self._connection
+        while connection.is_backlogged and not (self._is_whole or self._is_over):
+            await self._await_change()
+        if self._is_head if self._is_whole else connection.transport.is_closing():
+            await asyncio.sleep(0)  # Lets a stream that never waits see that nobody gets it.
             return
-        if self._app_ended_reply is not None and not event.get("body"):
-            if not event.get("more_body"):
-                self._app_ended_reply.set()
+        expected = "http.response.body" if self._has_begun else "http.response.start"
+        if event["type"] != expected:
+            raise RuntimeError(f"the ASGI app sent {event['type']!r} in place of {expected!r}")
+        if self._has_begun:
+            self._continue_reply(event.get("body", b""), not event.get("more_body"))
+        else:
+            self._begin_reply(event["status"], event.get("headers", ()))
+
+    def _begin_reply(self, status: int, headers: Any) -> None:
+        connection = self._connection
+        head, self._unsent, connection.is_last_request = http_wire.reply_head(
+            status, headers, connection.is_last_request
+        )
+        self._has_begun = True
+        if self._unsent and not self._is_head:
+            self._held_head = head
             return
+        self._awaits_continue = False
+        self._write(head)
+        if self._is_head:  # A stream that nobody gets must not hold the connection.
+            self._end_for_app()
+        if self._is_head or self._unsent == 0:
+            self._end_reply()
+
+    def _continue_reply(self, body: bytes, is_last: bool) -> None:
+        if self._is_over:
+            raise RuntimeError("the ASGI app sent more after the end of its reply")
+        write = self._connection.transport.write
         if self._unsent is None:
-            await self._send(event)
-            self._unsent = _body_length(event)
-            if self._unsent == 0:
-                await self._end_before_app(b"")
-        elif not event.get("more_body"):
-            await self._send(event)
-            self._release()
-        elif len(body := event.get("body", b"")) < self._unsent:
-            await self._send(event)
+            write(http_wire.chunk(body, is_last))
+            if is_last:
+                self._end_reply()
+        elif len(body) > self._unsent or (is_last and len(body) < self._unsent):
+            raise RuntimeError("the reply's body does not have the length that its head states")
+        elif body:
+            self._awaits_continue = False
+            head, self._held_head = self._held_head, b""
+            if len(body) <= _MOST_JOINED_BYTES:
+                write(head + body)
+            else:
+                write(head)
+                write(body)
             self._unsent -= len(body)
-        else:
-            await self._end_before_app(body)
+            if self._unsent == 0:
+                self._end_reply()
+        if is_last:
+            self._end_for_app()
 
-    async def _end_before_app(self, last_bytes: bytes) -> None:
-        """The gateway reuses the connection at the last counted byte, whatever the app does."""
-        await self._send({"type": "http.response.body", "body": last_bytes})
-        self._app_ended_reply = asyncio.Event()
+    def _write(self, data: bytes) -> None:
+        if not self._connection.transport.is_closing():
+            self._connection.transport.write(data)
+
+    def _end_reply(self) -> None:
+        self._is_whole = True
         self._release()
+        self._connection.end_request()
 
-    async def _forward_head(self, event: Event) -> None:
-        """Ends the reply with its head, so that a stream nobody gets cannot hold the connection."""
-        if self._unsent is None:
-            await self._send(event)
-            self._unsent = 0
-            await self._send({"type": "http.response.body"})
-            self._release()
-        else:
-            await asyncio.sleep(0)  # Lets a stream that never waits see that it is over.
+    def _end_for_app(self) -> None:
+        self._is_over = True
+        self.notify()
 
     def _release(self) -> None:
-        if self.is_ongoing:
-            self.is_ongoing = False
+        if self._is_counted:
+            self._is_counted = False
             self._admission.release()
 
     async def _fail(self, scope: Scope, error: BaseException) -> None:
-        was_cancelled = self._task is None
-        if was_cancelled and isinstance(error, asyncio.CancelledError):
+        if self._is_disconnected and type(error).__name__ in ("CancelledError", "ClientDisconnect"):
             return
-        if self._unsent is None and isinstance(error, UNAVAILABILITY):
-            await send_unavailability(error, self._forward)
+        if self._held_head:
+            self._has_begun, self._held_head = False, b""
+        if not self._has_begun and isinstance(error, UNAVAILABILITY):
+            await send_unavailability(error, self._send)
             return
         request_id = dict(scope["headers"]).get(b"x-request-id", b"-").decode("latin-1")
         request = f"{scope['method']} {scope['path']!r}"
         _logger.error("Request %s (%s) failed:\n%s", request_id, request, describe_failure(error))
-        if self._unsent is None:
-            # This fails too if the fault was in the head of the app's own reply.
-            with contextlib.suppress(Exception):
-                await reply(self._forward, 500, b"Internal Server Error", TEXT)
-
-
-def _body_length(start: Event) -> float:
-    if start["status"] in (204, 304):
-        return 0
-    for name, value in start.get("headers", ()):
-        if name.lower() == b"content-length":
-            return int(value)
-    return float("inf")
-
-
-def restore_scope(scope: Scope) -> None:
-    """Makes the request look as it did when it reached the gateway."""
-    prefix = b""
-    for name, value in scope["headers"]:
-        if name == b"x-forwarded-for":
-            # Only the last entry is the gateway's own.
-            scope["client"] = (value.rpartition(b",")[2].strip().decode("latin-1"), 0)
-        elif name == b"x-forwarded-proto":
-            scope["scheme"] = value.decode("latin-1")
-        elif name == b"x-forwarded-prefix":
-            prefix = value
-        elif name == b"x-muster-bare-prefix":
-            scope["path"], scope["raw_path"] = "", b""
-    if prefix:
-        root_path = scope["root_path"] = unquote(prefix)
-        scope["path"] = root_path + scope["path"]
-        scope["raw_path"] = prefix + scope["raw_path"]
+        if not self._has_begun:
+            await reply(self._send, 500, b"Internal Server Error", TEXT)

@@ -1,148 +1,79 @@
-"""uvicorn's HTTP protocol, listening for the gateway.
-
-uvicorn's own Server is not used: it wakes ten times a second, and sleeps as it stops.
-"""
+"""Listens for the gateway."""
 
 import asyncio
 import contextlib
 import functools
+import logging
 import socket
-from typing import Any
+from collections.abc import Iterator
 
-from uvicorn.config import Config
-from uvicorn.protocols.http.auto import AutoHTTPProtocol
-from uvicorn.server import ServerState
+from muster._host.collector import keep_freed_memory
+from muster._host.connection import Connection, Site
 
-from muster._host import app_folder
-from muster._host.asgi import App, Receive, Scope, Send
-from muster._host.exchange import Admission, Exchange
-from muster._host.intake import Intake
+_logger = logging.getLogger("muster.serve")
 
-# Only the gateway closes idle connections. If we did, it could be sending on one just then.
-_KEEP_ALIVE_S = 100 * 365 * 24 * 3600
-# Above the gateway's limit, with room for the headers that it adds.
-_MAX_HEAD_BYTES = 256 << 10
-# Above what the gateway sends of a body before the app first asks for it.
-_READ_AHEAD_BYTES = 256 << 10
 _BACKLOG = 2048
-
-
-class _Connection(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
-    """Runs each request as an Exchange, and cancels it if the gateway hangs up."""
-
-    cycle: Any
-    scope: Any
-
-    def __init__(self, app: App, admission: Admission, intake: Intake, **options: Any) -> None:
-        super().__init__(**options)
-        self.app = self._serve
-        self.ws_protocol_class = self._new_websocket
-        self._user_app = app
-        self._admission = admission
-        self._intake = intake
-        self._exchange: Exchange | None = None
-
-    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if self._admission.ongoing >= self._admission.limit:
-            await self._admission.wait_for_room()
-        if self.transport.is_closing():
-            return
-        task = asyncio.current_task(self.loop)  # Finding the loop would cost a system call.
-        exchange = self._exchange = Exchange(self._admission, receive, send, task)
-        if not await exchange.run(self._user_app, scope):
-            self.transport.close()
-        elif self.scope is scope and not self.cycle.more_body:
-            self._forget_request()
-
-    def _new_websocket(self, **options: Any) -> asyncio.Protocol:
-        with app_folder.Hidden():  # Most replicas never need the library.
-            from muster._host.websocket import WebSocketConnection
-        return WebSocketConnection(self._user_app, self._admission, **options)
-
-    def _forget_request(self) -> None:
-        """Frees it while its memory is in the cache. uvicorn would keep it until the next one."""
-        self._exchange = self.cycle = self.scope = self.headers = None
-
-    def data_received(self, data: bytes) -> None:
-        self._intake.offer(self._parse, data)
-
-    def _parse(self, data: bytes) -> None:
-        if self.transport.is_closing():
-            return
-        super().data_received(data)
-        # A large body pauses reading, and a paused connection would never see the hang-up.
-        if self.flow.read_paused and (
-            not self.cycle.more_body or len(self.cycle.body) < _READ_AHEAD_BYTES
-        ):
-            self.flow.resume_reading()
-
-    def on_response_complete(self) -> None:
-        # With httptools and no request waiting, uvicorn would only add a costly keep-alive timer.
-        if getattr(self, "pipeline", True):
-            super().on_response_complete()
-        elif self.flow.read_paused and not self.transport.is_closing():
-            self.flow.resume_reading()
-
-    def connection_lost(self, error: Exception | None) -> None:
-        if error is None:
-            _shut_down(self.transport.get_extra_info("socket").fileno())
-        super().connection_lost(error)
-        if self._exchange is not None and self._exchange.is_ongoing:
-            task = self.loop.create_task(self._exchange.cancel())
-            self.tasks.add(task)
-            task.add_done_callback(self.tasks.discard)
-
-
-def _shut_down(descriptor: int) -> None:
-    """Closing alone tells the gateway nothing while a forked child has a copy of the socket."""
-    with contextlib.suppress(OSError, ValueError):  # It has ended already.
-        borrowed = socket.socket(fileno=descriptor)
-        try:
-            borrowed.shutdown(socket.SHUT_WR)
-        finally:
-            borrowed.detach()
+_PAUSE_AFTER_FAILURE_S = 1.0
 
 
 class Server:
-    def __init__(self, app: App, admission: Admission, app_state: dict[str, Any]) -> None:
-        config = Config(
-            app,
-            interface="asgi3",
-            ws="none",  # _Connection brings its own.
-            ws_ping_timeout=None,  # A handler that blocks the loop would miss the pongs.
-            lifespan="off",
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            timeout_keep_alive=_KEEP_ALIVE_S,
-            h11_max_incomplete_event_size=_MAX_HEAD_BYTES,
-        )
-        self._state = ServerState()
-        self._intake = Intake()
-        self._new_connection = functools.partial(
-            _Connection,
-            app,
-            admission,
-            self._intake,
-            config=config,
-            server_state=self._state,
-            app_state=app_state,
-        )
+    """Only the gateway closes idle connections. If we did, it could be sending on one just then."""
 
-    async def listen(self, host: str, port: int) -> None:
-        loop = asyncio.get_running_loop()
-        self._listener = await loop.create_server(
-            self._new_connection, host, port, backlog=_BACKLOG
-        )
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._listeners: list[socket.socket] = []
+        self._arrivals: set[asyncio.Task[object]] = set()  # Accepted, and not yet connections.
+
+    def listen(self) -> None:
+        keep_freed_memory()
+        host, port = self._site.address
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        self._listeners.append(socket.create_server((host, port), family=family, backlog=_BACKLOG))
+        # A request costs less here. Without it, a gateway on this machine uses the port.
+        with contextlib.suppress(OSError):
+            name = f"\0muster/replica/{host}:{port}"
+            local = socket.create_server(name, family=socket.AF_UNIX, backlog=_BACKLOG)
+            self._listeners.append(local)
+        for listener in self._listeners:
+            listener.setblocking(False)
+            self._watch(listener)
 
     async def drain(self) -> None:
         """Takes no more requests, and waits for those under way and their background tasks."""
-        self._listener.close()
-        self._intake.flush()  # Or their connections would pass for idle.
-        for connection in list(self._state.connections):
+        site = self._site
+        while self._listeners:
+            with self._listeners.pop() as listener:
+                site.loop.remove_reader(listener)
+        if self._arrivals:
+            await asyncio.wait(self._arrivals)
+        for connection in list(site.connections):
             connection.shutdown()
-        while self._state.tasks:
-            await asyncio.wait(self._state.tasks)
         # A connection stays until the gateway has taken all that was written to it.
-        while self._state.connections:
-            await asyncio.sleep(0.005)
+        while site.tasks or site.connections:
+            await (asyncio.wait(site.tasks) if site.tasks else asyncio.sleep(0.005))
+
+    def _watch(self, listener: socket.socket) -> None:
+        if listener in self._listeners:
+            self._site.loop.add_reader(listener, self._accept, listener)
+
+    def _accept(self, listener: socket.socket) -> None:
+        """Takes all that wait. uvloop takes one in a turn, so a crowd would wait for seconds."""
+        loop, connect = self._site.loop, functools.partial(Connection, self._site)
+        try:
+            for accepted in _waiting_at(listener):
+                arrival = loop.create_task(loop.connect_accepted_socket(connect, accepted))
+                self._arrivals.add(arrival)
+                arrival.add_done_callback(self._arrivals.discard)
+        except OSError as error:
+            _logger.warning("The replica cannot accept a connection for now: %s", error)
+            loop.remove_reader(listener)
+            loop.call_later(_PAUSE_AFTER_FAILURE_S, self._watch, listener)
+
+
+def _waiting_at(listener: socket.socket) -> Iterator[socket.socket]:
+    with contextlib.suppress(BlockingIOError, ConnectionAbortedError):
+        for _ in range(_BACKLOG):
+            accepted, _ = listener.accept()
+            if accepted.family != socket.AF_UNIX:
+                accepted.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            yield accepted

@@ -8,10 +8,11 @@ import signal
 from collections.abc import Awaitable
 
 from muster._host import app_folder
+from muster._host.admission import Admission
 from muster._host.channel import Channel, Message
 from muster._host.collector import collecting_rarely
+from muster._host.connection import Site
 from muster._host.context import with_context
-from muster._host.exchange import Admission
 from muster._host.failures import describe_failure
 from muster._host.grpc_switch import with_grpc
 from muster._host.ingress_app import ingress_app
@@ -88,8 +89,8 @@ class _Host:
         await self._replica.configure(self._first_settings)
         await self._replica.check_health()
         app = with_grpc(app, servable, self._grpc_servicers)
-        server = Server(with_context(app, servable), self._admission, lifespan.state)
-        await server.listen(*address)
+        server = Server(Site(with_context(app, servable), self._admission, lifespan.state, address))
+        server.listen()
 
         loop = asyncio.get_running_loop()
         terminated = _watch_sigterm(loop)

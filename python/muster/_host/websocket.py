@@ -2,14 +2,19 @@
 
 import asyncio
 import contextlib
+import functools
 import logging
 from typing import Any
 
+from uvicorn.config import Config
 from uvicorn.protocols.websockets.wsproto_impl import WSProtocol
+from uvicorn.server import ServerState
 
+from muster._host.admission import REFUSED
 from muster._host.asgi import App, Event, Receive, Scope, Send
-from muster._host.exchange import Admission, restore_scope
+from muster._host.connection import Site
 from muster._host.failures import describe_failure
+from muster._host.scope import restore_scope
 
 _logger = logging.getLogger("muster.serve")
 
@@ -18,18 +23,20 @@ _GRACE_S = 1.0
 # Messages read before the handler asks for them, so that a close behind them is seen.
 _READ_AHEAD = 16
 
-_REFUSAL = [(b"content-length", b"0"), (b"x-muster-refused", b"1")]
 _INTERNAL_ERROR = 1011
 
 
 class WebSocketConnection(WSProtocol):
     """A handler that learns of the end is left to clean up. Any other is cancelled."""
 
-    def __init__(self, app: App, admission: Admission, **options: Any) -> None:
-        super().__init__(**options)
+    def __init__(self, site: Site) -> None:
+        state = ServerState()
+        state.connections, state.tasks = site.connections, site.tasks
+        super().__init__(_config(site.app), state, site.app_state)
         self.app = self._serve  # type: ignore[assignment]
-        self._user_app = app
-        self._admission = admission
+        self._user_app = site.app
+        self._admission = site.admission
+        self._address = site.address
         self._inbox: asyncio.Queue[Event] = asyncio.Queue(_READ_AHEAD)
         self._handler: asyncio.Task[Any] | None = None  # Until it has ended, or learnt of the end.
         self._is_ongoing = False
@@ -41,9 +48,7 @@ class WebSocketConnection(WSProtocol):
         if self.transport.is_closing():
             return
         if self._admission.ongoing >= self._admission.limit:
-            await send(
-                {"type": "websocket.http.response.start", "status": 503, "headers": _REFUSAL}
-            )
+            await send({"type": "websocket.http.response.start", "status": 503, "headers": REFUSED})
             await send({"type": "websocket.http.response.body", "body": b""})
             return
         self._admission.ongoing += 1
@@ -60,7 +65,8 @@ class WebSocketConnection(WSProtocol):
             reader.cancel()
 
     async def _run_app(self, scope: Scope) -> None:
-        restore_scope(scope)
+        scope["server"] = self._address
+        restore_scope(scope, dict(scope["headers"]))
         scope["scheme"] = {"http": "ws", "https": "wss"}.get(scope["scheme"], scope["scheme"])
         while self._admission.resumed is not None:
             await self._admission.resumed.wait()
@@ -115,6 +121,20 @@ class WebSocketConnection(WSProtocol):
     def _cancel(self) -> None:
         if self._handler is not None:
             self._handler.cancel()
+
+
+@functools.cache
+def _config(app: App) -> Config:
+    return Config(
+        app,
+        interface="asgi3",
+        ws="none",  # It would load another library.
+        ws_ping_timeout=None,  # A handler that blocks the loop would miss the pongs.
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+    )
 
 
 def _is_departure(error: BaseException) -> bool:
