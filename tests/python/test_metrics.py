@@ -17,9 +17,9 @@ def test_a_pickled_metric_and_one_of_the_same_name_share_their_values():
 
 def test_a_name_that_prometheus_cannot_hold_is_discarded_with_a_warning():
     with pytest.warns(UserWarning, match="discarded"):
-        gauge = metrics.Gauge("queue length")
+        gauge = metrics.Gauge("queue depth")
     gauge.set(1)
-    assert b"length" not in _metric_store.as_prometheus_text()
+    assert b"depth" not in _metric_store.as_prometheus_text()
 
 
 def test_the_number_of_series_is_bounded(monkeypatch, caplog):

@@ -30,7 +30,7 @@ async def answer_call(
         await reply(send, 403, b"The key is wrong.", TEXT)
         return
     body = await _read_body(receive)
-    method = "?"
+    method, status = "?", 200
     try:
         method, stream, *context, args, kwargs = pickle.loads(body)
         request.request_id, request.route, request.multiplexed_model_id = context
@@ -41,8 +41,8 @@ async def answer_call(
             return
         results = wire.frame(wire.VALUE, wire.dumps(result))
     except BaseException as error:
-        results = _failure(request, method, error)
-    await reply(send, 200, results, _RESULTS)
+        results, status = _failure(request, method, error), 500  # So the gateway counts it.
+    await reply(send, status, results, _RESULTS)
 
 
 @functools.cache

@@ -9,7 +9,7 @@ from typing import Any
 
 from muster._host import app_folder
 from muster._host.asgi import App, Event, Receive, Scope, Send
-from muster.serve import _model_cache, _request
+from muster.serve import _model_cache, _request, _tracing
 
 _CALL_PATH = "/-/call"
 _MOST_LISTED_MODELS = 512
@@ -23,6 +23,8 @@ def with_context(app: App, servable: Any) -> App:
             send = functools.partial(_send_with_models, send)
         # The gateway lets no client set this header, so only the port for calls can.
         key = dict(scope["headers"]).get(b"x-muster-key") if scope["path"] == _CALL_PATH else None
+        if request.trace and (key is not None or not _tracing.has_asgi_instrumentation()):
+            _tracing.resume(request.trace)
         try:
             if key is None:
                 await app(scope, receive, send)

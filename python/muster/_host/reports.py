@@ -5,9 +5,9 @@ the same names still work.
 """
 
 import json
+import sys
 from collections.abc import Mapping
 
-from muster._host import app_folder
 from muster._host.asgi import TEXT, Scope, Send, reply
 from muster._host.failures import describe_failure
 from muster._host.replica import call
@@ -27,9 +27,9 @@ def asks_for_report(scope: Scope) -> bool:
 
 async def send_report(scope: Scope, send: Send) -> None:
     if scope["path"] == METRICS_PATH:
-        with app_folder.Hidden():
-            from muster.serve._metric_store import as_prometheus_text
-        await reply(send, 200, as_prometheus_text(), _PROMETHEUS)
+        # The first value that is recorded imports it, so most replicas never pay for that.
+        store = sys.modules.get("muster.serve._metric_store")
+        await reply(send, 200, getattr(store, "as_prometheus_text", bytes)(), _PROMETHEUS)
         return
 
     hook = getattr(get_replica_context().servable_object, "record_autoscaling_stats", None)

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from types import TracebackType
 from typing import Any
 
-from muster.serve import _request
+from muster.serve import _built_in_metrics as metrics
+from muster.serve import _request, _tracing
 from muster.serve._batch import BatchSettings
 from muster.serve.exceptions import RayServeException
 
@@ -111,6 +112,7 @@ class _Queue:
         self._func = func
         self._receiver = receiver
         self._settings = settings
+        self._tags = {"function_name": getattr(func, "__name__", "")}
         self._waiting: deque[Call] = deque()
         self._running: set[asyncio.Task[None]] = set()
         self._changed = asyncio.Event()
@@ -126,7 +128,7 @@ class _Queue:
                 if not self._waiting or len(self._running) >= self._settings.max_concurrent_batches:
                     await self._next_change()
                 elif calls := await self._gather():
-                    task = asyncio.create_task(self._run(calls))
+                    task = asyncio.create_task(self._run_measured(calls))
                     self._running.add(task)
                     task.add_done_callback(self._finished)
         finally:
@@ -195,12 +197,23 @@ class _Queue:
         measure = self._settings.batch_size_fn
         return measure([call.first_argument for call in calls]) if measure else len(calls)
 
+    async def _run_measured(self, calls: list[Call]) -> None:
+        waited_s = asyncio.get_running_loop().time() - calls[0].made_at
+        metrics.batch_wait.observe(waited_s * 1000, self._tags)
+        metrics.batch_size.observe(len(calls), self._tags)
+        metrics.batch_queue.set(len(self._waiting), self._tags)
+        with metrics.timing(metrics.batch_execution, self._tags):
+            await self._run(calls)
+        metrics.batches.inc(tags=self._tags)
+        metrics.batch_queue.set(len(self._waiting), self._tags)
+
     async def _run(self, calls: list[Call]) -> None:
         # A request of its own: cancelling one caller must not cancel the batch's handle calls.
         first = calls[0].request
         _request.current.set(
-            _request.Request(first.request_id, first.route, first.multiplexed_model_id)
+            _request.Request(first.request_id, first.route, first.multiplexed_model_id, first.trace)
         )
+        _tracing.resume(first.trace)
         args = map(list, zip(*(call.args for call in calls), strict=True))
         kwargs = {name: [call.kwargs[name] for call in calls] for name in calls[0].kwargs}
         failure = None

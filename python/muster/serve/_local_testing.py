@@ -47,6 +47,7 @@ class _LocalReplica(Router):
 
     async def _run(self, call: Call, options: Options, args: Any, kwargs: dict[str, Any]) -> None:
         request = _request.Request(call.request_id, call.route, options.multiplexed_model_id)
+        request.trace = call.trace
         _request.current.set(request)
         try:
             result = await invoke(self._servable, options.method_name, options.stream, args, kwargs)

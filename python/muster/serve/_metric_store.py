@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Iterator
 from typing import Any
 
 import prometheus_client
@@ -31,7 +32,9 @@ def series_of(
                 name, description, list(labels), namespace="ray", registry=_registry, **options
             )
         family = _families[family_key]
-        _series[key] = family.labels(**labels) if labels else family
+        # One value that is no UTF-8, such as a file's name, would spoil every scrape.
+        values = [value.encode(errors="replace").decode() for value in labels.values()]
+        _series[key] = family.labels(*values) if labels else family
         if len(_series) == MAX_SERIES:
             _logger.warning(
                 "Metrics have reached %d sets of tag values, last in %s. New sets are dropped.",
@@ -41,5 +44,15 @@ def series_of(
         return _series[key]
 
 
+class _WithoutCreationTimes:
+    """The library adds a series of its own to each counter and histogram."""
+
+    def collect(self) -> Iterator[prometheus_client.Metric]:
+        for family in _registry.collect():
+            created = f"{family.name}_created"
+            family.samples = [sample for sample in family.samples if sample.name != created]
+            yield family
+
+
 def as_prometheus_text() -> bytes:
-    return prometheus_client.generate_latest(_registry)
+    return prometheus_client.generate_latest(_WithoutCreationTimes())

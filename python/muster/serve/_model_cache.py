@@ -10,6 +10,8 @@ import weakref
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from muster.serve import _built_in_metrics as metrics
+
 _logger = logging.getLogger("muster.serve")
 
 _caches: weakref.WeakSet[_Cache] = weakref.WeakSet()
@@ -53,12 +55,17 @@ class _Cache:
                 if model_id not in self.models:
                     if len(self.models) == self._limit:
                         await self.unload_oldest()
-                    self.models[model_id] = await load()
+                    with metrics.timing(metrics.model_load_latency):
+                        self.models[model_id] = await load()
+                    metrics.model_loads.inc()
+                    metrics.models.set(len(held_models() or ()))
         self.models.move_to_end(model_id)
         return self.models[model_id]
 
     async def unload_oldest(self) -> None:
         model_id, model = self.models.popitem(last=False)
+        metrics.model_unloads.inc()
+        metrics.models.set(len(held_models() or ()))
         hook = getattr(model, "__del__", None)
         if hook is None:
             return

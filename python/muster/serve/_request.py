@@ -6,6 +6,8 @@ import zlib
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
+from muster.serve import _tracing
+
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
@@ -15,12 +17,19 @@ if TYPE_CHECKING:
 class Request:
     """An HTTP request or a handle call. A call has the id and route of the request behind it."""
 
-    __slots__ = ("calls", "multiplexed_model_id", "request_id", "route")
+    __slots__ = ("calls", "multiplexed_model_id", "request_id", "route", "trace")
 
-    def __init__(self, request_id: str = "", route: str = "", multiplexed_model_id: str = ""):
+    def __init__(
+        self,
+        request_id: str = "",
+        route: str = "",
+        multiplexed_model_id: str = "",
+        trace: _tracing.Trace = _tracing.NO_TRACE,
+    ):
         self.request_id = request_id
         self.route = route
         self.multiplexed_model_id = multiplexed_model_id
+        self.trace = trace
         self.calls: set[Call] = set()  # Those made for it that have not ended.
 
     @staticmethod
@@ -29,11 +38,17 @@ class Request:
         model = headers.get(b"serve_multiplexed_model_id") or headers.get(
             b"serve-multiplexed-model-id", b""
         )
+        is_traced = b"traceparent" in headers or b"baggage" in headers
         return Request(
             headers.get(b"x-request-id", b"").decode("latin-1"),
             scope.get("root_path") or "/",
             model.decode(errors="replace"),
+            _tracing.of_headers(scope["headers"]) if is_traced else _tracing.NO_TRACE,
         )
+
+    @property
+    def trace_id(self) -> str:
+        return _tracing.id_of(self.trace)
 
     def cancel_calls(self) -> None:
         for call in list(self.calls):

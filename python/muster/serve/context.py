@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from muster._refusal import refuse_missing
-from muster.serve import _process
+from muster.serve import _process, _request, _tracing
 from muster.serve.exceptions import RayServeException
 from muster.serve.schema import ReplicaRank
 
@@ -15,6 +15,7 @@ __all__ = [
     "ReplicaID",
     "ReplicaRank",
     "get_replica_context",
+    "get_trace_headers",
 ]
 
 
@@ -76,6 +77,16 @@ def get_replica_context() -> ReplicaContext:
     if _process.replica is None:
         raise RayServeException("serve.get_replica_context() works only inside a replica")
     return _process.replica
+
+
+def get_trace_headers() -> dict[str, str]:
+    """The `traceparent`, `tracestate` and `baggage` that a request made from here should carry.
+
+    They are those of the request or handle call that this code runs for, unless OpenTelemetry has
+    a span of its own open. Handle calls carry them unasked.
+    """
+    request = _request.current.get()
+    return dict(_tracing.outgoing(request.trace if request else _tracing.NO_TRACE))
 
 
 if not TYPE_CHECKING:

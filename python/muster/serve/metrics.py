@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from muster._refusal import refuse_missing
@@ -72,10 +74,8 @@ class _Metric:
         if not _NAME.fullmatch(self._name):
             return
 
-        from muster.serve._metric_store import series_of
-
         labels = _own_tags() | {key: given[key] for key in self._tag_keys}
-        series = series_of(self._kind, self._name, self._description, labels, self._options)
+        series = _series_finder()(self._kind, self._name, self._description, labels, self._options)
         if series is not None:
             getattr(series, verb)(value)
 
@@ -126,6 +126,18 @@ class Histogram(_Metric):
 
     def observe(self, value: float, tags: dict[str, str] | None = None) -> None:
         self._record("observe", value, tags)
+
+
+@functools.cache
+def _series_finder() -> Callable[..., Any]:
+    hiding: contextlib.AbstractContextManager[None] = contextlib.nullcontext()
+    if _process.replica is not None:
+        from muster._host.app_folder import Hidden
+
+        hiding = Hidden()
+    with hiding:
+        from muster.serve._metric_store import series_of
+    return series_of
 
 
 def _own_tags() -> dict[str, str]:

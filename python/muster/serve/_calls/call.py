@@ -10,7 +10,7 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
-from muster.serve import _request
+from muster.serve import _request, _tracing
 from muster.serve.exceptions import RequestCancelledError
 
 Result = Callable[[], Any]  # Returns the value or raises the failure, in the reader's thread.
@@ -37,6 +37,7 @@ class Call:
         "request_id",
         "resume",
         "route",
+        "trace",
     )
 
     def __init__(self) -> None:
@@ -53,6 +54,7 @@ class Call:
         parent = self._parent = _request.current.get()
         self.request_id = (parent and parent.request_id) or str(uuid.uuid4())
         self.route = parent.route if parent else ""
+        self.trace = _tracing.outgoing(parent.trace if parent else _tracing.NO_TRACE)
         if parent:
             parent.calls.add(self)
 

@@ -11,6 +11,7 @@ from muster.serve._calls.options import Options
 from muster.serve._calls.pool import Pool
 from muster.serve._calls.router import Router, run_on_loop
 from muster.serve._request import model_header
+from muster.serve._tracing import as_header_lines
 
 _pools: dict[tuple[asyncio.AbstractEventLoop, Callee], Pool] = {}
 
@@ -25,6 +26,8 @@ class GatewayRouter(Router):
         headers = (
             b"serve_multiplexed_model_id: %b\r\n" % model_header(model_id) if model_id else b""
         )
+        if call.trace:
+            headers += as_header_lines(call.trace)
         run_on_loop(self._send, Parcel(call, headers, body))
 
     def _send(self, loop: asyncio.AbstractEventLoop, parcel: Parcel) -> None:
