@@ -6,6 +6,8 @@ DIST ?= dist
 FILES ?=
 PYTEST_ARGS ?=
 BENCH_ARGS ?=
+SOAK_MINUTES ?= 30
+SOAK_SEED ?= 1
 TAG ?= muster:dev
 
 PIP := .venv/bin/python -m pip --disable-pip-version-check
@@ -20,7 +22,7 @@ PYTEST_WORKERS ?= 3
 LINK_PROGRAMS = ln -sfn ../../build/$(1)/bin python/muster/_native
 
 .PHONY: build demo test test-kube test-ray test-examples test-sanitize lint format wheel image
-.PHONY: image-files bench bench-kube sim sim-mutants clean configure
+.PHONY: image-files bench bench-kube soak sim sim-mutants clean configure
 # The steps share one package manager and one environment. Ninja is parallel by itself.
 .NOTPARALLEL:
 
@@ -76,6 +78,10 @@ bench: build packages-bench .venv/bench.stamp
 
 bench-kube: image .venv/test.stamp
 	$(IN_LAB) env PYTHONPATH=tests/kube:tests/process .venv/bin/python -m bench.kube $(BENCH_ARGS)
+
+soak: build packages-test .venv/test.stamp
+	SOAK_MINUTES=$(SOAK_MINUTES) SOAK_SEED=$(SOAK_SEED) \
+	.venv/bin/python -m pytest tests/soak/soak.py --capture=no --tb=short
 
 sim: configure
 	$(BUILD) --target muster-sim muster-service-sim muster-task-sim

@@ -54,5 +54,5 @@ def _time_status(system: Small) -> float:
 
 
 def _recover(system: Small) -> float:
-    time.sleep(1.5)  # Controllers that keep dying young are restarted only after a pause.
+    time.sleep(0.6)  # What follows one recovery is not part of the next.
     return time_recovery(system, system.size)

@@ -1,0 +1,90 @@
+"""What the service holds after each step, and whether any of it keeps growing."""
+
+import collections
+import contextlib
+import statistics
+
+import psutil
+import subject
+from steps import CONTROL
+
+MB = 1_000_000
+# A measure may rise by a twentieth, and by this much: pools and caches fill at their own pace.
+SLACK = {"memory": MB, "descriptors": 4, "processes": 4, "files": 4, "bytes": MB}
+FEWEST_SAMPLES = 12
+
+# The stated bounds of the logs, which a soak is too short to fill.
+LOG_BYTES = 11 * 2**20
+ENDED_REPLICAS = 100  # And as many workers.
+DELETED_CLUSTERS = 10
+
+
+class Footprint:
+    def __init__(self, muster):
+        self._muster = muster
+        self._samples = collections.defaultdict(list)  # By holder and measure.
+        self._pids = {}
+
+    def sample(self):
+        status = self._muster.status()
+        for role in CONTROL:
+            self._sample_process(role, psutil.Process(status[f"{role}_pid"]))
+        for replica in subject.replicas(status):
+            if replica["app"] == "steady":
+                process = psutil.Process(replica["pid"])
+                self._sample_process(replica["deployment"], process)
+                self._sample_process(f"{replica['deployment']}'s runner", process.parent())
+
+        processes = len(self._muster.processes())
+        state = _sizes(self._muster.state_dir)
+        logs = {path: state.pop(path) for path in list(state) if path.parts[0] == "logs"}
+        self._samples["service", "processes"].append(processes)
+        self._samples["state", "files"].append(len(state))
+        self._samples["state", "bytes"].append(sum(state.values()))
+        _check_bounds(logs, processes)
+
+    def growing(self):
+        """Prints the middle and the last third of each measure, and returns those that rose."""
+        rose = []
+        for (holder, measure), samples in self._samples.items():
+            if len(samples) < FEWEST_SAMPLES:
+                print(f"{holder}, {measure}: too few samples to judge")
+                continue
+            third = len(samples) // 3
+            early, late = map(statistics.median, (samples[third:-third], samples[-third:]))
+            print(line := f"{holder}, {measure}: {early:,.0f}, then {late:,.0f}")
+            if late > 1.05 * early + SLACK[measure]:
+                rose.append(f"{line}, in {samples}")
+        return rose
+
+    def _sample_process(self, role, process):
+        """Only one life counts, since a restart would hide a leak."""
+        is_new = self._pids.get(role) != process.pid
+        self._pids[role] = process.pid
+        memory = process.memory_info()
+        # Less the pages of files, which come and go with the kernel's cache.
+        measures = {"memory": memory.rss - memory.shared, "descriptors": process.num_fds()}
+        for measure, value in measures.items():
+            if is_new:
+                self._samples[role, measure].clear()
+            self._samples[role, measure].append(value)
+
+
+def _sizes(folder):
+    sizes = {}
+    for path in folder.rglob("*"):
+        with contextlib.suppress(FileNotFoundError):
+            if not path.is_dir():
+                sizes[path.relative_to(folder)] = path.stat().st_size
+    return sizes
+
+
+def _check_bounds(logs, processes):
+    def owners(folder):
+        return {path.parts[2].partition(".")[0] for path in logs if path.parts[1] == folder}
+
+    assert max(logs.values()) <= LOG_BYTES, f"{max(logs, key=logs.get)} was not rotated"
+    workers = {owner for owner in owners("replicas") if owner.startswith("worker-")}
+    for kept in (workers, owners("replicas") - workers):
+        assert 0 < len(kept) <= ENDED_REPLICAS + processes, f"the logs of {len(kept)} are kept"
+    assert 0 < len(owners("clusters")) <= DELETED_CLUSTERS + 1, sorted(owners("clusters"))
