@@ -4,11 +4,12 @@ import importlib.util
 import opcode
 import sys
 from collections.abc import Callable
+from types import FrameType
 
 from muster._nearest import nearest_way
 
 
-class UnsupportedNameError(AttributeError, NotImplementedError):
+class UnsupportedProbeError(AttributeError, NotImplementedError):
     """An AttributeError so that `hasattr` and its kin still work."""
 
 
@@ -41,8 +42,14 @@ def submodule_or_refusal(module: str, name: str) -> object:
     may_be_module = "__path__" in vars(sys.modules[module]) and name.isidentifier()
     if may_be_module and not name.startswith("_") and importlib.util.find_spec(whole):
         return importlib.import_module(whole)
-    # `from module import name` would drop the text of an AttributeError.
-    asker = sys._getframe(1).f_back
-    if asker and opcode.opname[asker.f_code.co_code[asker.f_lasti]] == "IMPORT_FROM":
-        raise UnsupportedImportError(explain(whole), name=whole)
-    raise UnsupportedNameError(explain(whole))
+    raise refusal_for(sys._getframe(1).f_back, whole, explain(whole))
+
+
+def refusal_for(asker: FrameType | None, name: str, message: str) -> Exception:
+    """The error that suits the way in which `asker` is looking the name up."""
+    match asker and opcode.opname[asker.f_code.co_code[asker.f_lasti]]:
+        case "IMPORT_FROM":
+            return UnsupportedImportError(message, name=name)
+        case "LOAD_ATTR" | "LOAD_METHOD":
+            return NotImplementedError(message)
+    return UnsupportedProbeError(message)

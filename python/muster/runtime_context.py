@@ -2,9 +2,10 @@
 
 import json
 import os
+import sys
 from typing import TYPE_CHECKING, Any
 
-from muster._refusal import UnsupportedNameError, refuse_missing
+from muster._refusal import refusal_for, refuse_missing
 from muster._tasks import api, process
 from muster._tasks.handles import ActorHandle
 from muster._tasks.options import current_legacy
@@ -109,9 +110,11 @@ class RuntimeContext:
 
     def __getattr__(self, name: str) -> object:
         if name in _LACKING:
-            raise UnsupportedNameError(
+            raise refusal_for(
+                sys._getframe(1),
+                name,
                 f"Muster does not support RuntimeContext.{name}. Its get_ methods, such as "
-                "get_node_id(), give each id as a string."
+                "get_node_id(), give each id as a string.",
             )
         raise AttributeError(f"RuntimeContext has no attribute {name!r}")
 

@@ -351,8 +351,8 @@ def test_an_infeasible_task_says_what_it_waits_for_and_runs_once_that_is_there(s
         (lambda: ray.init(local_mode=True), NotImplementedError, "local_mode"),
         (lambda: ray.remote(lambda: (yield)).remote(), NotImplementedError, "generators"),
         (echo.bind, NotImplementedError, "bind"),
-        (lambda: ray.timeline, AttributeError, r"does not support ray\.timeline"),
-        (lambda: ray.util.ActorPool, AttributeError, r"does not support ray\.util\.ActorPool"),
+        (lambda: ray.timeline, NotImplementedError, r"does not support ray\.timeline"),
+        (lambda: ray.util.ActorPool, NotImplementedError, r"does not support ray\.util\.ActorPool"),
     ],
 )
 def test_mistakes_and_missing_features_are_named(mistake, error, message):

@@ -141,11 +141,18 @@ def test_an_unpicklable_argument_is_named():
         serve.run(serve.deployment(Model).bind(x for x in ()))
 
 
-def test_what_ray_has_and_muster_lacks_is_refused_by_name():
-    with pytest.raises(AttributeError, match=r"does not support ray\.serve\.llm"):
-        serve.llm()
-    with pytest.raises(AttributeError, match=r"does not support ray\.timeline"):
-        muster.timeline()
+@pytest.mark.parametrize(
+    ("use", "name"),
+    [
+        (lambda: serve.llm, "ray.serve.llm"),
+        (lambda: muster.timeline(), "ray.timeline"),
+        (lambda: muster.get_runtime_context().node_id, "RuntimeContext.node_id"),
+    ],
+)
+def test_what_ray_has_and_muster_lacks_is_refused_by_name(use, name):
+    with pytest.raises(NotImplementedError, match=f"does not support {name}") as raised:
+        use()
+    assert not isinstance(raised.value, AttributeError)
 
 
 @pytest.mark.parametrize(

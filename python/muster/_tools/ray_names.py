@@ -13,7 +13,7 @@ from typing import Any
 from muster._refusal import explain
 from muster._tools.sources import imported_by_call
 
-_GUARDS = {"AttributeError", "ImportError", "ModuleNotFoundError"}
+_GUARDS = {"ImportError", "ModuleNotFoundError", "NotImplementedError"}
 
 
 @dataclasses.dataclass(frozen=True)
