@@ -7,9 +7,12 @@
 // that struct's `kType`.
 #pragma once
 
+#include <concepts>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <variant>
 
 #include <boost/describe/enumerators.hpp>
@@ -37,6 +40,26 @@ inline std::string Dump(const nlohmann::json& json) {
 template <typename T>
 std::string ToJson(const T& value) {
   return Dump(nlohmann::json(value));
+}
+
+// Throws Error if an integer of a T, or of its elements, cannot hold the number that `in` has for
+// it. The library would wrap that around.
+template <typename T>
+void CheckIntegers(const nlohmann::json& in) {
+  if constexpr (std::integral<T> && !std::same_as<T, bool> && !std::same_as<T, char>) {
+    if (!in.is_number()) return;
+    const auto number = in.get<long double>();
+    if (number < std::numeric_limits<T>::min() || number > std::numeric_limits<T>::max()) {
+      throw Error("the number " + Dump(in) + " is out of range");
+    }
+  } else if constexpr (requires { typename T::mapped_type; }) {
+    if (!in.is_object()) return;
+    for (const auto& value : in) CheckIntegers<typename T::mapped_type>(value);
+  } else if constexpr (requires { typename T::value_type; } && !std::same_as<T, std::string> &&
+                       !std::same_as<T, nlohmann::json>) {
+    // A lone value, as an optional has, iterates as itself.
+    for (const auto& item : in) CheckIntegers<typename T::value_type>(item);
+  }
 }
 
 // Throws Error if `text` is not JSON of that shape.
@@ -67,6 +90,7 @@ struct adl_serializer<T> {
     if (!in.is_object()) throw muster::Error("expected a JSON object");
     boost::mp11::mp_for_each<Fields>([&](auto field) {
       if (const auto found = in.find(field.name); found != in.end()) {
+        muster::CheckIntegers<std::remove_cvref_t<decltype(value.*field.pointer)>>(*found);
         found->get_to(value.*field.pointer);
       }
     });
@@ -129,6 +153,11 @@ struct adl_serializer<muster::Duration> {
   static void to_json(json& out, muster::Duration value) { out = value.count(); }
 
   static void from_json(const json& in, muster::Duration& value) {
+    // Over 280,000 years. Sums of shorter ones cannot overflow.
+    constexpr double kLongest = 0x1p53;
+    if (const auto count = in.get<double>(); count < -kLongest || count > kLongest) {
+      throw muster::Error("the time " + muster::Dump(in) + " is out of range");
+    }
     value = muster::Duration(in.get<muster::Duration::rep>());
   }
 };

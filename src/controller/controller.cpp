@@ -82,6 +82,7 @@ void Controller::Receive(Peer peer, std::string_view text) {
                    target_ = std::move(target);
                    if (!broken_) session_->Handle(*target_);
                  },
+                 [](protocol::SnapshotRequest&) {},
                  [&](protocol::NodesChanged&) {
                    if (!broken_) session_->RefreshNodes();
                  },

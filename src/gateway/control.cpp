@@ -100,6 +100,7 @@ void Control::OnMessage(Peer peer, std::string_view message) {
   std::visit(Overloaded{
                  [&](const protocol::RouteUpdate& update) { OnUpdate(peer, update); },
                  [&](const protocol::GatewayOptions& options) { OnOptions(peer, options); },
+                 [](const protocol::ReadMeters&) {},
              },
              protocol::Decode<protocol::ToGateway>(message));
   NoteWhetherInformed();

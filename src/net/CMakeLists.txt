@@ -1,5 +1,5 @@
 muster_module(net
-  SOURCES channel.cpp contact.cpp greeting.cpp http_client.cpp http_server.cpp link.cpp loop.cpp
-          sockets.cpp standard_output.cpp
+  SOURCES acceptor.cpp channel.cpp contact.cpp greeting.cpp http_client.cpp http_server.cpp
+          link.cpp loop.cpp sockets.cpp standard_output.cpp
   USES base
   LINKS Threads::Threads)

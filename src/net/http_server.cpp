@@ -24,7 +24,6 @@ namespace http = boost::beast::http;
 using asio::ip::tcp;
 using boost::system::error_code;
 
-constexpr std::size_t kMaxConnections = 512;
 constexpr Duration kPatience = std::chrono::seconds(60);
 constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
 
@@ -152,7 +151,7 @@ struct HttpServer::State : std::enable_shared_from_this<State> {
 
   void Admit(tcp::socket socket) {
     connections.remove_if([](const auto& connection) { return connection.expired(); });
-    if (connections.size() >= kMaxConnections) CloseOldest();
+    if (connections.size() >= options.max_connections) CloseOldest();
     const auto connection = std::make_shared<Connection>(loop, std::move(socket), options);
     connections.push_back(connection);
     connection->ReadHead();

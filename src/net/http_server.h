@@ -37,9 +37,11 @@ class HttpServer {
     // Sees each request before its body is read. A response refuses it.
     std::function<std::optional<HttpResponse>(const HttpRequest&)> screen;
     std::function<void(HttpRequest, Respond)> handle;
+    std::size_t max_connections = 512;  // One more drops the oldest.
   };
 
-  // Keeps at most 512 connections, dropping the oldest, and gives each read or write 60 s.
+  // Keeps no more connections than a quarter of the limit on open files. Those with no request past
+  // the screen give way first. Each head, body and reply has 60 s.
   HttpServer(Loop& loop, Fd listener, Options options);
   ~HttpServer();
 

@@ -100,8 +100,7 @@ LinkServer::LinkServer(Loop& loop, LinkAddress address, Handlers handlers)
     : loop_(loop),
       address_(std::move(address)),
       handlers_(std::move(handlers)),
-      listener_(ListenOrThrow(address_)),
-      watch_(loop, listener_.get(), [this] { Accept(); }) {}
+      acceptor_(loop, ListenOrThrow(address_), [this](Fd socket) { Admit(std::move(socket)); }) {}
 
 void LinkServer::Send(Peer peer, std::string_view message) {
   if (const auto found = peers_.find(peer); found != peers_.end()) found->second.Send(message);
@@ -111,10 +110,8 @@ void LinkServer::Broadcast(std::string_view message) {
   for (auto& [peer, connection] : peers_) connection.Send(message);
 }
 
-void LinkServer::Accept() {
+void LinkServer::Admit(Fd socket) {
   const bool keyed = std::holds_alternative<KeyedPort>(address_);
-  Fd socket = keyed ? AcceptTcp(listener_.get()) : AcceptLocal(listener_.get());
-  if (!socket) return;
   const Peer peer = next_peer_++;
   const LinkConnection::Handlers handlers{
       .on_open = std::bind_front(handlers_.on_connect, peer),

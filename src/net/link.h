@@ -13,6 +13,7 @@
 #include <string_view>
 #include <variant>
 
+#include "net/acceptor.h"
 #include "net/channel.h"
 #include "net/greeting.h"
 #include "net/sockets.h"
@@ -100,14 +101,13 @@ class LinkServer {
   void Broadcast(std::string_view message);
 
  private:
-  void Accept();
+  void Admit(Fd socket);
   void LimitStrangers();
 
   Loop& loop_;
   LinkAddress address_;
   Handlers handlers_;
-  Fd listener_;
-  ReadWatch watch_;
+  Acceptor acceptor_;
   Peer next_peer_ = 1;
   std::map<Peer, LinkConnection> peers_;
 };

@@ -53,6 +53,7 @@ class LocalAddress {
 };
 
 Fd OnlyIfOurUser(Fd connection) {
+  if (!connection) return {};
   ucred peer{};
   socklen_t size = sizeof(peer);
   const bool known = ::getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0;

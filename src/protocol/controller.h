@@ -59,7 +59,14 @@ struct StatusRequest {
 };
 MUSTER_FIELDS(StatusRequest, id)
 
-using ToController = std::variant<Target, NodesChanged, StatusRequest>;
+// Asks for a copy of the cluster's state, to plan on. It changes nothing.
+struct SnapshotRequest {
+  static constexpr std::string_view kType = "snapshot_request";
+  std::int64_t id = 0;
+};
+MUSTER_FIELDS(SnapshotRequest, id)
+
+using ToController = std::variant<Target, NodesChanged, SnapshotRequest, StatusRequest>;
 
 struct StatusReply {
   static constexpr std::string_view kType = "status_reply";
@@ -83,6 +90,14 @@ struct EventsNoted {
 };
 MUSTER_FIELDS(EventsNoted, events)
 
-using FromController = std::variant<StatusReply, StatusChanged, EventsNoted>;
+struct SnapshotReply {
+  static constexpr std::string_view kType = "snapshot_reply";
+  std::int64_t id = 0;
+  std::string snapshot;  // An encoded plan::Snapshot, left as text so that no loop has to read it.
+  std::string error;     // Without a snapshot: why there is none.
+};
+MUSTER_FIELDS(SnapshotReply, id, snapshot, error)
+
+using FromController = std::variant<StatusReply, StatusChanged, SnapshotReply, EventsNoted>;
 
 }  // namespace muster::protocol

@@ -82,10 +82,11 @@ struct ReservationWaiting {
   Epoch epoch = 0;
   Relief relief = Relief::kOthers;
   std::string reason;  // "needs 1 CPU: 2 nodes have too little free CPU, 1 is draining".
+  std::string cure;    // "add or undrain a node". Empty if the wait ends by itself.
 
   bool operator==(const ReservationWaiting&) const = default;
 };
-MUSTER_FIELDS(ReservationWaiting, epoch, relief, reason)
+MUSTER_FIELDS(ReservationWaiting, epoch, relief, reason, cure)
 
 // Where one runner is, and where its user process will listen.
 struct Seat {
@@ -119,8 +120,9 @@ struct ReservationLost {
   std::string reason;  // "its node a was removed".
   int member = 0;  // Whose runner or node it was. Each member that is lost has an event of its own.
   bool node_gone = false;
+  bool out_of_memory = false;
 };
-MUSTER_FIELDS(ReservationLost, epoch, reason, member, node_gone)
+MUSTER_FIELDS(ReservationLost, epoch, reason, member, node_gone, out_of_memory)
 
 // Answers a release: no process of it is left, and its room and ports are free. On one machine it
 // comes after the ReservationHeld of whatever took that room.

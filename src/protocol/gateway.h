@@ -122,7 +122,14 @@ struct RouteUpdate {
 };
 MUSTER_FIELDS(RouteUpdate, cluster, term, sequence, complete, apps, slots)
 
-using ToGateway = std::variant<GatewayOptions, RouteUpdate>;
+// From the operator, on a connection that it uses for nothing else. The answer is a MeterReport.
+struct ReadMeters {
+  static constexpr std::string_view kType = "read_meters";
+  bool replicas = false;  // Each replica's too, and not only each deployment's.
+};
+MUSTER_FIELDS(ReadMeters, replicas)
+
+using ToGateway = std::variant<GatewayOptions, RouteUpdate, ReadMeters>;
 
 // To the connection that sent the update, once it is in force and saved, and again whenever
 // `draining` shrinks. One confirmation may cover several updates.

@@ -39,7 +39,8 @@ class Layout {
   // Holds a folder for each cluster, with its controllers' own controller.log and events.log.
   [[nodiscard]] std::filesystem::path ClusterLogs() const { return Logs() / "clusters"; }
 
-  // Holds REPLICA.log, at most one older REPLICA.1.log, and the LogLabel in REPLICA.json.
+  // Holds REPLICA.log, at most one older REPLICA.1.log, the LogLabel in REPLICA.json and, once it
+  // has ended, the LogExit in REPLICA.exit.
   [[nodiscard]] std::filesystem::path ReplicaLogs() const { return Logs() / "replicas"; }
 
   // Every process that the service starts has kServiceVariable set to this.

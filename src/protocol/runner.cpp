@@ -9,6 +9,7 @@ MUSTER_MESSAGE(RunnerBootstrap);
 MUSTER_MESSAGE(Orders);
 MUSTER_MESSAGE(Report);
 MUSTER_MESSAGE(LogLabel);
+MUSTER_MESSAGE(LogExit);
 
 MUSTER_MESSAGE(PodRunnerBootstrap);
 MUSTER_MESSAGE(PodGatewayBootstrap);

@@ -144,6 +144,21 @@ struct Printed {
 };
 MUSTER_FIELDS(Printed, from, to, text)
 
+// What kind of thing went wrong with a process.
+enum class Mishap {
+  kNone,
+  kNotLaunched,
+  kSetupFailed,  // Its environment could not be built.
+  kRaised,       // Its import or its start.
+  kTimedOut,     // Likewise.
+  kExited,
+  kOutOfMemory,
+  kUnhealthy,
+  kRejected,  // By reconfigure.
+};
+MUSTER_VALUES(Mishap, kNone, kNotLaunched, kSetupFailed, kRaised, kTimedOut, kExited, kOutOfMemory,
+              kUnhealthy, kRejected)
+
 // Sent to each new connection, and to all connections on every change.
 struct Report {
   static constexpr std::string_view kType = "report";
@@ -163,11 +178,18 @@ struct Report {
   std::string description;  // What a successful import found. Set with kExited.
   Printed printed;
   Query answer;
+  Mishap mishap = Mishap::kNone;  // The kind of `failure`.
+  std::string gist;               // `failure` in one line: "The import failed: KeyError: 'a'".
+  Time launched_at;               // Or when its packages were installed. Set from kStarting on.
+  std::string stack;              // While Python is slow to start, where it is.
+  int failed_checks = 0;          // In a row, while it is still ready.
+  std::string check_failure;      // What the last of those found.
 
   bool operator==(const Report&) const = default;
 };
 MUSTER_FIELDS(Report, phase, was_ready, pid, applied, applying, rejected, failure, unready,
-              description, printed, answer)
+              description, printed, answer, mishap, gist, launched_at, stack, failed_checks,
+              check_failure)
 
 // Lies beside a runner's log, so that the log can be found after its replica is forgotten.
 struct LogLabel {
@@ -176,7 +198,17 @@ struct LogLabel {
   std::string deployment;
   ClusterId cluster;
   Time started_at;
+  NodeName node;
 };
-MUSTER_FIELDS(LogLabel, job, identity, deployment, cluster, started_at)
+MUSTER_FIELDS(LogLabel, job, identity, deployment, cluster, started_at, node)
+
+// Lies beside the log of a process that has ended.
+struct LogExit {
+  Time time;
+  std::string reason;   // A sentence.
+  bool failed = false;  // Rather than finished, or stopped when it was told to.
+  bool out_of_memory = false;
+};
+MUSTER_FIELDS(LogExit, time, reason, failed, out_of_memory)
 
 }  // namespace muster::protocol

@@ -1,6 +1,7 @@
 // A cluster's status, in Ray Serve's terms and with what Muster adds.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -70,6 +71,17 @@ struct ReplicaStatus {
 MUSTER_FIELDS(ReplicaStatus, id, state, rank, node_rank, local_rank, epoch, node, host, port, pid,
               created_at, outdated, waiting, gang_id, gang_rank)
 
+// A histogram of how long replicas took, since this controller began.
+struct Timings {
+  static constexpr auto kBoundsMs =
+      std::to_array<std::int64_t>({5, 20, 50, 100, 250, 500, 1'000, 2'000, 5'000, 10'000, 20'000,
+                                   30'000, 60'000, 120'000, 240'000});
+  // Up to each bound and above the one before it, and then the rest.
+  std::array<std::int64_t, kBoundsMs.size() + 1> counts{};
+  Duration total{};
+};
+MUSTER_FIELDS(Timings, counts, total)
+
 struct DeploymentStatus {
   spec::Deployment target;
   DeploymentState state = DeploymentState::kUpdating;
@@ -78,8 +90,11 @@ struct DeploymentStatus {
   std::vector<ReplicaStatus> replicas;  // By rank, then epoch.
   int target_replicas = 0;              // After autoscaling, the capacity and the scale route.
   std::optional<double> load;           // The ongoing requests that autoscaling goes by.
+  Timings startups;                     // From the wish for a replica until it serves.
+  Timings shutdowns;                    // From leaving the routes until its room is free.
 };
-MUSTER_FIELDS(DeploymentStatus, target, state, trigger, message, replicas, target_replicas, load)
+MUSTER_FIELDS(DeploymentStatus, target, state, trigger, message, replicas, target_replicas, load,
+              startups, shutdowns)
 
 struct AppStatus {
   spec::Submission submission;
@@ -93,6 +108,79 @@ struct AppStatus {
 };
 MUSTER_FIELDS(AppStatus, submission, state, message, docs_path, deployments, waits_for_room)
 
+// Something that is not settled: what it waits for or suffers from, and what would cure it.
+struct Concern {
+  std::string kind;  // A stable word. docs/troubleshooting.md lists them.
+  Severity severity = Severity::kInfo;
+  ClusterId cluster;  // This and the next two are empty if it concerns more than one.
+  std::string app;
+  std::string deployment;
+  std::string subject;  // "gang 2", "ranks 4 to 7", "the import".
+  std::string cause;    // A sentence, as is the next.
+  std::string cure;
+  std::string detail;  // A traceback or last output, or empty.
+  std::vector<NodeName> nodes;
+  std::vector<int> ranks;           // Ascending. Empty if it concerns none in particular.
+  std::vector<ReplicaId> replicas;  // Those that it tells of and that may be gone.
+};
+MUSTER_FIELDS(Concern, kind, severity, cluster, app, deployment, subject, cause, cure, detail,
+              nodes, ranks, replicas)
+
+struct TaskCount {
+  std::string name;
+  std::int64_t count = 0;
+  std::string reason;  // Why they wait, if they do.
+};
+MUSTER_FIELDS(TaskCount, name, count, reason)
+
+struct ActorSummary {
+  std::string name;
+  std::string state;  // In Ray's spelling.
+  NodeName node;
+  int restarts = 0;
+  std::string reason;  // What it waits for, or why it last died.
+};
+MUSTER_FIELDS(ActorSummary, name, state, node, restarts, reason)
+
+struct TaskRetry {
+  Time time;
+  std::string name;
+  int attempt = 0;  // The first retry is 1.
+  NodeName failed_node;
+  NodeName node;
+  std::string reason;
+};
+MUSTER_FIELDS(TaskRetry, time, name, attempt, failed_node, node, reason)
+
+// Every list is bounded.
+struct TaskSummary {
+  int busy_workers = 0;
+  int idle_workers = 0;
+  std::vector<TaskCount> waiting;
+  std::vector<TaskCount> running;
+  std::vector<ActorSummary> actors;
+  std::vector<TaskRetry> retries;  // The latest, oldest first.
+  std::int64_t retries_total = 0;  // In this term, as is the next.
+  std::int64_t actor_restarts_total = 0;
+};
+MUSTER_FIELDS(TaskSummary, busy_workers, idle_workers, waiting, running, actors, retries,
+              retries_total, actor_restarts_total)
+
+struct EventCount {
+  std::string app;         // Empty for the cluster's own events.
+  std::string deployment;  // May be empty.
+  std::string kind;
+  std::int64_t count = 0;
+};
+MUSTER_FIELDS(EventCount, app, deployment, kind, count)
+
+// The events that one controller process has announced.
+struct EventTally {
+  Time since;  // Its start. With another, the counts have begun anew.
+  std::vector<EventCount> counts;
+};
+MUSTER_FIELDS(EventTally, since, counts)
+
 struct ClusterStatus {
   ClusterId cluster;
   Term term = 0;
@@ -100,8 +188,13 @@ struct ClusterStatus {
   std::vector<AppStatus> apps;
   std::vector<std::string> code_in_use;  // Digests of the snapshots and pickles it still needs.
   std::optional<double> capacity;        // The target's that this status reflects.
+  std::vector<Concern> concerns;
+  TaskSummary tasks;
+  std::vector<NodeName> nodes;  // Those that its controller knows of.
+  EventTally tally;             // The shell's to fill in.
 };
-MUSTER_FIELDS(ClusterStatus, cluster, term, revision, apps, code_in_use, capacity)
+MUSTER_FIELDS(ClusterStatus, cluster, term, revision, apps, code_in_use, capacity, concerns, tasks,
+              nodes, tally)
 
 // Something that a controller did or saw, for people to read.
 struct Event {
@@ -110,7 +203,12 @@ struct Event {
   std::string kind;  // A stable word, such as "recovered" or "start_failed".
   std::string app;   // Empty if it concerns the whole cluster.
   std::string message;
+  std::string deployment;      // Empty if it concerns the whole application.
+  std::vector<int> ranks;      // Of the slot that it concerns, if it concerns one.
+  ReplicaId replica_id;        // The replica that failed, if that is the news.
+  bool out_of_memory = false;  // That replica was killed for want of memory.
 };
-MUSTER_FIELDS(Event, time, severity, kind, app, message)
+MUSTER_FIELDS(Event, time, severity, kind, app, message, deployment, ranks, replica_id,
+              out_of_memory)
 
 }  // namespace muster::protocol

@@ -194,9 +194,37 @@ struct List {
 };
 MUSTER_FIELDS(List, id, what)
 
-using FromDriver = std::variant<Hello, Leave, CheckTask, AskLease, ReleaseLease, LeaseBroken,
-                                WorkerState, CreateActor, StartActor, FindActor, WatchActor,
-                                KillActor, CreateGroup, FindGroup, WatchGroup, RemoveGroup, List>;
+// A driver's tasks of one name and one set of options.
+struct TaskBacklog {
+  std::string name;
+  std::int64_t queued = 0;
+  std::int64_t running = 0;
+  std::optional<LeaseId> lease;  // One that the queued wait for.
+};
+MUSTER_FIELDS(TaskBacklog, name, queued, running, lease)
+
+struct RetryBegun {
+  std::string name;
+  int attempt = 0;
+  NodeName failed_node;
+  NodeName node;
+  std::string reason;
+};
+MUSTER_FIELDS(RetryBegun, name, attempt, failed_node, node, reason)
+
+// For people to read: nothing is decided by it. Sent a few times a second while it changes.
+struct Activity {
+  static constexpr std::string_view kType = "activity";
+  std::vector<TaskBacklog> tasks;   // Replaces the last.
+  std::vector<RetryBegun> retries;  // The latest of those since the last.
+  std::int64_t retry_count = 0;     // All of those.
+};
+MUSTER_FIELDS(Activity, tasks, retries, retry_count)
+
+using FromDriver =
+    std::variant<Hello, Activity, Leave, CheckTask, AskLease, ReleaseLease, LeaseBroken,
+                 WorkerState, CreateActor, StartActor, FindActor, WatchActor, KillActor,
+                 CreateGroup, FindGroup, WatchGroup, RemoveGroup, List>;
 
 // Amounts as a user writes them: 0.5 is half a CPU.
 using Amounts = std::map<std::string, double>;
@@ -233,10 +261,11 @@ MUSTER_FIELDS(WorkerAddress, id, node, host, port, pid)
 struct Wait {
   std::string reason;
   bool infeasible = false;  // No present node could take it even if it were empty.
+  std::string cure;
 
   bool operator==(const Wait&) const = default;
 };
-MUSTER_FIELDS(Wait, reason, infeasible)
+MUSTER_FIELDS(Wait, reason, infeasible, cure)
 
 struct LeaseWaiting {
   static constexpr std::string_view kType = "lease_waiting";

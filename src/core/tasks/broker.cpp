@@ -49,6 +49,7 @@ void Hear(Turn& turn, const DriverSaid& said) {
           [&](const protocol::KillActor& kill) { KillActor(turn, kill); },
           [&](const protocol::CreateGroup& create) { CreateGroup(turn, driver, create); },
           [&](const protocol::FindGroup& find) { FindGroup(turn, driver, find); },
+          [](const protocol::Activity&) {},
           [&](const protocol::WatchGroup& watch) { WatchGroup(turn, driver, watch.group); },
           [&](const protocol::RemoveGroup& remove) {
             if (Group* group = Find(state.groups, remove.group)) RemoveGroup(turn, *group);
