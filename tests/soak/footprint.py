@@ -24,6 +24,7 @@ class Footprint:
         self._muster = muster
         self._samples = collections.defaultdict(list)  # By holder and measure.
         self._pids = {}
+        self._past_bounds = set()
 
     def sample(self):
         status = self._muster.status()
@@ -41,11 +42,11 @@ class Footprint:
         self._samples["service", "processes"].append(processes)
         self._samples["state", "files"].append(len(state))
         self._samples["state", "bytes"].append(sum(state.values()))
-        _check_bounds(logs, processes)
+        self._past_bounds |= _past_bounds(logs, processes)
 
-    def growing(self):
-        """Prints the middle and the last third of each measure, and returns those that rose."""
-        rose = []
+    def faults(self):
+        """Prints the middle and the last third of each measure, and returns what grew too much."""
+        faults = sorted(self._past_bounds)
         for (holder, measure), samples in self._samples.items():
             if len(samples) < FEWEST_SAMPLES:
                 print(f"{holder}, {measure}: too few samples to judge")
@@ -54,8 +55,8 @@ class Footprint:
             early, late = map(statistics.median, (samples[third:-third], samples[-third:]))
             print(line := f"{holder}, {measure}: {early:,.0f}, then {late:,.0f}")
             if late > 1.05 * early + SLACK[measure]:
-                rose.append(f"{line}, in {samples}")
-        return rose
+                faults.append(f"{line}, in {samples}")
+        return faults
 
     def _sample_process(self, role, process):
         """Only one life counts, since a restart would hide a leak."""
@@ -79,12 +80,19 @@ def _sizes(folder):
     return sizes
 
 
-def _check_bounds(logs, processes):
+def _past_bounds(logs, processes):
     def owners(folder):
         return {path.parts[2].partition(".")[0] for path in logs if path.parts[1] == folder}
 
-    assert max(logs.values()) <= LOG_BYTES, f"{max(logs, key=logs.get)} was not rotated"
     workers = {owner for owner in owners("replicas") if owner.startswith("worker-")}
-    for kept in (workers, owners("replicas") - workers):
-        assert 0 < len(kept) <= ENDED_REPLICAS + processes, f"the logs of {len(kept)} are kept"
-    assert 0 < len(owners("clusters")) <= DELETED_CLUSTERS + 1, sorted(owners("clusters"))
+    bounds = {
+        "bytes in a log": (max(logs.values()), LOG_BYTES),
+        "workers' logs": (len(workers), ENDED_REPLICAS + processes),
+        "replicas' logs": (len(owners("replicas") - workers), ENDED_REPLICAS + processes),
+        "clusters' logs": (len(owners("clusters")), DELETED_CLUSTERS + 1),
+    }
+    return {
+        f"{found} {what}, not 1 to {most}"
+        for what, (found, most) in bounds.items()
+        if not 0 < found <= most
+    }

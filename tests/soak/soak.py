@@ -58,4 +58,5 @@ def test_soak(tmp_path):
 
     cut, kills = len(traffic.failures), len(traffic.kills)
     print(f"{traffic.sent.total():,} requests, of which {kills} kills cut {cut}")
-    assert not footprint.growing()
+    faults = footprint.faults()
+    assert not faults, "\n".join(faults)
