@@ -29,12 +29,38 @@ std::string DecodePickle(const std::string& base64) {
   return bytes;
 }
 
+nlohmann::json LoggingOf(const api::RunRequest& request) {
+  try {
+    return ParseRequestJson(request.logging_config);
+  } catch (const Error& error) {
+    RefuseAsInvalid({std::string("logging_config must hold JSON: ") + error.what()});
+  }
+}
+
 void RequireAbsolute(std::string_view key, const std::string& path) {
   if (path.starts_with('/') && path.find('\0') == std::string::npos) return;
   RefuseAsInvalid({fmt::format("{} must be an absolute path", key)});
 }
 
 }  // namespace
+
+nlohmann::json ParseRequestJson(std::string_view text) {
+  constexpr int kMaxDepth = 64;
+  constexpr int kMaxParts = 2000;
+  int parts = 0;
+  const auto count = [&](int depth, nlohmann::json::parse_event_t, const nlohmann::json&) {
+    if (depth > kMaxDepth)
+      throw Error(fmt::format("values are nested more than {} deep", kMaxDepth));
+    if (++parts > kMaxParts) throw Error(fmt::format("it has more than {} values", kMaxParts));
+    return true;
+  };
+  try {
+    return nlohmann::json::parse(text, count);
+  } catch (const nlohmann::json::exception& error) {
+    // The library quotes the token that it stopped at, however long.
+    throw Error(std::string(error.what()).substr(0, 300));
+  }
+}
 
 void RefuseAsInvalid(const std::vector<std::string>& errors) {
   throw Refusal(Refusal::Kind::kInvalid, boost::join(errors, "\n"));
@@ -59,8 +85,7 @@ void Narrow(const api::DeployRequest& request, spec::ServeConfig& config) {
 
 PickleRequest ReadRunRequest(std::string_view body) {
   const auto request = DecodeOrRefuse<api::RunRequest>(body);
-  const auto logging = nlohmann::json::parse(request.logging_config, nullptr, false);
-  if (logging.is_discarded()) RefuseAsInvalid({"logging_config must hold JSON"});
+  const nlohmann::json logging = LoggingOf(request);
   auto checked = spec::ParseImperativeApp(Dump({{"name", request.name},
                                                 {"route_prefix", request.route_prefix},
                                                 {"logging_config", logging}}));

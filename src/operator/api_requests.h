@@ -1,9 +1,11 @@
-// Reading what clients send to the control API. Everything here throws Refusal on bad input.
+// Reading what clients send to the control API. Bad input throws Refusal, or as stated.
 #pragma once
 
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include <nlohmann/json_fwd.hpp>
 
 #include "operator/api_types.h"
 #include "operator/intake.h"
@@ -17,6 +19,10 @@ inline constexpr std::size_t kMaxSmallBodyBytes = std::size_t{64} << 10;
 inline std::string MusterPath(std::string_view route) {
   return std::string(api::kRoot).append(route);
 }
+
+// Throws Error if it is malformed, or has more depth or values than any request needs. Those would
+// take many times the body's size in memory, and copying them would overflow the stack.
+[[nodiscard]] nlohmann::json ParseRequestJson(std::string_view text);
 
 [[noreturn]] void RefuseAsInvalid(const std::vector<std::string>& errors);
 

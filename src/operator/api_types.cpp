@@ -1,6 +1,7 @@
 #include "operator/api_types.h"
 
 #include "base/json.h"
+#include "operator/api_requests.h"
 
 namespace muster::service::api {
 namespace {
@@ -28,7 +29,8 @@ std::string Encode(const Body& body) {
 template <typename Body>
 Body Decode(std::string_view text) {
   try {
-    const auto json = nlohmann::json::parse(text);
+    const nlohmann::json json =
+        kIsRequest<Body> ? ParseRequestJson(text) : nlohmann::json::parse(text);
     auto body = json.get<Body>();
     if constexpr (kIsRequest<Body>) RequireKnownKeys<Body>(json);
     return body;

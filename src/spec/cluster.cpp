@@ -47,14 +47,15 @@ std::optional<Field> EnvOf(const std::optional<Field>& group) {
 // As Kubernetes does: $(NAME) is an earlier variable, if there is one, and $$ is a dollar sign.
 // Stops early once the result is too long to use.
 std::string Expand(std::string_view text, const EnvVars& earlier) {
+  const std::size_t unclosed = text.size() - (text.rfind(')') + 1);  // The bytes after the last.
   std::string result;
   while (!text.empty() && result.size() <= kMaxTextBytes) {
-    const auto close = text.starts_with("$(") ? text.find(')') : std::string_view::npos;
-    if (close == std::string_view::npos) {
+    if (!text.starts_with("$(") || text.size() <= unclosed) {
       result += text.front();
       text.remove_prefix(text.starts_with("$$") ? 2 : 1);
       continue;
     }
+    const auto close = text.find(')');
     const auto known = earlier.find(std::string(text.substr(2, close - 2)));
     result += known == earlier.end() ? text.substr(0, close + 1) : known->second;
     text.remove_prefix(close + 1);

@@ -3,6 +3,7 @@
 #include "spec/config.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
 #include <set>
 #include <tuple>
@@ -19,6 +20,29 @@
 
 namespace muster::spec {
 namespace {
+
+// What the file has a deployment start with. Requires: its options were found valid.
+int ReplicasAtStart(const Value& deployment) {
+  const auto count = [](const Value* options, std::string_view key) {
+    const Value* number = options == nullptr ? nullptr : options->Find(key);
+    return number == nullptr ? 0 : static_cast<int>(ParseNumber(number->text).value_or(0));
+  };
+  const Value* autoscaling = deployment.Find("autoscaling_config");
+  return std::max({count(&deployment, "num_replicas"), count(autoscaling, "min_replicas"),
+                   count(autoscaling, "initial_replicas")});
+}
+
+void CheckReplicasInAll(const Field& applications) {
+  std::int64_t replicas = 0;
+  for (const Value& app : applications.value().children) {
+    const Value* deployments = app.Find("deployments");
+    if (deployments == nullptr) continue;
+    for (const Value& deployment : deployments->children) replicas += ReplicasAtStart(deployment);
+  }
+  if (replicas <= kMaxReplicas) return;
+  applications.Error(
+      fmt::format("ask for {} replicas in all, and the limit is {}", replicas, kMaxReplicas));
+}
 
 void ReadApplications(const Field& field, std::vector<AppConfig>& apps) {
   std::set<std::string> names;
@@ -79,6 +103,9 @@ void ReadConfig(const Field& field, const Key& service, ServeConfig& config) {
            std::ranges::find(keys, entry.key, &Key::name) == keys.end();
   });
   field.ReadKeys(keys);
+  if (const auto apps = field.Find("applications"); apps && !apps->value().faulty) {
+    CheckReplicasInAll(*apps);
+  }
   for (AppConfig& app : config.applications) {
     if (!app.logging_config) app.logging_config = logging;
   }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 #include <iterator>
+#include <set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -143,6 +144,7 @@ Code CodeToOverlay(const Submission& submission) {
 }
 
 void SettleModules(const Field& options, const Submission& submission, Code& code) {
+  if (code.py_modules.empty()) return;
   const std::vector<std::string> sources = ModulesOf(submission.config);
   const std::vector<std::string>& digests = submission.code.py_modules;
   for (std::string& module : code.py_modules) {
@@ -159,6 +161,7 @@ void SettleModules(const Field& options, const Submission& submission, Code& cod
 
 std::vector<std::string> ModulesOf(const AppConfig& app) {
   std::vector<std::string> all = app.py_modules;
+  std::set<std::string> seen(all.begin(), all.end());
   for (const DeploymentOverride& entry : app.deployments) {
     Value options = Reread(entry.options);
     Value* list = Descend(&options, {"ray_actor_options", "runtime_env", "py_modules"});
@@ -167,7 +170,7 @@ std::vector<std::string> ModulesOf(const AppConfig& app) {
     std::vector<std::string> own;
     ReadModules(Field(*list, "", reported_before), own);
     for (std::string& source : own) {
-      if (std::ranges::find(all, source) == all.end()) all.push_back(std::move(source));
+      if (seen.insert(source).second) all.push_back(std::move(source));
     }
   }
   return all;

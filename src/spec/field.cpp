@@ -10,6 +10,9 @@ namespace {
 
 constexpr std::size_t kMaxNameBytes = 255;
 
+// Of a list or mapping that Muster reads, so that comparing its entries with each other is quick.
+constexpr std::size_t kMaxEntries = 10'000;
+
 std::string Describe(const Value& value) {
   if (value.kind == Kind::kNull) return value.text.empty() ? "empty" : "null";
   if (value.kind == Kind::kList) return value.children.empty() ? "an empty list" : "a list";
@@ -155,8 +158,14 @@ bool Field::ReadKeys(const std::vector<Key>& keys) const {
 }
 
 bool Field::Is(Kind kind) const {
-  if (value_->kind != kind) Expected(kind == Kind::kMap ? "a mapping" : "a list");
-  return value_->kind == kind;
+  if (value_->kind != kind) {
+    Expected(kind == Kind::kMap ? "a mapping" : "a list");
+  } else if (value_->children.size() > kMaxEntries) {
+    Error(fmt::format("has more than {} entries", kMaxEntries));
+  } else {
+    return true;
+  }
+  return false;
 }
 
 std::optional<double> Field::Numeric() const {

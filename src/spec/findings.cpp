@@ -11,6 +11,7 @@ namespace muster::spec {
 namespace {
 
 constexpr std::size_t kMaxErrors = 100;
+constexpr std::size_t kMaxReports = 200;  // An alias can repeat one error, on one line.
 constexpr std::size_t kMaxWarnings = 100;
 constexpr std::size_t kMaxQuotedBytes = 80;
 
@@ -52,7 +53,7 @@ void Findings::Error(int line, std::string message) {
   }
 }
 
-bool Findings::Full() const { return errors_.size() >= kMaxErrors; }
+bool Findings::Full() const { return errors_.size() >= kMaxErrors || reports_ >= kMaxReports; }
 
 void Findings::Warn(int line, std::string message) {
   if (warnings_.size() == kMaxWarnings) return;

@@ -5,10 +5,15 @@
 #include <string_view>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "spec/rules.h"
 
 namespace muster::spec {
 namespace {
+
+// Each application and replica gets a copy.
+constexpr std::size_t kMaxLoggingBytes = 4096;
 
 struct LogLevel {
   std::string_view name;
@@ -50,6 +55,14 @@ void ReadRecordAttributes(const Field& field) {
                            "taskName", "thread",   "threadName"}));
 }
 
+void KeepLogging(const Field& field, std::optional<JsonText>& target) {
+  JsonText text = ToJsonText(field.value());
+  if (text.size() > kMaxLoggingBytes) {
+    return field.Error(fmt::format("is longer than {} bytes", kMaxLoggingBytes));
+  }
+  target = std::move(text);
+}
+
 Rule Logging(std::optional<JsonText>& target, Rule access_log) {
   return Both(Section({
                   {"enable_access_log", std::move(access_log)},
@@ -58,7 +71,7 @@ Rule Logging(std::optional<JsonText>& target, Rule access_log) {
                   {"logs_dir", NoEffect("logs are kept in the state folder")},
                   {"additional_log_standard_attrs", ReadRecordAttributes},
               }),
-              [&target](const Field& field) { target = ToJsonText(field.value()); });
+              With(KeepLogging, target));
 }
 
 }  // namespace

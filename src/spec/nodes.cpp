@@ -36,7 +36,8 @@ void ReadNodes(const Field& field, std::vector<Node>& nodes) {
       item.Error("named " + Quote(node.name) + " is already listed");
     }
   });
-  if (field.value().kind == Kind::kList && nodes.empty()) field.Expected("at least one node");
+  if (field.value().kind == Kind::kList && field.value().children.empty())
+    field.Expected("at least one node");
 }
 
 }  // namespace

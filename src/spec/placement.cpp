@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t kMaxReservedBundles = 4096;
 constexpr std::size_t kMaxFallbacks = 32;
+constexpr std::size_t kMaxBundleSelectorBytes = std::size_t{1} << 20;
 
 void ReadCustomResources(const Field& field, Resources& resources) {
   field.ForEachEntry([&](const Field& entry) {
@@ -119,7 +120,8 @@ void ReadBundles(const Field& field, std::vector<Resources>& bundles) {
       item.Error("must hold more than 0 of some resource");
     }
   });
-  if (field.value().kind == Kind::kList && bundles.empty()) field.Expected("at least one bundle");
+  if (field.value().kind == Kind::kList && field.value().children.empty())
+    field.Expected("at least one bundle");
 }
 
 void ReadBundleSelectors(const Field& field, std::vector<Selector>& selectors) {
@@ -129,7 +131,11 @@ void ReadBundleSelectors(const Field& field, std::vector<Selector>& selectors) {
 
 void SettleBundleSelectors(const Field& field, Placement& placement) {
   auto& selectors = placement.bundle_selectors;
-  if (selectors.size() == 1) {
+  const std::size_t copies = selectors.size() == 1 ? placement.bundles.size() : 1;
+  if (ToJsonText(field.value()).size() * copies > kMaxBundleSelectorBytes) {
+    field.Error(
+        fmt::format("comes to more than {} MiB over all bundles", kMaxBundleSelectorBytes >> 20));
+  } else if (selectors.size() == 1) {
     selectors = std::vector(placement.bundles.size(), selectors.front());
   } else if (!selectors.empty() && selectors.size() != placement.bundles.size()) {
     field.Error(fmt::format("has {} selectors; give one for all bundles, or one for each of the {}",

@@ -12,6 +12,8 @@
 namespace muster::spec {
 namespace {
 
+constexpr std::size_t kMaxStraysNamed = 100;
+
 // A deployment as its code declares it.
 struct Declared {
   std::string name;
@@ -117,6 +119,7 @@ void ReportStrayOverrides(const AppConfig& app, const Description& description,
   names.reserve(description.deployments.size());
   for (const Declared& declared : description.deployments) names.emplace_back(declared.name);
   for (const DeploymentOverride& entry : app.deployments) {
+    if (errors.size() == kMaxStraysNamed) return;
     if (std::ranges::find(names, entry.name) != names.end()) continue;
     errors.push_back(
         At(entry.origin, fmt::format("application {} has no deployment {}; {}", Quote(app.name),

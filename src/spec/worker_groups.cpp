@@ -16,6 +16,7 @@
 #include "spec/manifest.h"
 #include "spec/quantity.h"
 #include "spec/rules.h"
+#include "spec/tree_builder.h"
 
 namespace muster::spec {
 namespace {
@@ -45,6 +46,7 @@ std::string RayNameOf(const std::string& resource, const PodConfig& pods) {
 std::optional<Value> ReadShellJson(const Field& field) {
   std::string text = boost::trim_copy_if(field.value().text, boost::is_any_of("\"' "));
   boost::replace_all(text, "\\\"", "\"");
+  if (!IsJson(text)) return std::nullopt;  // As YAML, it could hold aliases of its own.
   Findings ignored("");
   auto value = ReadDocument(text, ignored);
   if (!value || value->kind != Kind::kMap) return std::nullopt;
@@ -158,13 +160,17 @@ class GroupReader {
       if (value.key == "num-cpus") stated_["CPU"] = QuantityOf(entry);
       if (value.key == "num-gpus") stated_["GPU"] = QuantityOf(entry);
       if (value.key == "memory") stated_["memory"] = QuantityOf(entry);
+      if (value.key != "resources" && value.key != "labels") return;
+      if (value.kind == Kind::kString && !entry.AsText()) return;
+      Value written = value;
       if (value.key == "resources") {
         if (auto amounts = ReadShellJson(entry)) value = std::move(*amounts);
         ReadStated(entry);
-      } else if (value.key == "labels") {
+      } else {
         if (value.IsScalar()) value = ReadShellJson(entry).value_or(PairsOf(value));
         ReadLabels(entry, group_.labels);
       }
+      value = std::move(written);
     });
   }
 

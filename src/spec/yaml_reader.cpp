@@ -17,6 +17,9 @@
 namespace muster::spec {
 namespace {
 
+// libyaml compares each with all before it, and gives no event until it has read the last.
+constexpr std::ptrdiff_t kMaxTagDirectives = 100;
+
 std::string_view View(const yaml_char_t* text) {
   return text == nullptr ? "" : reinterpret_cast<const char*>(text);
 }
@@ -60,10 +63,9 @@ std::string BlankHint(std::string_view text, int line) {
 class YamlReader {
  public:
   YamlReader(std::string_view text, Embedded embedded, TreeBuilder& builder)
-      : text_(text), embedded_(embedded), builder_(builder) {
+      : text_(text), unread_(text), embedded_(embedded), builder_(builder) {
     Require(yaml_parser_initialize(&parser_) != 0, "libyaml has memory");
-    yaml_parser_set_input_string(&parser_, reinterpret_cast<const yaml_char_t*>(text_.data()),
-                                 text_.size());
+    yaml_parser_set_input(&parser_, Supply, this);
   }
   YamlReader(const YamlReader&) = delete;
   YamlReader& operator=(const YamlReader&) = delete;
@@ -80,6 +82,17 @@ class YamlReader {
   }
 
  private:
+  static int Supply(void* reader, unsigned char* buffer, std::size_t room, std::size_t* size) {
+    auto& self = *static_cast<YamlReader*>(reader);
+    *size = self.unread_.copy(reinterpret_cast<char*>(buffer), room);
+    self.unread_.remove_prefix(*size);
+    return self.HasTooManyDirectives() ? 0 : 1;
+  }
+
+  [[nodiscard]] bool HasTooManyDirectives() const {
+    return parser_.tag_directives.top - parser_.tag_directives.start > kMaxTagDirectives;
+  }
+
   void Handle(const yaml_event_t& event) {
     const int line = LineOf(event.start_mark);
     switch (event.type) {
@@ -141,6 +154,10 @@ class YamlReader {
 
   [[noreturn]] void ThrowSyntaxError() const {
     Require(parser_.problem != nullptr, "libyaml has memory");
+    if (HasTooManyDirectives()) {
+      throw Unreadable(LineOf(parser_.mark),
+                       fmt::format("more than {} %TAG directives", kMaxTagDirectives));
+    }
     if (parser_.error == YAML_READER_ERROR) {
       const auto breaks = std::ranges::count(text_.substr(0, parser_.problem_offset), '\n');
       throw Unreadable(static_cast<int>(breaks) + 1,
@@ -157,7 +174,8 @@ class YamlReader {
     throw Unreadable(line, message + BlankHint(text_, line));
   }
 
-  std::string text_;
+  std::string_view text_;
+  std::string_view unread_;
   Embedded embedded_;
   TreeBuilder& builder_;
   yaml_parser_t parser_{};
