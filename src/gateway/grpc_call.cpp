@@ -15,9 +15,14 @@
 namespace muster::gateway {
 namespace {
 
-constexpr std::string_view kGrpcType = "application/grpc";
 // The type of a Python host's reply, whose last frame holds the trailers.
 constexpr std::string_view kReplicaReplyType = "application/grpc-web";
+
+// A client that does not speak gRPC would take 200 for success, whatever the trailers say.
+std::string HttpStatusFor(const Metadata& request) {
+  if (!IsGrpcType(ValueOf(request, "content-type"))) return "415";
+  return ValueOf(request, ":method") == "POST" ? "200" : "405";
+}
 
 // The request that a client of the HTTP port would have sent. nghttp2 has checked each name and
 // value, and the parser checks them again.
@@ -39,7 +44,9 @@ std::string RequestHeadOf(const Metadata& metadata) {
 
 void GrpcCall::AddHeader(std::string_view name, std::string_view value) {
   metadata_bytes_ += name.size() + value.size();
-  if (metadata_bytes_ <= kMaxHeadBytes && metadata_.size() <= kMaxHeaders) {
+  const bool fits = metadata_bytes_ <= kMaxHeadBytes && metadata_.size() <= kMaxHeaders;
+  // The refusal of too much metadata is a gRPC status only if this is known to be gRPC.
+  if (fits || (name == "content-type" && ValueOf(metadata_, name).empty() && !value.empty())) {
     metadata_.emplace_back(name, value);
   }
 }
@@ -65,8 +72,8 @@ void GrpcCall::AddChunk(std::string_view bytes) {
 void GrpcCall::Advance() {
   if (!std::exchange(begun_, true)) Begin();
   if (!ended_) PassBodyOn();
-  // A client that leaves its reply unread must not hold a replica for ever.
-  if (!ended_ && reply_.backlogged() && !IsIn(proxy_.stalled)) proxy_.stalled.Start(*this);
+  // A client that leaves its reply unread must not hold a replica, or the stream, for ever.
+  if ((ended_ || reply_.backlogged()) && !IsIn(proxy_.stalled)) proxy_.stalled.Start(*this);
 }
 
 std::size_t GrpcCall::TakeCredit() {
@@ -99,9 +106,12 @@ std::optional<GrpcStatus> GrpcCall::WhyRefused() const {
         GrpcCode::kResourceExhausted,
         fmt::format("The metadata exceeds {} bytes or {} entries.", kMaxHeadBytes, kMaxHeaders)};
   }
-  if (ValueOf(metadata_, ":method") != "POST" ||
-      !ValueOf(metadata_, "content-type").starts_with(kGrpcType)) {
+  if (HttpStatusFor(metadata_) != "200") {
     return GrpcStatus{GrpcCode::kUnimplemented, "This port serves only gRPC."};
+  }
+  if (const auto timeout = ValueOf(metadata_, "grpc-timeout");
+      !timeout.empty() && !ParseGrpcTimeout(timeout)) {
+    return GrpcStatus{GrpcCode::kInternal, "The grpc-timeout is malformed."};
   }
   return std::nullopt;
 }
@@ -163,12 +173,16 @@ void GrpcCall::OnFailure(const LocalReply& reply) {
 
 void GrpcCall::OnShed(const LocalReply& reply) { End({GrpcCode::kResourceExhausted, reply.body}); }
 
-void GrpcCall::OnTimeout() { End({GrpcCode::kCancelled, "The client stopped reading the reply."}); }
+void GrpcCall::OnTimeout() {
+  End({GrpcCode::kCancelled, "The client stopped reading the reply."});
+  abandoned_ = true;
+  caller_.Attend(stream_);
+}
 
 std::optional<Metadata> GrpcCall::TakeHeaders() {
   if (headers_taken_ || (!ended_ && reply_.input().empty())) return std::nullopt;
   headers_taken_ = true;
-  Metadata headers{{":status", "200"}, {"content-type", std::string(kGrpcType)}};
+  Metadata headers{{":status", HttpStatusFor(metadata_)}, {"content-type", std::string(kGrpcType)}};
   if (!reply_encoding_.empty()) headers.emplace_back("grpc-encoding", reply_encoding_);
   if (drained()) std::ranges::move(Trailers(), std::back_inserter(headers));
   return headers;
@@ -177,10 +191,10 @@ std::optional<Metadata> GrpcCall::TakeHeaders() {
 std::size_t GrpcCall::TakeData(std::span<char> out) {
   const std::size_t size = reply_.Take(out);
   bytes_sent_ += size;
-  if (size == 0 || ended_) return size;
+  if (size == 0) return size;
   StopTimeout();
-  if (reply_.backlogged()) proxy_.stalled.Start(*this);
-  delivery_->OnRoomForReply();
+  if (ended_ || reply_.backlogged()) proxy_.stalled.Start(*this);
+  if (!ended_) delivery_->OnRoomForReply();
   return size;
 }
 

@@ -54,6 +54,9 @@ class GrpcCall final : private Delivery::Recipient, private Timeout {
   // Requires: it is drained.
   [[nodiscard]] Metadata Trailers();
 
+  // The client has left the reply unread for too long, so its stream is to be reset.
+  [[nodiscard]] bool abandoned() const { return abandoned_; }
+
   // The stream is gone, whoever ended it.
   void OnClosed();
 
@@ -97,6 +100,7 @@ class GrpcCall final : private Delivery::Recipient, private Timeout {
   bool has_chunks_ = false;
   bool begun_ = false;
   bool headers_taken_ = false;
+  bool abandoned_ = false;
   bool ended_ = false;  // Nothing more will come from a replica.
 };
 

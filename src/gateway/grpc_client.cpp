@@ -184,13 +184,23 @@ void GrpcClient::OnWritten() {
   }
   SendFrames();
   if (closed()) return;
-  const bool busy = calls_.size() > (arriving_ != 0 ? 1U : 0U);
-  if (!busy && !IsIn(proxy_.idle)) proxy_.idle.Start(*this);
+  AwaitClient();
   nghttp2_session* session = session_.get();
   if (nghttp2_session_want_read(session) == 0 && nghttp2_session_want_write(session) == 0 &&
       unwritten() == 0) {
     EndOutput();
     OnEnd();
+  }
+}
+
+void GrpcClient::AwaitClient() {
+  const bool busy = calls_.size() > (arriving_ != 0 ? 1U : 0U);
+  if (!busy) {
+    if (!IsIn(proxy_.idle)) proxy_.idle.Start(*this);
+  } else if (unwritten() > 0) {
+    proxy_.stalled.Start(*this);
+  } else {
+    StopTimeout();
   }
 }
 
@@ -214,6 +224,10 @@ GrpcCall* GrpcClient::Find(std::int32_t stream) {
 
 void GrpcClient::Advance(std::int32_t stream, GrpcCall& call) {
   nghttp2_session* session = session_.get();
+  if (call.abandoned()) {
+    nghttp2_submit_rst_stream(session, NGHTTP2_FLAG_NONE, stream, NGHTTP2_CANCEL);
+    return;
+  }
   call.Advance();
   nghttp2_session_consume_stream(session, stream, call.TakeCredit());
   if (const auto headers = call.TakeHeaders()) {

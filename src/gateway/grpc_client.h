@@ -37,6 +37,8 @@ class GrpcClient final : public Connection, private Timeout, private GrpcCall::C
   GrpcCall* Find(std::int32_t stream);
   void Advance(std::int32_t stream, GrpcCall& call);
   void SendFrames();
+  // Starts the timeout that suits what the connection now waits for, if any.
+  void AwaitClient();
 
   Proxy& proxy_;
   std::string address_;

@@ -23,6 +23,15 @@ constexpr unsigned char kTrailersFlag = 0x80;
 // Clients refuse large trailers, and a message may quote the request.
 constexpr std::size_t kLongestStatusMessage = 1024;
 
+// It stays UTF-8, and HTTP/2 allows no space at either end of a value.
+std::string Shortened(std::string_view message) {
+  std::size_t size = std::min(message.size(), kLongestStatusMessage);
+  while (size > 0 && size < message.size() && (message[size] & 0xc0) == 0x80) --size;
+  std::string text(message.substr(0, size));
+  text.erase(text.find_last_not_of(' ') + 1);
+  return text.erase(0, text.find_first_not_of(' '));
+}
+
 GrpcStatus BadTrailers() { return {GrpcCode::kInternal, "The replica's trailers were not valid."}; }
 
 }  // namespace
@@ -34,7 +43,7 @@ std::string_view ValueOf(const Metadata& metadata, std::string_view key) {
 
 Metadata TrailersOf(const GrpcStatus& status) {
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '%'; };
-  const std::string message = status.message.substr(0, kLongestStatusMessage);
+  const std::string message = Shortened(status.message);
   Metadata trailers{{"grpc-status", std::to_string(static_cast<int>(status.code))}};
   if (!message.empty()) {
     trailers.emplace_back("grpc-message", boost::urls::encode(message, is_plain));
@@ -52,6 +61,12 @@ int HttpStatusOf(const Metadata& trailers) {
   return code < kStatuses.size() ? kStatuses.at(code) : 500;
 }
 
+bool IsGrpcType(std::string_view content_type) {
+  if (!content_type.starts_with(kGrpcType)) return false;
+  const std::string_view rest = content_type.substr(kGrpcType.size());
+  return rest.empty() || rest.starts_with('+') || rest.starts_with(';');
+}
+
 std::optional<Duration> ParseGrpcTimeout(std::string_view text) {
   constexpr std::string_view kUnits = "HMSmun";
   constexpr std::array kMilliseconds{3'600'000.0, 60'000.0, 1000.0, 1.0, 1e-3, 1e-6};
@@ -61,7 +76,7 @@ std::optional<Duration> ParseGrpcTimeout(std::string_view text) {
   const auto [end, error] = std::from_chars(&text.front(), &text.back(), count);
   if (error != std::errc() || end != &text.back()) return std::nullopt;
   const Duration timeout(std::llround(std::ceil(count * kMilliseconds.at(kUnits.find(*end)))));
-  return timeout <= kLongest ? std::optional(timeout) : std::nullopt;
+  return std::min(timeout, kLongest);
 }
 
 std::string FrameOfStrings(const std::vector<std::string>& values) {

@@ -15,6 +15,8 @@ namespace muster::gateway {
 
 using Metadata = std::vector<std::pair<std::string, std::string>>;
 
+inline constexpr std::string_view kGrpcType = "application/grpc";
+
 // Those that the gateway gives of its own accord.
 enum class GrpcCode {
   kOk = 0,
@@ -40,7 +42,10 @@ struct GrpcStatus {
 // The HTTP status that a call with these trailers is logged and counted as.
 [[nodiscard]] int HttpStatusOf(const Metadata& trailers);
 
-// The value of `grpc-timeout`, rounded up. Empty if it is malformed, or is over a year.
+// With any encoding of messages, but not gRPC-Web.
+[[nodiscard]] bool IsGrpcType(std::string_view content_type);
+
+// The value of `grpc-timeout`, rounded up, and at most a year. Empty if it is malformed.
 [[nodiscard]] std::optional<Duration> ParseGrpcTimeout(std::string_view text);
 
 // A whole frame, whose message has these values in its field 1.

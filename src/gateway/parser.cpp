@@ -1,6 +1,7 @@
 #include "gateway/parser.h"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <iterator>
 
@@ -41,7 +42,19 @@ std::optional<Fault> CheckFraming(const Head& head) {
   return std::nullopt;
 }
 
+// Each header's name is looked for in these lists, so long ones would cost far more than they
+// weigh.
+bool NominatesTooMuch(const Head& head) {
+  constexpr std::size_t kMaxConnectionBytes = 1024;
+  std::size_t bytes = 0;
+  for (const Head::Header& header : head.headers()) {
+    if (header.field == Field::kConnection) bytes += header.value_size;
+  }
+  return bytes > kMaxConnectionBytes;
+}
+
 std::optional<Fault> CheckRequest(const Head& head) {
+  if (NominatesTooMuch(head)) return Fault{.status = 431, .reason = "Connection is too long."};
   if (head.Count(Field::kContentLength) > 1 ||
       head.Find(Field::kContentLength).find(',') != std::string_view::npos) {
     return Malformed("more than one Content-Length");
@@ -93,6 +106,15 @@ class Parser<kIsRequest>::Grammar final : public http::basic_parser<kIsRequest> 
     return used;
   }
 
+  // Beast counts only what it is given, so it gets as many bytes that mean nothing.
+  void PassOver(std::size_t size) {
+    static constexpr std::array<char, 4096> kFiller{};
+    out_ = nullptr;
+    for (error_code error; size > 0;) {
+      size -= Put({kFiller.data(), std::min(size, kFiller.size())}, error);
+    }
+  }
+
   // Some servers leave out the space that Beast wants before an empty reason.
   std::size_t PutHead(std::string_view bytes, error_code& error) {
     constexpr std::size_t kStatusEnd = std::string_view("HTTP/1.1 200").size();
@@ -129,7 +151,7 @@ class Parser<kIsRequest>::Grammar final : public http::basic_parser<kIsRequest> 
   }
 
   std::size_t on_body_impl(Text bytes, error_code&) override {
-    if (bytes.empty()) return 0;
+    if (bytes.empty() || out_ == nullptr) return bytes.size();
     if (coding_ == Coding::kChunked) {
       fmt::format_to(std::back_inserter(*out_), FMT_COMPILE("{:x}\r\n"), bytes.size());
       Append(*out_, bytes, "\r\n");
@@ -250,6 +272,17 @@ std::size_t Parser<kIsRequest>::ReadBody(std::string_view bytes, std::string& ou
     fault_ = Malformed("a chunk's size line, or the trailers, are too long");
   }
   return used;
+}
+
+template <bool kIsRequest>
+std::uint64_t Parser<kIsRequest>::body_left() const {
+  if (!head_done_ || done_ || tunnel_ || fault_) return 0;
+  return state_->grammar->content_length_remaining().value_or(0);
+}
+
+template <bool kIsRequest>
+void Parser<kIsRequest>::PassOver(std::size_t size) {
+  state_->grammar->PassOver(size);
 }
 
 template <bool kIsRequest>

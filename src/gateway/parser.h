@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -42,6 +43,11 @@ class Parser {
 
   // Appends to `out`. Requires: the head is done, and there is no fault.
   std::size_t ReadBody(std::string_view bytes, std::string& out, Coding coding);
+
+  // What is still to come of a body with a stated length, and otherwise 0.
+  [[nodiscard]] std::uint64_t body_left() const;
+  // Counts bytes of that body which went by unread. Requires: fewer than are left, or none.
+  void PassOver(std::size_t size);
 
   // The sender closed its connection, which ends a reply that has no stated length.
   // Requires: the head is done.

@@ -29,6 +29,7 @@ MALFORMED = {
     "chunk past its size": (CHUNKED + "2\r\nhello\r\n0\r\n\r\n", 400),
     "huge header": (POST + "X: " + "a" * 2_000_000 + "\r\n\r\n", 431),
     "many headers": (POST + "X: a\r\n" * 300 + "\r\n", 431),
+    "huge Connection": (POST + "Connection: " + "a," * 600 + "close\r\n\r\n", 431),
     "huge path": ("GET /" + "a" * 70_000 + " HTTP/1.1\r\nHost: a\r\n\r\n", 414),
 }
 

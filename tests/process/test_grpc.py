@@ -235,6 +235,22 @@ def test_what_is_not_http2_is_hung_up_on(shop):
     assert shop.call("Echo").text == "a "
 
 
+@pytest.mark.parametrize(
+    ("method", "headers", "status"),
+    [
+        ("GET", [], ("415", "12")),
+        ("POST", ["content-type: application/grpc-web"], ("415", "12")),
+        ("GET", ["content-type: application/grpc"], ("405", "12")),
+        ("POST", ["content-type: application/grpc+proto", "grpc-timeout: soon"], ("200", "13")),
+    ],
+)
+def test_what_is_not_grpc_does_not_look_like_a_success(shop, method, headers, status):
+    flags = ["--silent", "--include", "--noproxy", "*", "--http2-prior-knowledge", "-X", method]
+    flags += [word for header in headers for word in ("-H", header)]
+    head = shop.run("curl", *flags, f"http://{shop.grpc_address}/shop.Shop/Echo").stdout.split()
+    assert (head[1], head[head.index("grpc-status:") + 1]) == status
+
+
 def test_a_death_fails_the_call_and_service_goes_on(shop):
     call = shop.method("Hang").future(shop.item(), None, [("application", "a")])
     wait_for(lambda: shop.state()["running"] == 1, "the call to begin")

@@ -63,11 +63,18 @@ TEST(GrpcWireTest, ALongStringHasALengthOfSeveralBytes) {
   EXPECT_EQ(FrameOfStrings({value}), std::string("\0\0\0\x01\x2f\x0a\xac\x02", 8) + value);
 }
 
+TEST(GrpcWireTest, AShortenedMessageEndsOnAWholeCharacterThatIsNoSpace) {
+  const std::string start(1022, 'x');
+  const Metadata trailers = TrailersOf({GrpcCode::kInternal, start + " \u20ac"});
+  EXPECT_EQ(ValueOf(trailers, "grpc-message"), start);
+}
+
 TEST(GrpcWireTest, ReadsTimeouts) {
   EXPECT_EQ(ParseGrpcTimeout("2H"), std::chrono::hours(2));
   EXPECT_EQ(ParseGrpcTimeout("250m"), Duration(250));
   EXPECT_EQ(ParseGrpcTimeout("1n"), Duration(1));
-  for (const char* text : {"", "S", "5", "-5S", "5x", "5 S", "99999999H", "99999999999S"}) {
+  EXPECT_EQ(ParseGrpcTimeout("99999999H"), std::chrono::hours(24 * 365));
+  for (const char* text : {"", "S", "5", "-5S", "5x", "5 S", "99999999999S"}) {
     EXPECT_EQ(ParseGrpcTimeout(text), std::nullopt) << text;
   }
 }
