@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <set>
 #include <system_error>
@@ -23,6 +24,7 @@ namespace {
 
 constexpr std::string_view kMagic = "muster-pack\n";
 constexpr std::uint32_t kPackFormat = 1;
+constexpr std::size_t kBestCompression = 1032;  // That zlib's format allows.
 
 enum class EntryKind : std::uint32_t { kFolder, kFile, kProgram, kLink };
 
@@ -83,7 +85,8 @@ std::string Inflate(std::string_view packed) {
     throw Error(fmt::format("a newer Muster packed the code, in format {}", format));
   }
   uLongf size = TakeNumber(packed);
-  if (size == 0 || size > kMaxUnpackedBytes) ThrowDamaged("its size is wrong");
+  if (size == 0 || size > std::min(kMaxUnpackedBytes, packed.size() * kBestCompression))
+    ThrowDamaged("its size is wrong");
   std::string entries(size, '\0');
   const int result = ::uncompress(reinterpret_cast<Bytef*>(entries.data()), &size,
                                   reinterpret_cast<const Bytef*>(packed.data()), packed.size());

@@ -1,16 +1,23 @@
 #include "base/process_stat.h"
 
+#include <cerrno>
 #include <fstream>
 #include <iterator>
 #include <sstream>
 #include <string>
 #include <vector>
 
+#include "base/error.h"
+
 namespace muster {
 
 std::optional<ProcessStat> ReadProcessStat(int pid) {
+  std::ifstream file("/proc/" + std::to_string(pid) + "/stat");
+  if (!file && (errno == EMFILE || errno == ENFILE || errno == ENOMEM)) {
+    ThrowErrno("cannot look at process " + std::to_string(pid));
+  }
   std::string line;
-  std::getline(std::ifstream("/proc/" + std::to_string(pid) + "/stat"), line, '\0');
+  std::getline(file, line, '\0');
   // The program's name comes second, in parentheses, and may itself hold any character.
   std::istringstream rest(line.substr(line.rfind(')') + 1));
   const std::vector<std::string> fields(std::istream_iterator<std::string>{rest}, {});

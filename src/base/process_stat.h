@@ -13,7 +13,7 @@ struct ProcessStat {
   std::uint64_t start_ticks = 0;
 };
 
-// Empty if there is no such process.
+// Empty if there is no such process. Throws Error if it cannot tell, for lack of descriptors.
 std::optional<ProcessStat> ReadProcessStat(int pid);
 
 }  // namespace muster

@@ -59,8 +59,8 @@ DriverPort::DriverPort(net::Loop& loop, const protocol::Layout& layout, const Cl
     : loop_(loop),
       on_input_(std::move(on_input)),
       key_(LoadKey(layout.TaskKey(), cluster)),
-      listener_(Listen(layout.DriverSocket(cluster))),
-      accepting_(loop, listener_.get(), [this] { Accept(); }) {}
+      acceptor_(loop, Listen(layout.DriverSocket(cluster)),
+                std::bind_front(&DriverPort::Admit, this)) {}
 
 DriverPort::DriverPort(net::Loop& loop, const net::Address& address, const ClusterId& cluster,
                        const std::string& key, Handler on_input)
@@ -68,8 +68,7 @@ DriverPort::DriverPort(net::Loop& loop, const net::Address& address, const Clust
       on_input_(std::move(on_input)),
       key_(boost::trim_copy(key)),  // As Python reads it.
       tcp_name_("drivers-" + cluster),
-      listener_(net::ListenTcp(address)),
-      accepting_(loop, listener_.get(), [this] { Accept(); }) {}
+      acceptor_(loop, net::ListenTcp(address), std::bind_front(&DriverPort::Admit, this)) {}
 
 void DriverPort::Watch(const protocol::DriverId& driver, const ProcessId& process) {
   vigils_.erase(driver);
@@ -100,17 +99,14 @@ void DriverPort::Send(const protocol::DriverId& driver, protocol::ToDriver messa
   connection.channel.Send(protocol::Encode(message));
 }
 
-void DriverPort::Accept() {
-  const bool local = tcp_name_.empty();
-  Fd socket = local ? net::AcceptLocal(listener_.get()) : net::AcceptTcp(listener_.get());
-  if (!socket) return;
+void DriverPort::Admit(Fd socket) {
   const Peer peer = next_peer_++;
   connections_.try_emplace(
       peer, loop_, std::move(socket),
       net::Channel::Handlers{.on_message = [this, peer](auto line) { Receive(peer, line); },
                              .on_close = [this, peer] { OnClose(peer); }});
   CloseAfter(peer, kTimeToGreet);
-  if (!local) Challenge(peer);
+  if (!tcp_name_.empty()) Challenge(peer);
 }
 
 void DriverPort::Challenge(Peer peer) {

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "base/process.h"
+#include "net/acceptor.h"
 #include "net/channel.h"
 #include "net/greeting.h"
 #include "net/sockets.h"
@@ -64,7 +65,7 @@ class DriverPort {
     net::Timer deadline;
   };
 
-  void Accept();
+  void Admit(Fd socket);
   void Challenge(Peer peer);
   void HearGreeting(Peer peer, std::string_view line);
   void CheckContact(Peer peer);
@@ -79,8 +80,7 @@ class DriverPort {
   Handler on_input_;
   std::string key_;
   std::string tcp_name_;  // Empty for a local socket.
-  Fd listener_;
-  net::ReadWatch accepting_;
+  net::Acceptor acceptor_;
   Peer next_peer_ = 1;
   std::map<Peer, Connection> connections_;
   std::set<Peer> strangers_;  // The latest to be challenged.

@@ -17,6 +17,7 @@
 #include "gateway/listener.h"
 #include "gateway/proxy.h"
 #include "gateway/tcp.h"
+#include "net/acceptor.h"
 #include "net/http_server.h"
 #include "net/sockets.h"
 #include "net/standard_output.h"
@@ -65,12 +66,10 @@ void ServeLocally() {
   Proxy proxy(loop, AccessLog::ToFile(layout.Logs() / "access.log"), DescriptorLimit());
 
   // Opened before the control socket, so whoever reaches that can count on this.
-  const Fd handover = net::ListenLocal(layout.GatewayHandoverSocket());
+  Fd handover = net::ListenLocal(layout.GatewayHandoverSocket());
   if (!handover) throw Error("this state folder already has a gateway");
-  const net::ReadWatch hand_over(loop, handover.get(), [&] {
-    if (const Fd heir = net::AcceptLocal(handover.get())) {
-      net::SendFds(heir.get(), std::array{kRequestListener, kControlApiListener});
-    }
+  const net::Acceptor hand_over(loop, std::move(handover), [](const Fd& heir) {
+    net::SendFds(heir.get(), std::array{kRequestListener, kControlApiListener});
   });
 
   Fd calls = net::ListenLocal(layout.HandleSocket());

@@ -1,8 +1,9 @@
 #include "net/http_server.h"
 
+#include <sys/resource.h>
 #include <sys/socket.h>
 
-#include <array>
+#include <algorithm>
 #include <list>
 
 #include <boost/algorithm/string/case_conv.hpp>
@@ -26,6 +27,15 @@ using boost::system::error_code;
 
 constexpr Duration kPatience = std::chrono::seconds(60);
 constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
+// Beast sets no limit of its own on a chunk's size line, or on trailers.
+constexpr std::size_t kMaxUnparsedBytes = std::size_t{64} << 10;
+
+// Clients must leave the process the descriptors that its own work needs.
+std::size_t MostConnections(std::size_t wanted) {
+  rlimit files{};
+  ::getrlimit(RLIMIT_NOFILE, &files);
+  return std::clamp<std::size_t>(files.rlim_cur / 4, 1, wanted);
+}
 
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
@@ -46,6 +56,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
     std::ignore = socket_.close(ignored);
     deadline_.Cancel();
   }
+
+  // Whether it has a request that passed the screen and is not answered yet.
+  [[nodiscard]] bool at_work() const { return at_work_; }
 
  private:
   // Starts the deadline, and returns a handler that goes on to `next` or ends the connection.
@@ -78,6 +91,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     }
     if (parser_->content_length().value_or(0) > options_.max_body_bytes) return RefuseAsTooLarge();
     parser_->body_limit(options_.max_body_bytes);
+    at_work_ = true;
     if (!boost::beast::iequals(head[http::field::expect], "100-continue")) return ReadBody();
     asio::async_write(socket_, asio::buffer(kContinue), Then(&Connection::ReadBody));
   }
@@ -97,6 +111,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void Write(HttpResponse response) {
+    at_work_ = false;
     const bool keep_alive = parser_->is_done() && parser_->keep_alive();
     response_ = {};
     response_.result(response.status);
@@ -118,7 +133,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void Discard() {
     buffer_.clear();
-    socket_.async_read_some(buffer_.prepare(std::size_t{64} << 10),
+    socket_.async_read_some(buffer_.prepare(kMaxUnparsedBytes),
                             [self = shared_from_this()](error_code error, std::size_t) {
                               if (!error) self->Discard();
                             });
@@ -127,10 +142,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
   tcp::socket socket_;
   Timer deadline_;
   const HttpServer::Options& options_;
-  boost::beast::flat_buffer buffer_;
+  boost::beast::flat_buffer buffer_{kMaxUnparsedBytes};
   std::optional<http::request_parser<http::string_body>> parser_;
   HttpRequest request_;
   http::response<http::string_body> response_;
+  bool at_work_ = false;
 };
 
 }  // namespace
@@ -151,15 +167,22 @@ struct HttpServer::State : std::enable_shared_from_this<State> {
 
   void Admit(tcp::socket socket) {
     connections.remove_if([](const auto& connection) { return connection.expired(); });
-    if (connections.size() >= options.max_connections) CloseOldest();
+    const std::size_t most = MostConnections(options.max_connections);
+    while (connections.size() >= most) CloseOne();
     const auto connection = std::make_shared<Connection>(loop, std::move(socket), options);
     connections.push_back(connection);
     connection->ReadHead();
   }
 
-  void CloseOldest() {
-    if (const auto oldest = connections.front().lock()) oldest->Close();
-    connections.pop_front();
+  // The oldest that is not at work, or else the oldest.
+  void CloseOne() {
+    auto chosen = std::ranges::find_if(connections, [](const std::weak_ptr<Connection>& held) {
+      const auto connection = held.lock();
+      return !connection || !connection->at_work();
+    });
+    if (chosen == connections.end()) chosen = connections.begin();
+    if (const auto connection = chosen->lock()) connection->Close();
+    connections.erase(chosen);
   }
 
   Loop& loop;
@@ -181,7 +204,7 @@ HttpServer::~HttpServer() {
   error_code ignored;
   ::close(state_->acceptor.release(ignored));
   state_->pause.Cancel();
-  while (!state_->connections.empty()) state_->CloseOldest();
+  while (!state_->connections.empty()) state_->CloseOne();
 }
 
 }  // namespace muster::net

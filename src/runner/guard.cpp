@@ -1,6 +1,5 @@
 #include "runner/guard.h"
 
-#include <cerrno>
 #include <chrono>
 
 namespace muster::runner {
@@ -13,13 +12,12 @@ constexpr Duration kWaitForRoom{20};
 // For a gateway to begin its request, and to leave after a refusal.
 constexpr Duration kGatewayPatience = std::chrono::seconds(10);
 
-constexpr Duration kPauseWithoutDescriptors{20};
-
 }  // namespace
 
 Guard::Guard(net::Loop& loop, Fd listener, net::Address command)
-    : loop_(loop), listener_(std::move(listener)), command_(std::move(command)), resume_(loop) {
-  Listen();
+    : loop_(loop), command_(std::move(command)) {
+  acceptor_.emplace(loop, std::move(listener),
+                    [this](Fd socket) { OnConnection(std::move(socket)); });
 }
 
 void Guard::SetRoom(int requests) {
@@ -33,9 +31,7 @@ void Guard::Drain(net::Callback on_idle) {
 }
 
 void Guard::StopListening() {
-  watch_.reset();
-  resume_.Cancel();
-  listener_.Reset();
+  acceptor_.reset();
   // A gateway takes a connection that stays open for a sign of life.
   std::erase_if(visits_, [](const auto& entry) {
     const bool silent = entry.second.stage == Stage::kSilent;
@@ -44,17 +40,7 @@ void Guard::StopListening() {
   });
 }
 
-void Guard::Listen() {
-  watch_.emplace(loop_, listener_.get(), [this] { Accept(); });
-}
-
-void Guard::Accept() {
-  Fd socket = net::AcceptTcp(listener_.get());
-  if (!socket) {
-    if (errno != EMFILE && errno != ENFILE) return;
-    resume_.After(kPauseWithoutDescriptors, [this] { Listen(); });
-    return watch_.reset();
-  }
+void Guard::OnConnection(Fd socket) {
   const Number number = next_number_++;
   const auto remove = [this, number] { Remove(number); };
   Relay::Handlers handlers{.on_request = [this, number] { OnRequest(number); }, .on_end = remove};

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/fd.h"
+#include "net/acceptor.h"
 #include "net/loop.h"
 #include "net/sockets.h"
 #include "runner/relay.h"
@@ -43,18 +44,15 @@ class Guard {
 
   using Number = std::uint64_t;
 
-  void Listen();
-  void Accept();
+  void OnConnection(Fd socket);
   void OnRequest(Number number);
   void Refuse(Number number);
   void Remove(Number number);
   void Advance();
 
   net::Loop& loop_;
-  Fd listener_;
   net::Address command_;
-  std::optional<net::ReadWatch> watch_;
-  net::Timer resume_;
+  std::optional<net::Acceptor> acceptor_;
   int room_ = 0;
   int admitted_ = 0;
   Number next_number_ = 0;

@@ -26,11 +26,8 @@ Fd Listen(const protocol::Layout& layout, const ClusterId& cluster, Term term) {
 
 Doorbell::Doorbell(net::Loop& loop, const protocol::Layout& layout, const ClusterId& cluster,
                    Term term, net::Callback on_ring)
-    : listener_(Listen(layout, cluster, term)),
-      watch_(loop, listener_.get(), [this, on_ring = std::move(on_ring)] {
-        std::ignore = net::AcceptLocal(listener_.get());
-        on_ring();
-      }) {}
+    : acceptor_(loop, Listen(layout, cluster, term),
+                [on_ring = std::move(on_ring)](const Fd&) { on_ring(); }) {}
 
 void Ring(const protocol::Layout& layout, const std::map<ClusterId, Term>& engines) {
   for (const auto& [cluster, term] : engines) {

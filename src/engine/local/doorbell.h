@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "base/fd.h"
+#include "net/acceptor.h"
 #include "net/loop.h"
 #include "protocol/layout.h"
 
@@ -16,8 +16,7 @@ class Doorbell {
            net::Callback on_ring);
 
  private:
-  Fd listener_;
-  net::ReadWatch watch_;
+  net::Acceptor acceptor_;
 };
 
 // Never waits. An engine that is not open misses nothing, since it reads the ledger when it opens.

@@ -71,9 +71,8 @@ void Ledger::EndTerms(const ClusterId& cluster) {
 
 std::map<ClusterId, Term> Ledger::LatestTerms() {
   std::map<ClusterId, Term> terms;
-  database_.Query("SELECT cluster, term FROM terms", {}, [&](store::Row row) {
-    terms.emplace(row.Text(0), std::stoll(std::string(row.Text(1))));
-  });
+  database_.Query("SELECT cluster, term FROM terms", {},
+                  [&](store::Row row) { terms.emplace(row.Text(0), row.Integer(1)); });
   return terms;
 }
 

@@ -1,1 +1,1 @@
-muster_unit_test(base SOURCES pack_test.cpp LINKS static_zlib)
+muster_unit_test(base SOURCES pack_test.cpp process_test.cpp LINKS static_zlib)
