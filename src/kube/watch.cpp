@@ -134,6 +134,8 @@ class Watch::State : public std::enable_shared_from_this<State> {
     // Only a stream that lasted shows that the server is well.
     if (client_.loop().Now() - followed_since_ >= options_.span / 2) backoff_.Reset();
     if (reply.status == 410) return Relist();
+    // The server has not reached our version, and after a restore from a backup it never may.
+    if (reply.status == 504) version_.clear();
     if (!reply.ok()) return Fail(reply);
     Pause(Duration::zero());
   }

@@ -84,6 +84,11 @@ TEST_F(WatchTest, AfterExpiryTellsOnlyWhatDiffers) {
                                 "reused@8", "same@11"));
 }
 
+TEST_F(WatchTest, ListsAgainIfTheServerHasGoneBackInTime) {
+  Start({Page(9, {Item("a", 9)}), {.status = 504}, Page(3, {Item("a", 2)})});
+  ASSERT_TRUE(Await("a@2"));
+}
+
 TEST_F(WatchTest, AListThatExpiresHalfWayStartsOver) {
   Start({Page(5, {Item("stale", 1)}, "more"), {.status = 410}, Page(9, {Item("a", 8)})});
   ASSERT_TRUE(Await("in touch"));
