@@ -200,7 +200,7 @@ def test_bad_requests_name_their_cause(muster):
             400,
             "restrat",
         ),
-        (muster.api("POST", f"{V1}/deploy", f'{{"config": {deep}}}'), 400, "string"),
+        (muster.api("POST", f"{V1}/deploy", f'{{"config": {deep}}}'), 400, "nested"),
         (muster.api("DELETE", f"{V1}/applications/a%20b"), 404, "'a b'"),
         (muster.api("GET", f"{V1}/logs/..%2Foperator"), 404, "no log"),
         (muster.api("GET", f"{V1}/events?tail=-1"), 400, "tail"),
