@@ -1,9 +1,36 @@
 muster_module(cli
-  SOURCES background_printer.cpp build_command.cpp change_commands.cpp check_command.cpp
-          code_survey.cpp python_tool.cpp reloader.cpp
-          client.cpp command_line.cpp config_file.cpp json_text.cpp kube_commands.cpp
-          node_commands.cpp progress.cpp run_command.cpp service_text.cpp show_commands.cpp
-          status_text.cpp target.cpp terminal.cpp waiting.cpp
+  SOURCES
+    background_printer.cpp
+    build_command.cpp
+    check_command.cpp
+    client.cpp
+    code_survey.cpp
+    command.cpp
+    command_line.cpp
+    commands.cpp
+    completion.cpp
+    completion_command.cpp
+    config_file.cpp
+    deploy_commands.cpp
+    ending_commands.cpp
+    events_command.cpp
+    following.cpp
+    json_text.cpp
+    kube_commands.cpp
+    log_text.cpp
+    logs_command.cpp
+    node_commands.cpp
+    progress.cpp
+    python_tool.cpp
+    reloader.cpp
+    run_command.cpp
+    service_text.cpp
+    show_commands.cpp
+    status_text.cpp
+    target.cpp
+    target_options.cpp
+    terminal.cpp
+    waiting.cpp
   USES base manager net operator protocol service spec tasks
   LINKS CLI11::CLI11 Threads::Threads)
 # Arguments are parsed once, and CLI11 is slow to optimise.

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
@@ -10,14 +12,22 @@
 #include "base/text.h"
 #include "cli/code_survey.h"
 #include "cli/commands.h"
+#include "cli/json_text.h"
+#include "cli/target_options.h"
 #include "cli/terminal.h"
 #include "operator/intake.h"
 #include "spec/address.h"
 #include "spec/config.h"
 #include "spec/environment.h"
+#include "spec/parse.h"
 
 namespace muster::cli {
 namespace {
+
+struct CheckArguments {
+  TargetArguments target;  // It may also be a folder, a Python file or an archive.
+  bool kubernetes = false;
+};
 
 // Takes code in as a deploy would, into a folder that goes with it.
 class PassingStore {
@@ -61,17 +71,28 @@ class Report {
     files_ += survey.files;
   }
 
-  // Returns whether all would work.
-  [[nodiscard]] bool Show() const {
-    std::size_t faults = 0;
+  [[nodiscard]] std::size_t CountFaults() const {
+    return std::ranges::count_if(entries_, [](const auto& entry) { return std::get<bool>(entry); });
+  }
+
+  [[nodiscard]] std::string Text() const {
+    std::string lines;
     for (const auto& [file, line, text, is_fault] : entries_) {
-      Print(fmt::format("{}: {}\n", is_fault ? "error" : "warning", OneLine(text)));
-      faults += is_fault ? 1 : 0;
+      lines += fmt::format("{}: {}\n", is_fault ? "error" : "warning", OneLine(text));
     }
-    Print(fmt::format("Read {}. {}\n", Count(files_, "Python file"),
-                      faults == 0 ? "Found nothing that would not work."
-                                  : Count(faults, "thing") + " would not work."));
-    return faults == 0;
+    const std::size_t faults = CountFaults();
+    return lines + fmt::format("Read {}. {}\n", Count(files_, "Python file"),
+                               faults == 0 ? "Found nothing that would not work."
+                                           : Count(faults, "thing") + " would not work.");
+  }
+
+  [[nodiscard]] std::string Json() const {
+    std::vector<std::string> errors;
+    std::vector<std::string> warnings;
+    for (const auto& [file, line, text, is_fault] : entries_) {
+      (is_fault ? errors : warnings).push_back(text);
+    }
+    return PrettyJson(FindingsJson(errors, warnings));
   }
 
  private:
@@ -135,9 +156,7 @@ void CheckConfig(const TargetArguments& arguments, spec::Host host, Report& repo
   CheckApps(std::move(apps), arguments.ray_alias, report);
 }
 
-}  // namespace
-
-bool Check(const CheckArguments& arguments) {
+Report Check(const CheckArguments& arguments) {
   const std::string& target = arguments.target.target;
   Report report;
   std::error_code ignored;
@@ -153,7 +172,33 @@ bool Check(const CheckArguments& arguments) {
     CheckConfig(arguments.target, arguments.kubernetes ? spec::Host::kPods : spec::Host::kMachine,
                 report);
   }
-  return report.Show();
+  return report;
+}
+
+// For the Python SDK: validates the deployment options on standard input.
+void CheckOptions() {
+  const auto checked = spec::ParseDeploymentOptions(ReadAll(STDIN_FILENO, "standard input"));
+  Print(FindingsJson(checked.errors, checked.warnings) + '\n');
+}
+
+}  // namespace
+
+void AddCheckCommands(Command& root) {
+  Command& check = root.AddCommand("check", "List the Ray names and keys that would not work");
+  auto& arguments = check.Own<CheckArguments>();
+  AddTargetOptions(check, arguments.target, Presence::kRequired,
+                   "What deploy takes; or a folder, a .py file or an archive");
+  check.Add({"--kubernetes", &arguments.kubernetes, "Judge the config for Pods"});
+  const bool& as_json = check.AddJsonFlag();
+  check.notes = "It reads the code, and runs and deploys nothing.";
+  check.examples = {"muster check rayservice.yaml --kubernetes",
+                    "muster check https://example.com/app.zip"};
+  check.action = [&] {
+    const Report report = Check(arguments);
+    Print(as_json ? report.Json() : report.Text());
+    return report.CountFaults() == 0 ? ExitCode::kSuccess : ExitCode::kFailure;
+  };
+  root.AddCommand("check-options", "").Does(CheckOptions);
 }
 
 }  // namespace muster::cli

@@ -1,6 +1,7 @@
 #include "cli/client.h"
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 
 #include <boost/algorithm/string/trim.hpp>
@@ -20,12 +21,18 @@ constexpr Duration kChangeTimeout = std::chrono::minutes(10);
 net::Address AddressOf(const std::string& text) {
   if (text.empty()) return {.host = "127.0.0.1", .port = service::kDefaultControlPort};
   if (auto address = service::ParseAddress(text)) return *address;
-  throw Error(fmt::format("the address must look like http://HOST:PORT, but is '{}'", text));
+  throw CodedError(ExitCode::kUsage,
+                   fmt::format("the address must look like http://HOST:PORT, but is '{}'", text));
 }
 
 }  // namespace
 
 std::string MusterRoute(std::string_view route) { return std::string(api::kRoot).append(route); }
+
+std::string AddressFromEnvironment() {
+  const char* address = std::getenv("MUSTER_ADDRESS");
+  return address == nullptr ? "" : address;
+}
 
 Client::Client(const std::string& address) : address_(AddressOf(address)) {}
 
@@ -78,9 +85,10 @@ std::string Client::Call(net::HttpCallOptions options) const {
         where, cause));
   }
   if (reply.status == 401 || reply.status == 403) {
-    throw Error(fmt::format("the Muster at {} {}. Set {} to its token, or put that in {}", where,
-                            reply.status == 401 ? "needs a token" : "refused the token",
-                            service::kTokenVariable, service::TokenFile().string()));
+    throw CodedError(ExitCode::kTokenRefused,
+                     fmt::format("the Muster at {} {}. Set {} to its token, or put that in {}",
+                                 where, reply.status == 401 ? "needs a token" : "refused the token",
+                                 service::kTokenVariable, service::TokenFile().string()));
   }
   if (reply.status == 404) throw NotFound(cause);
   if (reply.status == 503) throw Unavailable(cause);

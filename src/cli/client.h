@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "base/error.h"
+#include "cli/exit_code.h"
 #include "net/http_client.h"
 #include "operator/api_types.h"
 
@@ -13,24 +13,27 @@ namespace muster::cli {
 namespace api = service::api;
 
 // Muster is there but cannot answer just now, as while one of its processes restarts.
-class Unavailable : public Error {
+class Unavailable : public CodedError {
  public:
-  using Error::Error;
+  explicit Unavailable(const std::string& message) : CodedError(ExitCode::kUnreachable, message) {}
 };
 
 // Nothing listens at the address.
-class NotRunning : public Error {
+class NotRunning : public CodedError {
  public:
-  using Error::Error;
+  explicit NotRunning(const std::string& message) : CodedError(ExitCode::kUnreachable, message) {}
 };
 
-class NotFound : public Error {
+class NotFound : public CodedError {
  public:
-  using Error::Error;
+  explicit NotFound(const std::string& message) : CodedError(ExitCode::kNotFound, message) {}
 };
 
 // A route under /api/muster/v1.
 std::string MusterRoute(std::string_view route);
+
+// MUSTER_ADDRESS, or empty.
+std::string AddressFromEnvironment();
 
 class Client {
  public:

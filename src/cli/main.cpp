@@ -7,6 +7,7 @@
 
 #include "base/file_limit.h"
 #include "cli/command_line.h"
+#include "cli/commands.h"
 #include "cli/terminal.h"
 #include "gateway/main.h"
 #include "pod_operator/main.h"
@@ -22,7 +23,16 @@ int main(int argc, char** argv) {
     if (command == "controller") return muster::controller::Main();
     if (command == "pod-controller") return muster::controller::PodMain();
     if (command == "pod-operator") return muster::service::PodOperatorMain();
-    return muster::cli::RunCommandLine(argc, argv);
+    // A closed pipe ends a command quietly, even if whoever started it ignores the signal.
+    std::ignore = std::signal(SIGPIPE, SIG_DFL);
+    if (argc > 1 && std::string_view(argv[1]) == "complete-line") {
+      muster::cli::CompleteLine({argv + 2, argv + argc});
+      return 0;
+    }
+    return static_cast<int>(muster::cli::RunCommandLine(muster::cli::AllCommands(), argc, argv));
+  } catch (const muster::cli::CodedError& error) {
+    muster::cli::PrintNotice(muster::Severity::kError, error.what());
+    return static_cast<int>(error.code());
   } catch (const std::exception& error) {
     muster::cli::PrintNotice(muster::Severity::kError, error.what());
     return 1;

@@ -4,6 +4,7 @@
 #include <boost/algorithm/string/join.hpp>
 #include <fmt/core.h>
 
+#include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/json_text.h"
 #include "cli/service_text.h"
@@ -13,8 +14,15 @@
 namespace muster::cli {
 namespace {
 
+struct NodeArguments {
+  std::string name;
+  std::vector<std::string> resources;
+  std::vector<std::string> labels;
+  std::optional<double> deadline_s;
+};
+
 std::string RouteOf(const NodeArguments& node, std::string_view action = "") {
-  if (node.name.empty()) throw Error("there is no node ''");
+  if (node.name.empty()) throw NotFound("there is no node ''");
   return MusterRoute("/nodes/" + service::EncodeForUrl(node.name)).append(action);
 }
 
@@ -43,8 +51,6 @@ std::string StateText(const api::Node& node) {
   if (!node.drain_deadline) return "DRAINING";
   return "DRAINING until " + LocalTime(std::ceil(*node.drain_deadline));
 }
-
-}  // namespace
 
 void ListNodes(const Client& client, bool as_json) {
   const std::string body = client.Get(MusterRoute("/nodes"));
@@ -79,6 +85,44 @@ void UndrainNode(const Client& client, const NodeArguments& arguments) {
 void RemoveNode(const Client& client, const NodeArguments& arguments) {
   client.Change("DELETE", RouteOf(arguments));
   Print(fmt::format("Removed node {}.\n", OneLine(arguments.name)));
+}
+
+}  // namespace
+
+void AddNodeCommands(Command& root) {
+  Command& node = root.AddCommand("node", "List, add, drain and remove nodes");
+  node.examples = {"muster node list", "muster node drain old --deadline 300"};
+
+  Command& list = node.AddCommand("list", "Show the nodes and what is used of them");
+  const bool& as_json = list.AddJsonFlag();
+  list.examples = {"muster node list --json"};
+  list.CallsMuster([&](const Client& client) { ListNodes(client, as_json); });
+
+  auto& arguments = node.Own<NodeArguments>();
+  const auto add_change = [&](const char* name, const char* summary, auto change,
+                              const char* example, Value value = Value::kNode) -> Command& {
+    Command& command = node.AddCommand(name, summary);
+    command.Add({.names = "NAME",
+                 .into = &arguments.name,
+                 .help = "The node",
+                 .value = value,
+                 .required = true});
+    command.examples = {example};
+    command.CallsMuster([&arguments, change](const Client& client) { change(client, arguments); });
+    return command;
+  };
+  Command& add =
+      add_change("add", "Add a virtual node", AddNode,
+                 "muster node add spare --resources CPU=4,GPU=1 --labels zone=b", Value::kText);
+  add.Add({"--resources", &arguments.resources, R"(CPU=4,GPU=1 or {"CPU": 4, "GPU": 1})"});
+  add.Add({"--labels", &arguments.labels, R"(zone=b or {"zone": "b"})"});
+  add_change("drain", "Move a node's replicas elsewhere, failing no request", DrainNode,
+             "muster node drain old --deadline 300")
+      .Add({"--deadline", &arguments.deadline_s, "Then stop them even if there is no room",
+            Value::kSeconds});
+  add_change("undrain", "Let a node take replicas again", UndrainNode, "muster node undrain old");
+  add_change("remove", "Remove a node at once, killing what runs on it", RemoveNode,
+             "muster node remove old");
 }
 
 }  // namespace muster::cli

@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "base/files.h"
-#include "cli/commands.h"
+#include "cli/deploy_commands.h"
 #include "cli/terminal.h"
 #include "spec/environment.h"
 

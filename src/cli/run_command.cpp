@@ -5,11 +5,24 @@
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/reloader.h"
+#include "cli/target_options.h"
 #include "operator/user_files.h"
 #include "spec/environment.h"
 
 namespace muster::cli {
 namespace {
+
+struct RunArguments {
+  TargetArguments target;
+  std::optional<std::string> state_dir;
+  std::optional<std::string> nodes;
+  std::optional<std::string> host;
+  std::optional<int> port;
+  std::optional<int> control_port;
+  std::optional<int> owner_pid;
+  bool quiet = false;
+  bool reload = false;
+};
 
 class TerminalConsole final : public service::Console {
  public:
@@ -47,8 +60,6 @@ void FillClosedStandardStreams() {
   } while (spare && spare.get() <= STDERR_FILENO);
 }
 
-}  // namespace
-
 void Run(const RunArguments& arguments) {
   FillClosedStandardStreams();
   service::RunOptions options{.state_dir = arguments.state_dir ? fs::path(*arguments.state_dir)
@@ -72,6 +83,32 @@ void Run(const RunArguments& arguments) {
   if (arguments.nodes) options.nodes = LoadNodes(*arguments.nodes);
   TerminalConsole console(arguments);
   service::Run(options, console);
+}
+
+}  // namespace
+
+void AddRunCommand(Command& root) {
+  Command& run = root.AddCommand("run", "Start Muster in the foreground; Ctrl-C stops it all");
+  auto& arguments = run.Own<RunArguments>();
+  AddTargetOptions(run, arguments.target, Presence::kOptional);
+  run.Add({.names = "-r,--reload",
+           .into = &arguments.reload,
+           .help = "Deploy it again whenever its source changes",
+           .needs = "TARGET"});
+  run.Add({"--state-dir", &arguments.state_dir, "Where state and logs go [~/.local/state/muster]",
+           Value::kFolder});
+  run.Add(
+      {"--nodes", &arguments.nodes, "Split the machine into these virtual nodes", Value::kFile});
+  run.Add({"--host", &arguments.host, "Where requests are served [127.0.0.1]"});
+  run.Add({"--port", &arguments.port, "The port for requests [8000]", Value::kPort});
+  run.Add({"--control-port", &arguments.control_port, "The port of the control API [8265]",
+           Value::kPort});
+  run.Add({"-q,--quiet", &arguments.quiet, "Print only warnings and errors"});
+  run.Add({"--owner-pid", &arguments.owner_pid});
+  run.notes = "After a crash, the same command adopts what still runs.";
+  run.examples = {"muster run model:app", "muster run model:build size=small --route-prefix /embed",
+                  "muster run config.yaml --port 8080"};
+  run.Does([&] { Run(arguments); });
 }
 
 }  // namespace muster::cli

@@ -3,12 +3,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <sstream>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
 
+#include "base/characters.h"
 #include "base/error.h"
 #include "base/files.h"
 
@@ -26,9 +28,18 @@ std::size_t ColourCodeLength(std::string_view text) {
   return end != std::string_view::npos && text[end] == 'm' ? end + 1 : 0;
 }
 
-// U+0080 to U+009F, which terminals obey as they do escape sequences.
-bool StartsWithC1Control(std::string_view text) {
-  return text.size() >= 2 && text[0] == '\xc2' && (static_cast<unsigned char>(text[1]) >> 5) == 4;
+// Takes one character off `text`, or one byte if it is not UTF-8, and spells it out if it must.
+void MoveCharacter(std::string_view& text, std::string& plain) {
+  const auto [code, length] = FirstCharacter(text);
+  if (!code) {
+    plain += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+  } else if (IsControl(*code)) {
+    const auto number = static_cast<std::uint32_t>(*code);
+    plain += number < 0x100 ? fmt::format("\\x{:02x}", number) : fmt::format("\\u{:04x}", number);
+  } else {
+    plain += text.substr(0, length);
+  }
+  text.remove_prefix(length);
 }
 
 // Counts characters, not the bytes that continue them.
@@ -41,21 +52,14 @@ std::size_t Width(std::string_view text) {
 std::string Plain(std::string_view text) {
   std::string plain;
   while (!text.empty()) {
-    const auto byte = static_cast<unsigned char>(text.front());
-    std::size_t length = 1;
-    if (const std::size_t code = ColourCodeLength(text); code > 0) {
-      length = code;
-    } else if (byte == '\r') {
-      if (!text.starts_with("\r\n")) plain += '\n';
-    } else if (StartsWithC1Control(text)) {
-      plain += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[1]));
-      length = 2;
-    } else if ((byte < ' ' && byte != '\n' && byte != '\t') || byte == 0x7f) {
-      plain += fmt::format("\\x{:02x}", byte);
+    if (const std::size_t length = ColourCodeLength(text); length > 0) {
+      text.remove_prefix(length);
+    } else if (text.starts_with('\r')) {
+      text.remove_prefix(1);
+      if (!text.starts_with('\n')) plain += '\n';
     } else {
-      plain += text.front();
+      MoveCharacter(text, plain);
     }
-    text.remove_prefix(length);
   }
   return plain;
 }

@@ -10,7 +10,8 @@
 namespace muster::cli {
 
 // Text that cannot command a terminal: colour codes are dropped, a carriage return ends its line,
-// and other control characters but newline and tab are spelled out.
+// and other control characters but newline and tab are spelled out, as are bytes that are not
+// UTF-8.
 std::string Plain(std::string_view text);
 
 // The same, with newlines and tabs spelled out too.

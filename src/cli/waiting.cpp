@@ -43,8 +43,10 @@ void AwaitStatus(const Client& client, double timeout_s,
     return done(last);
   };
   if (service::PollUntil(ask, timeout)) return;
-  throw Error(fmt::format("timed out after {} s; Muster goes on trying. Still waiting for:\n{}{}",
-                          timeout_s, WhatWaits(std::move(last)), obstacle));
+  throw CodedError(
+      ExitCode::kTimeout,
+      fmt::format("timed out after {} s; Muster goes on trying. Still waiting for:\n{}{}",
+                  timeout_s, WhatWaits(std::move(last)), obstacle));
 }
 
 // Throws Error if one has failed.

@@ -3,7 +3,8 @@ muster_module(operator
           archive_unpack.cpp child.cpp cluster_remover.cpp code_store.cpp control_api.cpp
           controller_keeper.cpp controller_link.cpp editor.cpp excludes.cpp first_deployment.cpp
           folder_lock.cpp gateway_keeper.cpp intake.cpp job_queue.cpp listeners.cpp local_changes.cpp
-          local_platform.cpp log_reader.cpp port_check.cpp
+          local_platform.cpp event_reader.cpp log_query.cpp log_reader.cpp port_check.cpp
+          request_lines.cpp
           log_routes.cpp module_check.cpp node_routes.cpp operator.cpp ray_options.cpp ray_views.cpp
           router.cpp run.cpp scale_route.cpp service_state.cpp shared_library.cpp source_tree.cpp
           startup.cpp supervisor.cpp teardown.cpp url.cpp user_files.cpp

@@ -189,26 +189,45 @@ struct Event {
   std::string kind;
   std::string app;
   std::string message;
-  std::string cluster;  // Empty if it concerns the whole service.
+  std::string cluster;     // Empty if it concerns the whole service.
+  std::string deployment;  // These three are empty if it concerns none in particular.
+  std::vector<int> ranks;
+  std::string replica_id;
+  bool out_of_memory = false;
 };
-MUSTER_FIELDS(Event, time, severity, kind, app, message, cluster)
+MUSTER_FIELDS(Event, time, severity, kind, app, message, cluster, deployment, ranks, replica_id,
+              out_of_memory)
 
 struct Events {
   std::vector<Event> events;
+  std::string cursor;  // Where to read on.
+  bool more = false;
 };
-MUSTER_FIELDS(Events, events)
+MUSTER_FIELDS(Events, events, cursor, more)
+
+struct LogExit {
+  double time = 0;
+  std::string reason;
+  bool failed = false;
+  bool out_of_memory = false;
+};
+MUSTER_FIELDS(LogExit, time, reason, failed, out_of_memory)
 
 struct LogInfo {
   std::string replica_id;
-  std::string kind;  // "replica", "import" or "worker".
+  std::string kind;  // "replica", "import", "policy", "worker", or a gateway's "access".
   std::string app;
   std::string deployment;
   int rank = 0;
   std::int64_t epoch = 0;
   std::string end;  // The cursor of its end.
   std::string cluster;
+  std::string node;
+  double started_time_s = 0;
+  std::optional<LogExit> exit;  // Null while it runs.
 };
-MUSTER_FIELDS(LogInfo, replica_id, kind, app, deployment, rank, epoch, end, cluster)
+MUSTER_FIELDS(LogInfo, replica_id, kind, app, deployment, rank, epoch, end, cluster, node,
+              started_time_s, exit)
 
 struct Logs {
   std::vector<LogInfo> logs;
@@ -219,8 +238,9 @@ struct LogText {
   std::string text;
   std::string cursor;  // Where to read on.
   bool more = false;
+  bool gap = false;  // The place that was asked for has been rotated away.
 };
-MUSTER_FIELDS(LogText, text, cursor, more)
+MUSTER_FIELDS(LogText, text, cursor, more, gap)
 
 struct Node {
   std::string name;

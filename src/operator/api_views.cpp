@@ -141,7 +141,11 @@ api::Event ViewOf(const protocol::Event& event) {
           .severity = NameOf(event.severity),
           .kind = event.kind,
           .app = event.app,
-          .message = event.message};
+          .message = event.message,
+          .deployment = event.deployment,
+          .ranks = event.ranks,
+          .replica_id = event.replica_id,
+          .out_of_memory = event.out_of_memory};
 }
 
 api::Node ViewOf(const engine::NodeState& state) {

@@ -10,16 +10,14 @@
 
 #include <fmt/core.h>
 
-#include "operator/api_views.h"
-#include "protocol/runner.h"
+#include "protocol/log_files.h"
 #include "service/refusal.h"
 
 namespace muster::service {
 namespace {
 
-using EventsByTime = std::multimap<double, api::Event>;
-
 constexpr std::size_t kBlockBytes = std::size_t{64} << 10;
+constexpr std::size_t kPieceBytes = std::size_t{256} << 10;
 
 bool IsReplicaId(const std::string& text) {
   const auto allowed = [](char c) {
@@ -34,27 +32,31 @@ std::string KindOf(protocol::Job job) {
   return job == protocol::Job::kServe ? "replica" : "worker";
 }
 
-std::vector<fs::path> ClusterLogFolders(const protocol::Layout& layout) {
-  std::error_code none_yet;
-  return {fs::directory_iterator(layout.ClusterLogs(), none_yet), {}};
+// Without its end and its exit. None if it was removed a moment ago, or cut short by a crash.
+std::optional<api::LogInfo> ReadLabel(const fs::path& file) {
+  try {
+    const auto label = protocol::Decode<protocol::LogLabel>(ReadFile(file));
+    return api::LogInfo{.replica_id = file.stem(),
+                        .kind = KindOf(label.job),
+                        .app = label.identity.app,
+                        .deployment = label.deployment,
+                        .rank = label.identity.rank,
+                        .epoch = label.identity.epoch,
+                        .cluster = label.cluster,
+                        .node = label.node,
+                        .started_time_s = ToSeconds(label.started_at.time_since_epoch())};
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
-void AddEvents(const fs::path& file, const ClusterId& cluster, std::size_t limit,
-               EventsByTime& events) {
-  const RotatedLog log(file);
-  for (api::LogText piece{.cursor = log.Tail(limit), .more = true}; piece.more;) {
-    piece = log.Read(piece.cursor);
-    std::istringstream lines(piece.text);
-    for (std::string line; std::getline(lines, line);) {
-      try {
-        api::Event event = ViewOf(protocol::Decode<protocol::Event>(line));
-        event.cluster = cluster;
-        events.insert({event.time, event});
-      } catch (const Error&) {
-        continue;  // Cut short by a crash or a full disk.
-      }
-    }
+// The exit first, so that a log that has one has all its lines before its end.
+void AddEnding(const fs::path& stem, api::LogInfo& log) {
+  if (const auto exit = protocol::ReadLogExit(stem)) {
+    log.exit = {ToSeconds(exit->time.time_since_epoch()), exit->reason, exit->failed,
+                exit->out_of_memory};
   }
+  log.end = RotatedLog(stem.string() + ".log").End();
 }
 
 }  // namespace
@@ -74,6 +76,13 @@ RotatedLog::RotatedLog(const fs::path& path) {
   }
 }
 
+// A carriage return counts as an end, or a progress bar would show only when it is full.
+void RotatedLog::DropUnfinishedLine() {
+  const std::size_t from = size_ - std::min(size_, kBlockBytes);
+  const std::size_t last = Slice(from, size_).find_last_of("\r\n");
+  if (last != std::string::npos || from == 0) size_ = from + (last + 1);
+}
+
 std::string RotatedLog::Tail(std::size_t lines) const {
   if (lines == 0 || size_ == 0) return End();
   // The last byte belongs to the last line, whether or not it is a newline.
@@ -89,14 +98,30 @@ std::string RotatedLog::Tail(std::size_t lines) const {
 }
 
 api::LogText RotatedLog::Read(const std::string& cursor) const {
-  const std::size_t from = PositionOf(cursor);
+  const std::optional<std::size_t> place = PositionOf(cursor);
+  const std::size_t from = place.value_or(0);
   std::string text = Slice(from, std::min(size_, from + kMaxReadBytes));
   const bool more = text.size() == kMaxReadBytes && from + text.size() < size_;
   if (const auto newline = text.rfind('\n'); more && newline != std::string::npos) {
     text.resize(newline + 1);
   }
   const std::size_t to = from + text.size();
-  return {.text = std::move(text), .cursor = CursorAt(to), .more = more};
+  return {.text = std::move(text),
+          .cursor = CursorAt(to),
+          .more = more,
+          .gap = !place && !cursor.empty()};
+}
+
+void RotatedLog::ReadBackwards(const std::function<bool(const std::string&)>& take) const {
+  for (std::size_t to = size_; to > 0;) {
+    const std::size_t from = to - std::min(to, kPieceBytes);
+    std::string piece = Slice(from, to);
+    // Its first line may have begun before it.
+    const std::size_t second_line = piece.find('\n') + 1;
+    const std::size_t skipped = from > 0 && second_line < piece.size() ? second_line : 0;
+    if (!take(piece.erase(0, skipped))) return;
+    to = from + skipped;
+  }
 }
 
 std::string RotatedLog::CursorAt(std::size_t position) const {
@@ -107,7 +132,7 @@ std::string RotatedLog::CursorAt(std::size_t position) const {
   return cursor;
 }
 
-std::size_t RotatedLog::PositionOf(const std::string& cursor) const {
+std::optional<std::size_t> RotatedLog::PositionOf(const std::string& cursor) const {
   std::uint64_t inode = 0;
   char dash = 0;
   std::size_t offset = 0;
@@ -115,7 +140,7 @@ std::size_t RotatedLog::PositionOf(const std::string& cursor) const {
   for (const Part& part : parts_) {
     if (part.inode == inode && offset <= part.size) return part.start + offset;
   }
-  return 0;
+  return std::nullopt;
 }
 
 std::string RotatedLog::Slice(std::size_t from, std::size_t to) const {
@@ -133,31 +158,25 @@ std::string RotatedLog::Slice(std::size_t from, std::size_t to) const {
   return text;
 }
 
-std::vector<api::LogInfo> ListLogs(const protocol::Layout& layout) {
+std::vector<api::LogInfo> ListLogs(const protocol::Layout& layout, const LogQuery& query) {
   std::vector<api::LogInfo> logs;
-  std::map<ClusterId, Time> first_starts;
+  std::map<ClusterId, double> first_starts;
   for (const auto& entry : fs::directory_iterator(layout.ReplicaLogs())) {
     if (entry.path().extension() != ".json") continue;
-    protocol::LogLabel label;
-    try {
-      label = protocol::Decode<protocol::LogLabel>(ReadFile(entry.path()));
-    } catch (const Error&) {
-      continue;  // Removed a moment ago, or cut short by a crash.
-    }
-    logs.push_back({.replica_id = entry.path().stem(),
-                    .kind = KindOf(label.job),
-                    .app = label.identity.app,
-                    .deployment = label.deployment,
-                    .rank = label.identity.rank,
-                    .epoch = label.identity.epoch,
-                    .end = RotatedLog(fs::path(entry.path()).replace_extension("log")).End(),
-                    .cluster = label.cluster});
-    Time& first = first_starts.try_emplace(label.cluster, label.started_at).first->second;
-    first = std::min(first, label.started_at);
+    std::optional<api::LogInfo> log = ReadLabel(entry.path());
+    if (!log || !query.Wants(*log)) continue;
+    AddEnding(layout.ReplicaLogs() / log->replica_id, *log);
+    double& first = first_starts.try_emplace(log->cluster, log->started_time_s).first->second;
+    first = std::min(first, log->started_time_s);
+    logs.push_back(*std::move(log));
   }
   std::ranges::sort(logs, {}, [&](const api::LogInfo& log) {
-    return std::tie(first_starts.at(log.cluster), log.cluster, log.epoch, log.replica_id);
+    return std::tie(first_starts.at(log.cluster), log.cluster, log.epoch, log.rank, log.replica_id);
   });
+  const api::LogInfo access{.replica_id = std::string(kAccessLogName),
+                            .kind = "access",
+                            .end = OpenAccessLog(layout).End()};
+  if (query.Wants(access)) logs.push_back(access);
   return logs;
 }
 
@@ -169,17 +188,13 @@ RotatedLog OpenReplicaLog(const protocol::Layout& layout, const std::string& rep
   return RotatedLog(layout.ReplicaLogs() / (replica + ".log"));
 }
 
-std::vector<api::Event> ReadEvents(const protocol::Layout& layout, std::size_t limit) {
-  EventsByTime events;
-  AddEvents(layout.Events(), "", limit, events);
-  for (const fs::path& folder : ClusterLogFolders(layout)) {
-    AddEvents(folder / "events.log", folder.filename(), limit, events);
-  }
-  while (events.size() > limit) events.erase(events.begin());
-  std::vector<api::Event> latest;
-  latest.reserve(events.size());
-  for (auto& [time, event] : events) latest.push_back(std::move(event));
-  return latest;
+RotatedLog OpenAccessLog(const protocol::Layout& layout) {
+  return RotatedLog(layout.Logs() / "access.log");
+}
+
+std::vector<fs::path> ClusterLogFolders(const protocol::Layout& layout) {
+  std::error_code none_yet;
+  return {fs::directory_iterator(layout.ClusterLogs(), none_yet), {}};
 }
 
 void PruneClusterLogs(const protocol::Layout& layout, const Fleet& fleet) {

@@ -2,12 +2,16 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/fd.h"
 #include "base/files.h"
 #include "operator/api_types.h"
+#include "operator/log_query.h"
 #include "protocol/layout.h"
 #include "service/record.h"
 
@@ -21,6 +25,9 @@ class RotatedLog {
 
   explicit RotatedLog(const fs::path& path);
 
+  // Makes it end before a last line that is still being written, unless that is very long.
+  void DropUnfinishedLine();
+
   [[nodiscard]] std::string End() const { return CursorAt(size_); }
 
   // Where the last `lines` lines start.
@@ -29,6 +36,9 @@ class RotatedLog {
   // At most kMaxReadBytes, in whole lines if it can. Reads from the start if `cursor` is empty,
   // or names a place that has been rotated away.
   [[nodiscard]] api::LogText Read(const std::string& cursor) const;
+
+  // Hands over pieces of whole lines, the last first, for as long as `take` returns true.
+  void ReadBackwards(const std::function<bool(const std::string&)>& take) const;
 
  private:
   struct Part {
@@ -39,21 +49,25 @@ class RotatedLog {
   };
 
   [[nodiscard]] std::string CursorAt(std::size_t position) const;
-  [[nodiscard]] std::size_t PositionOf(const std::string& cursor) const;
+  [[nodiscard]] std::optional<std::size_t> PositionOf(const std::string& cursor) const;
   [[nodiscard]] std::string Slice(std::size_t from, std::size_t to) const;
 
   std::vector<Part> parts_;
   std::size_t size_ = 0;
 };
 
-// Every replica, import and worker whose log is still kept, by cluster and oldest first.
-std::vector<api::LogInfo> ListLogs(const protocol::Layout& layout);
+// Stands for the access log where a replica's id would. No replica's id has its length.
+inline constexpr std::string_view kAccessLogName = "gateway";
+
+// The logs that are still kept and that `query` wants, by cluster and oldest first.
+std::vector<api::LogInfo> ListLogs(const protocol::Layout& layout, const LogQuery& query);
 
 // Throws Refusal if there is none. `replica` may be any text.
 RotatedLog OpenReplicaLog(const protocol::Layout& layout, const std::string& replica);
 
-// The latest `limit` events of the operator and of all clusters, oldest first.
-std::vector<api::Event> ReadEvents(const protocol::Layout& layout, std::size_t limit);
+RotatedLog OpenAccessLog(const protocol::Layout& layout);
+
+std::vector<fs::path> ClusterLogFolders(const protocol::Layout& layout);
 
 inline constexpr std::size_t kDeletedClusterLogsKept = 10;
 

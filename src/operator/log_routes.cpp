@@ -1,47 +1,60 @@
 #include "operator/log_routes.h"
 
+#include <memory>
+#include <utility>
+
 #include "operator/api_requests.h"
+#include "operator/event_reader.h"
+#include "operator/log_query.h"
 #include "operator/log_reader.h"
 
 namespace muster::service {
 namespace {
 
-constexpr std::size_t kDefaultEvents = 1000;
-
-void GetLogs(const protocol::Layout& layout, const Call& call) {
-  api::Logs body{.logs = ListLogs(layout)};
-  std::erase_if(body.logs, [&](const api::LogInfo& log) { return !IsAskedFor(log, call); });
-  call.respond(JsonResponse(api::Encode(body)));
+std::string LogsBody(const protocol::Layout& layout, const Call& call) {
+  return api::Encode(api::Logs{ListLogs(layout, LogQuery::Of(call.query))});
 }
 
-void GetLogText(const protocol::Layout& layout, Call call) {
-  const RotatedLog log = OpenReplicaLog(layout, call.names[0]);
-  const std::string cursor = call.query.contains("tail")
-                                 ? log.Tail(ReadCount("tail", call.query["tail"]))
-                                 : call.query["cursor"];
-  call.respond(JsonResponse(api::Encode(log.Read(cursor))));
+std::string LogTextBody(const protocol::Layout& layout, const Call& call) {
+  const LogQuery query = LogQuery::Of(call.query);
+  const bool is_access = call.names[0] == kAccessLogName;
+  RotatedLog log = is_access ? OpenAccessLog(layout) : OpenReplicaLog(layout, call.names[0]);
+  if (query.whole_lines) log.DropUnfinishedLine();
+  return api::Encode(query.Sift(log.Read(query.tail ? log.Tail(*query.tail) : query.cursor),
+                                is_access ? LogFormat::kAccess : LogFormat::kReplica));
 }
 
-void GetEvents(const protocol::Layout& layout, Call call) {
-  const std::size_t limit =
-      call.query.contains("tail") ? ReadCount("tail", call.query["tail"]) : kDefaultEvents;
-  call.respond(JsonResponse(api::Encode(api::Events{.events = ReadEvents(layout, limit)})));
+std::string EventsBody(const protocol::Layout& layout, const Call& call) {
+  return api::Encode(ReadEvents(layout, LogQuery::Of(call.query)));
 }
 
 }  // namespace
 
-bool IsAskedFor(const api::LogInfo& log, const Call& call) {
-  const auto passes = [&](const char* key, const std::string& value) {
-    return !call.query.contains(key) || call.query.at(key) == value;
+void RespondLater(JobQueue& reads, const Call& call, std::function<std::string()> read) {
+  const auto body = std::make_shared<std::string>();
+  const auto prepare = [body, read = std::move(read)](const std::stop_token&) {
+    try {
+      *body = read();
+    } catch (const Refusal&) {
+      throw;
+    } catch (const Error& error) {
+      throw Refusal(Refusal::Kind::kUnavailable, error.what());
+    }
   };
-  return passes("app", log.app) && passes("deployment", log.deployment) &&
-         passes("replica", log.replica_id) && passes("cluster", log.cluster);
+  reads.Add({prepare, [body, respond = call.respond](const std::optional<Refusal>& refusal) {
+               respond(refusal ? ResponseTo(*refusal) : JsonResponse(std::move(*body)));
+             }});
 }
 
-std::vector<Route> LogRoutes(const protocol::Layout& layout) {
-  return {{"GET", MusterPath("/logs"), std::bind_front(GetLogs, layout)},
-          {"GET", MusterPath("/logs/*"), std::bind_front(GetLogText, layout)},
-          {"GET", MusterPath("/events"), std::bind_front(GetEvents, layout)}};
+std::vector<Route> LogRoutes(net::Loop& loop, const protocol::Layout& layout) {
+  const auto reads = std::make_shared<JobQueue>(loop);
+  const auto route = [&](const char* path, auto body) -> Route {
+    return {"GET", MusterPath(path), [reads, layout, body](const Call& call) {
+              const Call asked{.names = call.names, .query = call.query};
+              RespondLater(*reads, call, [layout, body, asked] { return body(layout, asked); });
+            }};
+  };
+  return {route("/logs", LogsBody), route("/logs/*", LogTextBody), route("/events", EventsBody)};
 }
 
 }  // namespace muster::service

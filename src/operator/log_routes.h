@@ -1,17 +1,20 @@
-// The control API's routes for logs and events.
+// The control API's routes for logs and events, on one machine.
 #pragma once
 
+#include <functional>
+#include <string>
 #include <vector>
 
-#include "operator/api_types.h"
+#include "operator/job_queue.h"
 #include "operator/router.h"
 #include "protocol/layout.h"
 
 namespace muster::service {
 
-// Whether the filters of a request for the list of logs let it pass.
-bool IsAskedFor(const api::LogInfo& log, const Call& call);
+// Responds with the JSON that `read` returns, off the loop's thread. If that throws an Error other
+// than a Refusal, the caller is told to try again.
+void RespondLater(JobQueue& reads, const Call& call, std::function<std::string()> read);
 
-std::vector<Route> LogRoutes(const protocol::Layout& layout);
+std::vector<Route> LogRoutes(net::Loop& loop, const protocol::Layout& layout);
 
 }  // namespace muster::service

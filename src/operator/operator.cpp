@@ -48,7 +48,7 @@ Operator::Operator(net::Loop& loop, Startup startup, Console& console)
 }
 
 std::vector<Route> Operator::LocalRoutes() {
-  std::vector<Route> routes = LogRoutes(state_->layout());
+  std::vector<Route> routes = LogRoutes(loop_, state_->layout());
   std::ranges::move(NodeRoutes(loop_, state_->machine(), editor_), std::back_inserter(routes));
   return routes;
 }

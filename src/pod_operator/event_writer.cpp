@@ -33,11 +33,6 @@ void EventWriter::Add(const protocol::Event& event, const ClusterId& cluster) {
   if (budget.Admit(event, client_.loop().Now())) Write(event);
 }
 
-std::vector<api::Event> EventWriter::Latest(std::size_t limit) const {
-  const auto count = static_cast<std::ptrdiff_t>(std::min(limit, events_.size()));
-  return {events_.end() - count, events_.end()};
-}
-
 void EventWriter::Write(const protocol::Event& event) {
   const kube::Owner& resource = site_.resource;
   const std::string name =

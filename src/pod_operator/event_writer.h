@@ -3,7 +3,6 @@
 
 #include <deque>
 #include <map>
-#include <vector>
 
 #include "kube/client.h"
 #include "operator/api_types.h"
@@ -20,7 +19,7 @@ class EventWriter {
   void Add(const protocol::Event& event, const ClusterId& cluster = {});
 
   // Oldest first.
-  [[nodiscard]] std::vector<api::Event> Latest(std::size_t limit) const;
+  [[nodiscard]] const std::deque<api::Event>& events() const { return events_; }
 
  private:
   void Write(const protocol::Event& event);

@@ -20,6 +20,19 @@ std::string ContainerTrouble(const kube::Json& status) {
   return fmt::format("{}: {}", reason, detail);
 }
 
+std::string FailureOfPod(const kube::Json& pod) {
+  // The Pod has a reason of its own only if the kubelet has ended it, as in an eviction.
+  if (const std::string reason = kube::TextAt(pod, "/status/reason"); !reason.empty()) {
+    return fmt::format("{} ({})", reason, kube::TextAt(pod, "/status/message"));
+  }
+  const kube::Json& status = kube::EntryWith(kube::ValueAt(pod, "/status/containerStatuses"),
+                                             "/name", kube::TextAt(pod, "/spec/containers/0/name"));
+  const kube::Json& code = kube::ValueAt(status, "/state/terminated/exitCode");
+  if (code.is_null()) return "no reason was given";
+  return fmt::format("{} (exit code {})", kube::TextAt(status, "/state/terminated/reason"),
+                     code.dump());
+}
+
 }  // namespace
 
 PodSighting SightPod(const kube::Json& pod) {
@@ -30,7 +43,9 @@ PodSighting SightPod(const kube::Json& pod) {
                        .container = kube::TextAt(pod, "/spec/containers/0/name"),
                        .terminating = !kube::TextAt(pod, "/metadata/deletionTimestamp").empty()};
   const std::string phase = kube::TextAt(pod, "/status/phase");
-  if (phase == "Succeeded" || phase == "Failed") return sighting;
+  if (phase == "Failed") sighting.failure = FailureOfPod(pod);
+  sighting.ended = phase == "Succeeded" || phase == "Failed";
+  if (sighting.ended) return sighting;
   sighting.address = kube::TextAt(pod, "/status/podIP");
   sighting.ready = kube::IsReady(pod);
   const kube::Json& scheduled = kube::ConditionOf(pod, "PodScheduled");

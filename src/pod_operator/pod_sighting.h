@@ -18,6 +18,8 @@ struct PodSighting {
   std::string address;    // Empty unless it may be running.
   bool ready = false;
   bool terminating = false;
+  bool ended = false;
+  std::string failure;  // If it has failed, Kubernetes' reason: "OOMKilled (exit code 137)".
   std::string trouble;  // Why it does not run, in Kubernetes' words. Or empty.
   std::map<std::string, std::int64_t> requests;  // By Kubernetes' names, in spec::kResourceUnit.
 

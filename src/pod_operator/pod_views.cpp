@@ -1,7 +1,10 @@
 #include "pod_operator/pod_views.h"
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "kube/names.h"
@@ -55,6 +58,35 @@ api::LogText LogTextAfter(const std::string& cursor, std::string_view stamped) {
   }
   piece.more = was_cut && piece.cursor != cursor;
   return piece;
+}
+
+std::string LastStampOf(std::string_view stamped) {
+  return LogTextAfter("", LastLinesOf(stamped.substr(0, stamped.rfind('\n') + 1), 1)).cursor;
+}
+
+bool IsTimestamp(const std::string& cursor) { return cursor.find('T') != std::string::npos; }
+
+std::string LastLinesOf(std::string_view text, std::size_t count) {
+  std::size_t start = text.size();
+  for (; count > 0 && start > 0; --count) start = text.substr(0, start - 1).rfind('\n') + 1;
+  return std::string(text.substr(start));
+}
+
+// A place is an event's time and its number among those of that time, in a width that sorts.
+api::Events SelectEvents(const std::deque<api::Event>& events, const LogQuery& query) {
+  EventPlaces places = ParseEventCursor(query.after.value_or(""));
+  std::map<std::pair<std::string, double>, int> seen_at;
+  api::Events page;
+  for (const api::Event& event : events) {
+    std::string place =
+        fmt::format("{:015.3f}-{:04}", event.time, ++seen_at[{event.cluster, event.time}]);
+    if (place <= places[event.cluster]) continue;
+    places[event.cluster] = std::move(place);
+    if (query.Wants(event)) page.events.push_back(event);
+  }
+  KeepLatest(page.events, query.EventLimit());
+  page.cursor = EventCursorOf(places);
+  return page;
 }
 
 }  // namespace muster::service

@@ -1,5 +1,7 @@
 #include "pod_operator/tenure.h"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "base/json.h"
@@ -38,20 +40,27 @@ Tenure::Tenure(kube::Client& client, const Site& site, const kube::Json& resourc
       follower_(loop_, {platform_, changes_, editor_, events_, [this] { status_.Refresh(); }}),
       status_(client, site, resource.value("status", kube::Json::object()),
               std::bind_front(&Tenure::StatusAfter, this)),
-      routes_(client, {platform_.census(), events_, supervisor_, options.replica_key}),
+      logs_(client, platform_.census(), events_, supervisor_),
+      routes_(client, {platform_.census(), options.replica_key}),
       api_(loop_, std::move(listener), std::move(options.token),
            {.supervisor = supervisor_,
             .editor = editor_,
             .changes = changes_,
             .console = *this,
             .session = site.resource.uid,
-            .more_routes = routes_.Routes(),
+            .more_routes = OwnRoutes(),
             .shut_down = [this] { DeleteApplications(); }}),
       watch_(client, {.collection = client.In(kube::kMusterService),
                       .selector = kube::SelectName(site.resource.name),
                       .on_changed = std::bind_front(&Tenure::OnResource, this),
                       .on_deleted = [this](const kube::Json&) { on_end_(); }}) {
   follower_.Follow(SpecVersionOf(resource));
+}
+
+std::vector<Route> Tenure::OwnRoutes() {
+  std::vector<Route> routes = logs_.Routes();
+  std::ranges::move(routes_.Routes(), std::back_inserter(routes));
+  return routes;
 }
 
 void Tenure::OnResource(const kube::Json& resource) {
@@ -68,6 +77,7 @@ void Tenure::OnChange() {
                  .message = faults});
   }
   status_.Refresh();
+  logs_.NoteChange();
   editor_.CollectCode();
 }
 

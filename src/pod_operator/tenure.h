@@ -2,8 +2,10 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "operator/control_api.h"
+#include "pod_operator/pod_logs.h"
 #include "pod_operator/pod_platform.h"
 #include "pod_operator/pod_routes.h"
 #include "pod_operator/spec_follower.h"
@@ -33,6 +35,7 @@ class Tenure : Console {
  private:
   void OnResource(const kube::Json& resource);
   void OnChange();
+  [[nodiscard]] std::vector<Route> OwnRoutes();
   void DeleteApplications();
   [[nodiscard]] kube::Json StatusAfter(const kube::Json& previous) const;
 
@@ -51,6 +54,7 @@ class Tenure : Console {
   Editor editor_;
   SpecFollower follower_;
   StatusWriter status_;
+  PodLogs logs_;
   PodRoutes routes_;
   ControlApi api_;
   kube::Watch watch_;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include <array>
 
@@ -9,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "protocol/log_files.h"
 
 namespace muster::runner {
 namespace {
@@ -18,14 +20,10 @@ constexpr std::size_t kTailBytes = 4096;
 constexpr std::size_t kBlockBytes = 16384;
 constexpr std::size_t kLargestPipeBytes = std::size_t{1} << 20;
 
-std::string LogName(const protocol::Identity& identity) {
-  return identity.replica.empty() ? fmt::format("import-{}", identity.epoch) : identity.replica;
-}
-
 }  // namespace
 
 ReplicaLog::ReplicaLog(const fs::path& folder, const protocol::LogLabel& label)
-    : stem_(folder / LogName(label.identity)), label_text_(protocol::Encode(label)) {
+    : stem_(folder / protocol::LogNameOf(label.identity)), label_text_(protocol::Encode(label)) {
   Open();
 }
 
@@ -41,6 +39,8 @@ void ReplicaLog::Append(std::string_view bytes) {
   if (written > 0) size_ += written;
 }
 
+void ReplicaLog::End(const protocol::LogExit& exit) const { protocol::WriteLogExit(stem_, exit); }
+
 bool ReplicaLog::Open() {
   if (!label_) {
     const fs::path label = stem_.string() + ".json";
@@ -52,7 +52,9 @@ bool ReplicaLog::Open() {
       return false;  // A log with no label would never be found, or pruned.
     }
     label_.Reset(::open(label.c_str(), O_RDONLY | O_CLOEXEC));
-    ::flock(label_.get(), LOCK_SH | LOCK_NB);
+    // The engine may have come between, and have taken us for dead.
+    ::flock(label_.get(), LOCK_SH);
+    ::fchmod(label_.get(), S_IRUSR | S_IWUSR);
   }
   file_.Reset(::open((stem_.string() + ".log").c_str(),
                      O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600));

@@ -22,6 +22,7 @@ class ReplicaLog {
   ReplicaLog(const std::filesystem::path& folder, const protocol::LogLabel& label);
 
   void Append(std::string_view bytes);
+  void End(const protocol::LogExit& exit) const;
 
  private:
   bool Open();
@@ -49,6 +50,8 @@ class Output {
 
   // Adds a message of the runner's own.
   void Note(std::string_view message);
+
+  void NoteExit(const protocol::LogExit& exit) const { log_.End(exit); }
 
  private:
   bool ReadSome();

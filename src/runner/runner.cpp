@@ -37,6 +37,16 @@ Program ProgramFor(const protocol::RunnerBootstrap& bootstrap, const protocol::L
   return program;
 }
 
+protocol::LogExit ExitOf(const protocol::Report& report, Time now) {
+  protocol::LogExit exit{.time = now,
+                         .reason = report.gist,
+                         .failed = !report.failure.empty(),
+                         .out_of_memory = report.mishap == protocol::Mishap::kOutOfMemory};
+  if (exit.reason.empty()) exit.reason = WithoutLastOutput(report.failure);
+  if (!exit.failed) exit.reason = report.description.empty() ? "It was stopped." : "It finished.";
+  return exit;
+}
+
 }  // namespace
 
 Runner::Runner(net::Loop& loop, protocol::RunnerBootstrap bootstrap, Hooks hooks)
@@ -104,7 +114,7 @@ void Runner::OpenOutput(const protocol::Orders& orders) {
   if (orders.job == protocol::Job::kWork) listener = [this](auto bytes) { OnPrinted(bytes); };
   output_.emplace(loop_, layout_.ReplicaLogs(),
                   protocol::LogLabel{orders.job, orders.identity, orders.launch.deployment,
-                                     bootstrap_.cluster, loop_.Now()},
+                                     bootstrap_.cluster, loop_.Now(), bootstrap_.node},
                   std::move(listener), hooks_.echo);
 }
 
@@ -147,6 +157,9 @@ void Runner::Publish() {
   if (report == published_) return;
   if (!report.failure.empty() && report.failure != published_.failure && output_) {
     output_->Note(WithoutLastOutput(report.failure));
+  }
+  if (report.phase == protocol::Phase::kExited && output_) {
+    output_->NoteExit(ExitOf(report, loop_.Now()));
   }
   published_ = std::move(report);
   hooks_.on_report(published_);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "base/characters.h"
 #include "base/error.h"
 #include "spec/tree_builder.h"
 #include "spec/value.h"
@@ -27,10 +28,10 @@ yaml_scalar_style_t StyleOf(std::string_view text) {
 
 class YamlWriter {
  public:
-  YamlWriter() {
+  explicit YamlWriter(bool only_ascii) {
     Require(yaml_emitter_initialize(&emitter_) != 0, "libyaml has memory");
     yaml_emitter_set_output(&emitter_, Append, &out_);
-    yaml_emitter_set_unicode(&emitter_, 1);
+    yaml_emitter_set_unicode(&emitter_, only_ascii ? 0 : 1);
     yaml_emitter_set_width(&emitter_, -1);
   }
   YamlWriter(const YamlWriter&) = delete;
@@ -101,6 +102,10 @@ std::string ToYaml(std::string_view json) {
   return ToYaml(builder.Finish().front());
 }
 
-std::string ToYaml(const Value& document) { return YamlWriter().Document(document); }
+std::string ToYaml(const Value& document) {
+  const std::string text = YamlWriter(/*only_ascii=*/false).Document(document);
+  // libyaml takes some controls for printable, such as those that reverse the text after them.
+  return HasControl(text) ? YamlWriter(/*only_ascii=*/true).Document(document) : text;
+}
 
 }  // namespace muster::spec

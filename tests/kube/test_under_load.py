@@ -1,5 +1,7 @@
 """Planned changes, and faults of the control plane, fail no request."""
 
+import json
+
 import pytest
 import yaml
 
@@ -51,6 +53,26 @@ def test_a_deploy_and_an_update(service):
         del service.applications["extra"]
         service.deploy()
     assert column(service.status(), "replica_id", "gang") == gang
+
+
+def test_a_request_is_found_in_the_logs_and_its_replicas_log_outlives_the_pod(service):
+    request_id = service.request("POST", "/python").headers["x-request-id"]
+    printed, access = json.loads(service.cli("logs", "--request-id", request_id, "--json"))["lines"]
+    assert printed["text"] == f"greeting request_id={request_id}"
+    assert printed["replica_id"] in access["text"]
+    service.cli("events", "--request-id", request_id)
+
+    pods = service.containers()
+    service.deploy(python_app("python", "three", num_replicas=2))
+    lab.wait_for(lambda: len(pods.keys() - service.containers().keys()) >= 2, "the old Pods to go")
+
+    def ended():
+        lines = json.loads(service.cli("logs", "--replica", printed["replica_id"], "--json"))
+        return lines["lines"] if lines["lines"][-1]["exit"] else None
+
+    *output, ending = lab.wait_for(ended, "the replica's end")
+    assert output[-1]["text"].startswith("greeting")
+    assert not ending["exit"]["failed"]
 
 
 def test_an_update_of_deployments_that_call_each_other(service):

@@ -1,6 +1,8 @@
+import subprocess
+
 import pytest
 
-from harness import Muster
+from harness import MUSTER, Muster
 from task_helpers import Journal
 
 pytest.register_assert_rewrite("gateway_rig", "pod_rig")
@@ -12,6 +14,24 @@ def muster(tmp_path):
     service = Muster(tmp_path)
     yield service
     service.close()
+
+
+@pytest.fixture
+def in_background(muster, tmp_path):
+    """Starts a command, and gives its process and a function for all that it has printed."""
+    started = []
+
+    def start(*arguments):
+        path = tmp_path / f"background-{len(started)}.out"
+        with path.open("wb") as output:
+            options = {"cwd": muster.folder, "env": muster.env, "stdout": output, "stderr": output}
+            started.append(subprocess.Popen([MUSTER, *arguments], **options))
+        return started[-1], path.read_text
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
 
 
 @pytest.fixture

@@ -1,37 +1,18 @@
 """The commands that manage a running Muster."""
 
 import json
-import subprocess
 import urllib.parse
 
 import pytest
 import yaml
 
-from harness import MUSTER, PATIENCE_S, kill, wait_for
+from harness import PATIENCE_S, kill, wait_for
 from small_apps import PYTHON_APP, command_app, config_of, pids, serve
 
 
-@pytest.fixture
-def in_background(muster, tmp_path):
-    """Starts a command, and gives its process and a function for all that it has printed."""
-    started = []
-
-    def start(*arguments):
-        path = tmp_path / f"background-{len(started)}.out"
-        with path.open("wb") as output:
-            options = {"cwd": muster.folder, "env": muster.env, "stdout": output, "stderr": output}
-            started.append(subprocess.Popen([MUSTER, *arguments], **options))
-        return started[-1], path.read_text
-
-    yield start
-    for process in started:
-        process.kill()
-        process.wait()
-
-
-def failure_of(muster, *arguments):
+def failure_of(muster, *arguments, code=1):
     result = muster.cli(*arguments, check=False)
-    assert result.returncode != 0, result.stdout
+    assert result.returncode == code, result.stdout + result.stderr
     return result.stderr
 
 
@@ -41,15 +22,16 @@ def say(muster, text, prefix=""):
 
 def test_help_version_and_misuse(muster):
     assert muster.cli("--version").stdout.startswith("muster 0.")
+    assert json.loads(muster.cli("version", "--json").stdout)["version"].startswith("0.")
     overview = muster.cli("--help").stdout
     assert "deploy" in overview
     assert "check-options" not in overview
     assert "muster deploy config.yaml --wait" in muster.cli("deploy", "--help").stdout
 
-    assert "frobnicate" in failure_of(muster, "frobnicate")
-    assert "--timeout" in failure_of(muster, "deploy", "a:b", "--timeout", "nan")
-    assert "--port" in failure_of(muster, "run", "--port", "70000")
-    assert "HOST:PORT" in failure_of(muster, "status", "--address", "nowhere")
+    assert "frobnicate" in failure_of(muster, "frobnicate", code=2)
+    assert "--timeout" in failure_of(muster, "deploy", "a:b", "--timeout", "nan", code=2)
+    assert "--port" in failure_of(muster, "run", "--port", "70000", code=2)
+    assert "HOST:PORT" in failure_of(muster, "status", "--address", "nowhere", code=2)
     assert "internal" in failure_of(muster, "gateway")
 
 
@@ -60,14 +42,14 @@ def test_with_no_muster_a_bad_file_is_still_named_by_its_line(muster):
     assert "cannot read missing.yaml" in failure_of(muster, "deploy", "missing.yaml")
     for command in (["deploy", "a:b"], ["status"], ["logs"], ["shutdown"]):
         assert f"no Muster is running at {muster.env['MUSTER_ADDRESS']}" in failure_of(
-            muster, *command
+            muster, *command, code=3
         )
 
 
 def test_a_wrong_token_says_where_the_right_one_goes(muster):
     muster.start()
     muster.env["MUSTER_TOKEN"] = "wrong"
-    assert "refused the token. Set MUSTER_TOKEN" in failure_of(muster, "status")
+    assert "refused the token. Set MUSTER_TOKEN" in failure_of(muster, "status", code=4)
 
 
 def test_deploy_wait_shows_progress_and_the_traceback_of_a_failure(muster):
@@ -93,13 +75,14 @@ def test_deploy_wait_fails_at_its_timeout_with_what_still_waits(muster):
     muster.start(nodes=[{"name": "small", "resources": {"CPU": 2}}])
     config = muster.write("many.yaml", config_of(command_app(num_replicas=10)))
 
-    errors = failure_of(muster, "deploy", config, "--wait", "--timeout", "0.5")
+    errors = failure_of(muster, "deploy", config, "--wait", "--timeout", "0.5", code=6)
 
     assert "timed out after 0.5 s" in errors
     assert "8 replicas: needs 1 CPU" in errors
     muster.wait_until(lambda: len(pids(muster)) == 2, "the two that fit")
     assert muster.get().text == "one"
     assert "2 of 10 replicas ready" in muster.cli("status").stdout
+    assert "'default' is DEPLOYING" in failure_of(muster, "status", "--check", code=7)
 
 
 def test_deploy_wait_rides_out_restarts(muster, in_background):
@@ -131,7 +114,7 @@ def test_restart_replaces_replicas_and_a_plain_deploy_does_not(muster):
 def test_status_shows_each_replicas_rank_node_and_epoch(muster):
     serve(muster, command_app(num_replicas=2))
 
-    rows = [line.split() for line in muster.cli("status").stdout.splitlines()]
+    rows = [line.split() for line in muster.cli("status", "--check").stdout.splitlines()]
 
     assert json.loads(muster.cli("status", "--json").stdout) == muster.status()
     for replica in muster.replicas():
@@ -172,8 +155,8 @@ def test_logs_are_filtered_outlive_their_replica_and_cannot_command_the_terminal
     logs = muster.cli("logs", "default").stdout
     assert f"{label} first\n" in logs
     assert "elsewhere" not in logs
-    assert "no log matches" in failure_of(muster, "logs", "unknown")
-    assert "no application 'default'" in failure_of(muster, "delete", "default")
+    assert "no log matches" in failure_of(muster, "logs", "unknown", code=5)
+    assert "no application 'default'" in failure_of(muster, "delete", "default", code=5)
 
 
 def test_logs_and_events_tell_of_a_failed_import(muster):
@@ -188,24 +171,8 @@ def test_logs_and_events_tell_of_a_failed_import(muster):
     assert "no_such_module" in muster.cli("events").stdout
     events = json.loads(muster.cli("events", "--json").stdout)["events"]
     (error,) = [event for event in events if event["severity"] == "error"]
-    assert set(error) == {"time", "severity", "kind", "app", "message", "cluster"}
+    assert set(error) >= {"time", "severity", "kind", "app", "message", "cluster"}
     assert error["app"] == "default"
-
-
-def test_follow_prints_each_line_once_and_finds_new_replicas(muster, in_background):
-    serve(muster, command_app())
-    follow, output = in_background("logs", "--follow")
-    for word in ("alpha", "beta"):
-        say(muster, word)
-        wait_for(lambda word=word: word in output(), output)
-    muster.deploy(command_app(word="two"))
-    say(muster, "gamma")
-    wait_for(lambda: "gamma" in output(), output)
-
-    muster.cli("shutdown", "-y")
-
-    assert follow.wait(PATIENCE_S) == 0
-    assert [output().count(word) for word in ("alpha", "beta", "gamma")] == [1, 1, 1]
 
 
 def test_nodes_are_added_drained_and_removed(muster):
@@ -232,7 +199,7 @@ def test_nodes_are_added_drained_and_removed(muster):
         lambda: [replica["node"] for replica in muster.replicas(state="RUNNING")] == ["main"],
         "the replica to come back",
     )
-    assert "no node 'spare'" in failure_of(muster, "node", "remove", "spare")
+    assert "no node 'spare'" in failure_of(muster, "node", "remove", "spare", code=5)
     assert "CPU" in failure_of(muster, "node", "add", "bad", "--resources", "CPU=many")
 
 

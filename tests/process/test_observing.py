@@ -75,8 +75,8 @@ def test_the_innermost_logging_config_holds_and_changes_in_place(muster):
     muster.deploy(MODEL, logging_config={"log_level": "DEBUG"})
     (replica,) = muster.replicas("shop")
     quiet, loud = say(muster, "first")
-    assert quiet.endswith("DEBUG quiet first")
-    assert loud.endswith("WARNING loud first")
+    assert quiet.endswith("DEBUG quiet first request_id=r1")
+    assert loud.endswith("WARNING loud first request_id=r1")
 
     as_json = {"encoding": "JSON", "additional_log_standard_attrs": ["funcName"]}
     muster.deploy(MODEL | {"logging_config": as_json}, logging_config={"log_level": "DEBUG"})

@@ -69,7 +69,7 @@ def test_a_new_cluster_takes_new_requests_while_the_old_one_finishes_its_stream(
     assert f"Cluster {new}: active" in printed
     assert switches(muster) == ["start", "upgrade"]
     lines = muster.cli("logs").stdout.splitlines()
-    assert [line.split()[-1] for line in lines] == ["one", "two"]
+    assert [line.split()[-1] for line in lines] == ["one", "stopped.", "two"]
 
 
 def test_a_stream_holds_the_old_cluster_only_for_its_grace_time(muster):

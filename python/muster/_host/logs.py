@@ -1,14 +1,18 @@
-"""The loggers `muster.serve` and `ray.serve`, as a `logging_config` wants them."""
+"""The loggers `muster.serve` and `ray.serve`, and the request's id on each line of output."""
 
+import functools
 import json
 import logging
-from collections.abc import Sequence
+import re
+import sys
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from muster.serve import _process, _request
 
 _LOGGERS = ("muster.serve", "ray.serve")  # Code that was written for Ray logs to the second.
 _STANDARD_ATTRIBUTES = {*vars(logging.makeLogRecord({})), "asctime", "message", "taskName"}
+_PLAIN_ID = re.compile(r"[!#-~]+")
 
 _handler = logging.StreamHandler()
 
@@ -22,6 +26,43 @@ def configure_logging(logging_config: str | None) -> None:
         logger.addHandler(_handler)
         logger.setLevel(config.get("log_level", "INFO"))
         logger.propagate = False
+    _tag_output()
+
+
+@functools.cache
+def _tag_output() -> None:
+    """Ends each line that is written during a request with ` request_id=ID`.
+
+    The streams stay the same objects, so this reaches `print` and every logger's handler alike.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        stream.write = _TaggedWrite(stream.write)  # type: ignore[method-assign]
+
+
+class _TaggedWrite:
+    """Leaves a line of JSON as it is, since a program reads that."""
+
+    def __init__(self, write: Callable[[str], int]) -> None:
+        self._write = write
+        self._line_start = ""  # The first two characters of the unfinished line.
+
+    def __call__(self, text: str, /) -> int:
+        request = _request.current.get()
+        if request is None or not request.request_id or not isinstance(text, str):
+            self._line_start = ""
+            return self._write(text)
+        request_id = request.request_id
+        if not _PLAIN_ID.fullmatch(request_id):
+            request_id = json.dumps(request_id, ensure_ascii=False)
+        *lines, rest = text.split("\n")
+        start, tagged = self._line_start, []
+        for line in lines:
+            is_json = (start + line[:2]).startswith('{"')
+            tagged.append(f"{line}\n" if is_json else f"{line} request_id={request_id}\n")
+            start = ""
+        self._line_start = (start + rest[:2])[:2]
+        self._write("".join(tagged) + rest)
+        return len(text)
 
 
 class _Formatter(logging.Formatter):

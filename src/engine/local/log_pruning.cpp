@@ -45,7 +45,7 @@ void Prune(const fs::path& folder, bool workers, std::size_t keep) {
   std::ranges::sort(ended, std::greater{});
   for (std::size_t i = keep; i < ended.size(); ++i) {
     // The label goes last, so that a crash leaves nothing that cannot be found.
-    for (const char* extension : {".1.log", ".log", ".json"}) {
+    for (const char* extension : {".1.log", ".log", ".exit", ".json"}) {
       fs::remove(fs::path(ended[i].second).replace_extension(extension), error);
     }
   }

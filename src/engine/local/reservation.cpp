@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "engine/local/spawn.h"
+#include "protocol/log_files.h"
 
 namespace muster::engine {
 namespace {
@@ -108,7 +109,9 @@ void Reservation::Connect() {
 }
 
 void Reservation::Send(int member, const protocol::Orders& orders) {
-  if (member >= 0 && member < size()) runners_[member].Send(orders);
+  if (member < 0 || member >= size()) return;
+  if (!orders.stop_within) log_names_[member] = protocol::LogNameOf(orders.identity);
+  runners_[member].Send(orders);
 }
 
 void Reservation::NoticeRemovedNodes() {
@@ -188,7 +191,21 @@ void Reservation::MarkRemovedNodes(Losses& news) {
 }
 
 void Reservation::Announce(Losses news) {
-  for (protocol::ReservationLost& lost : news) context_.outbox.Post(std::move(lost));
+  for (protocol::ReservationLost& lost : news) {
+    NoteInLog(lost);
+    context_.outbox.Post(std::move(lost));
+  }
+}
+
+// Its runner can no longer say how it ended.
+void Reservation::NoteInLog(const protocol::ReservationLost& lost) const {
+  const auto name = log_names_.find(lost.member);
+  if (name == log_names_.end()) return;
+  protocol::WriteLogExit(context_.layout.ReplicaLogs() / name->second,
+                         {.time = context_.loop.Now(),
+                          .reason = "It was lost: " + lost.reason + ".",
+                          .failed = true,
+                          .out_of_memory = lost.out_of_memory});
 }
 
 void Reservation::MarkLost(int member, const std::string& reason, Losses& news, bool node_gone) {

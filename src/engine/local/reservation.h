@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -71,6 +72,7 @@ class Reservation {
   void MarkRemovedNodes(Losses& news);
   void Announce(Losses news);
   void MarkLost(int member, const std::string& reason, Losses& news, bool node_gone = false);
+  void NoteInLog(const protocol::ReservationLost& lost) const;
   void OnRunnerGone();
 
   const Context& context_;
@@ -78,6 +80,7 @@ class Reservation {
   Stage stage_ = Stage::kClearing;
   std::vector<Fd> port_claims_;  // Until the runners inherit them.
   std::set<int> lost_;
+  std::map<int, std::string> log_names_;  // Of the members that we have sent orders.
   std::deque<HeldProcess> held_;
   std::deque<RunnerHandle> runners_;
   net::Timer claim_retry_;

@@ -11,6 +11,7 @@ class Greeter:
         self.version = version
 
     async def __call__(self, request):
+        print("greeting")
         return f"{self.version} {os.environ.get('VERSION', '')}"
 
 

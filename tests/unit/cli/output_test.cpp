@@ -13,6 +13,8 @@ TEST(Terminal, UsersTextCannotCommandIt) {
             "\\x9b2J");
   EXPECT_EQ(Plain("10%\r20%\r\n\tdéjà ©"), "10%\n20%\n\tdéjà ©");
   EXPECT_EQ(Plain("\x1b["), "\\x1b[");
+  EXPECT_EQ(Plain("a\u202eb\u202c\u2067\u2069 שלום 🙂"), "a\\u202eb\\u202c\\u2067\\u2069 שלום 🙂");
+  EXPECT_EQ(Plain("\x9b|\xc0\x9b|\xe2\x80"), "\\x9b|\\xc0\\x9b|\\xe2\\x80");
   EXPECT_EQ(OneLine("a\nb"), "a\\nb");
 }
 

@@ -1,0 +1,28 @@
+#include "cli/commands.h"
+
+namespace muster::cli {
+
+Command AllCommands() {
+  Command root{.name = "muster",
+               .summary = "Muster serves models.",
+               .notes = R"(`muster COMMAND --help` has each command's options, and examples.
+Exit codes: 0 success, 1 failure, 2 wrong arguments, 3 Muster cannot be reached,
+4 token refused, 5 not found, 6 timed out, 7 not healthy.)",
+               .examples = {"muster run model:app", "muster deploy config.yaml --wait"}};
+  // In the order of the help.
+  AddRunCommand(root);
+  AddDeployCommands(root);
+  AddBuildCommand(root);
+  AddCheckCommands(root);
+  AddShowCommands(root);
+  AddEventsCommand(root);
+  AddLogsCommand(root);
+  AddEndingCommands(root);
+  AddNodeCommands(root);
+  AddKubeCommands(root);
+  AddCompletionCommand(root);
+  AddVersionCommand(root);
+  return root;
+}
+
+}  // namespace muster::cli
