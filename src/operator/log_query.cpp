@@ -103,9 +103,11 @@ std::string EventCursorOf(const EventPlaces& places) {
 }
 
 void KeepLatest(std::vector<api::Event>& events, std::size_t limit) {
-  std::ranges::stable_sort(events, {}, &api::Event::time);
-  const auto kept = static_cast<std::ptrdiff_t>(std::min(limit, events.size()));
-  events.erase(events.begin(), events.end() - kept);
+  std::multimap<double, api::Event> by_time;  // Events of one time keep their order.
+  for (api::Event& event : events) by_time.emplace(event.time, std::move(event));
+  while (by_time.size() > limit) by_time.erase(by_time.begin());
+  events.clear();
+  for (auto& [time, event] : by_time) events.push_back(std::move(event));
 }
 
 }  // namespace muster::service

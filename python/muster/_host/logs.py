@@ -104,7 +104,11 @@ class _JsonFormatter(_Formatter):
 
 def _whereabouts() -> dict[str, str]:
     request = _request.current.get() or _request.Request()
-    fields = {"request_id": request.request_id, "route": request.route}
+    fields = {
+        "request_id": request.request_id,
+        "route": request.route,
+        "trace_id": request.trace_id,
+    }
     if replica := _process.replica:
         fields |= {
             "application": replica.app_name,
