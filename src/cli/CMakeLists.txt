@@ -20,6 +20,8 @@ muster_module(cli
     log_text.cpp
     logs_command.cpp
     node_commands.cpp
+    plan_command.cpp
+    plan_text.cpp
     progress.cpp
     python_tool.cpp
     reloader.cpp
@@ -30,8 +32,9 @@ muster_module(cli
     target.cpp
     target_options.cpp
     terminal.cpp
+    trial_import.cpp
     waiting.cpp
-  USES base manager net operator protocol service spec tasks
+  USES base manager net operator protocol runner service spec tasks
   LINKS CLI11::CLI11 Threads::Threads)
 # Arguments are parsed once, and CLI11 is slow to optimise.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)

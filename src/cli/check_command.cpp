@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
 #include <set>
 #include <tuple>
 
@@ -13,6 +12,7 @@
 #include "cli/code_survey.h"
 #include "cli/commands.h"
 #include "cli/json_text.h"
+#include "cli/passing_store.h"
 #include "cli/target_options.h"
 #include "cli/terminal.h"
 #include "operator/intake.h"
@@ -27,29 +27,6 @@ namespace {
 struct CheckArguments {
   TargetArguments target;  // It may also be a folder, a Python file or an archive.
   bool kubernetes = false;
-};
-
-// Takes code in as a deploy would, into a folder that goes with it.
-class PassingStore {
- public:
-  PassingStore() : layout_(MakeFolder()), store_(layout_) { fs::create_directory(layout_.Code()); }
-  PassingStore(const PassingStore&) = delete;
-  ~PassingStore() {
-    std::error_code ignored;
-    fs::remove_all(layout_.root(), ignored);
-  }
-
-  [[nodiscard]] const service::CodeStore& get() const { return store_; }
-
- private:
-  static fs::path MakeFolder() {
-    std::string path = fs::temp_directory_path() / "muster-check-XXXXXX";
-    if (::mkdtemp(path.data()) == nullptr) ThrowErrno("cannot make " + path);
-    return fs::canonical(path);
-  }
-
-  protocol::Layout layout_;
-  service::CodeStore store_;
 };
 
 // In the order of files and lines, and each line once.

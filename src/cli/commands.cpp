@@ -12,6 +12,7 @@ Exit codes: 0 success, 1 failure, 2 wrong arguments, 3 Muster cannot be reached,
   // In the order of the help.
   AddRunCommand(root);
   AddDeployCommands(root);
+  AddPlanCommand(root);
   AddBuildCommand(root);
   AddCheckCommands(root);
   AddShowCommands(root);

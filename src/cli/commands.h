@@ -7,6 +7,7 @@ namespace muster::cli {
 
 void AddRunCommand(Command& root);
 void AddDeployCommands(Command& root);
+void AddPlanCommand(Command& root);
 void AddBuildCommand(Command& root);
 void AddCheckCommands(Command& root);
 void AddShowCommands(Command& root);

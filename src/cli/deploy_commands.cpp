@@ -72,20 +72,23 @@ void AddRollback(Command& root) {
 
 }  // namespace
 
-void Deploy(const Client& client, const DeployArguments& arguments) {
+PreparedDeploy PrepareDeploy(const DeployArguments& arguments) {
   TargetArguments target = arguments.target;
   if (!target.name && !arguments.only.empty() && !NamesFile(target.target)) {
     target.name = arguments.only.front();
   }
   const ConfigText text = ReadTarget(target);
-  // The reply repeats the warnings, and adds the service's own.
-  const spec::ServeConfig config = LoadConfig(text, Warnings::kDrop).value;
-  const api::DeployRequest request{.config = text.text,
-                                   .source = text.source,
-                                   .folder = fs::current_path(),
-                                   .restart = arguments.restart,
-                                   .ray_alias = target.ray_alias,
-                                   .only = arguments.only};
+  return {.request = {.config = text.text,
+                      .source = text.source,
+                      .folder = fs::current_path(),
+                      .restart = arguments.restart,
+                      .ray_alias = target.ray_alias,
+                      .only = arguments.only},
+          .config = LoadConfig(text, Warnings::kDrop).value};
+}
+
+void Deploy(const Client& client, const DeployArguments& arguments) {
+  const auto [request, config] = PrepareDeploy(arguments);
   Release release{.revision = Submit(client, "/deploy", api::Encode(request)).revision};
   for (const spec::AppConfig& app : config.applications) release.apps.insert(app.name);
   if (!arguments.only.empty()) release.apps = {arguments.only.begin(), arguments.only.end()};

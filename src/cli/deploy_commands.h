@@ -22,6 +22,14 @@ struct DeployArguments {
   WaitArguments wait;
 };
 
+struct PreparedDeploy {
+  api::DeployRequest request;
+  spec::ServeConfig config;  // What its text says.
+};
+
+// Reads and validates the target. It prints no warning, since a reply repeats them.
+PreparedDeploy PrepareDeploy(const DeployArguments& arguments);
+
 void Deploy(const Client& client, const DeployArguments& arguments);
 
 }  // namespace muster::cli

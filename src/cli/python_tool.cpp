@@ -20,10 +20,18 @@
 
 namespace muster::cli {
 
+Interpreter OwnInterpreter() { return {{service::OwnSurroundings().python}, CurrentEnvironment()}; }
+
 // Not a HeldProcess: it stays in our session, so that Ctrl-C ends it too.
-std::string RunPythonTool(const std::string& tool, const std::string& request) {
-  const std::string python = service::OwnSurroundings().python;
-  std::vector<std::string> words{python, "-m", "muster._tools", tool, request};
+std::string RunPythonTool(const std::string& tool, const std::string& request,
+                          const Interpreter& interpreter) {
+  const std::string& python = interpreter.words.front();
+  std::vector<std::string> words = interpreter.words;
+  words.insert(words.end(), {"-m", "muster._tools", tool, request});
+  std::vector<std::string> variables;
+  for (const auto& [name, value] : interpreter.environment) {
+    variables.push_back(fmt::format("{}={}", name, value));
+  }
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) ThrowErrno("cannot make a pipe");
   const Fd ours(ends[0]);
@@ -33,8 +41,9 @@ std::string RunPythonTool(const std::string& tool, const std::string& request) {
   ::posix_spawn_file_actions_init(&actions);
   ::posix_spawn_file_actions_adddup2(&actions, theirs.get(), STDOUT_FILENO);
   pid_t child = 0;
-  const int failure = ::posix_spawnp(&child, python.c_str(), &actions, nullptr,
-                                     NullTerminated(words).data(), environ);
+  const int failure =
+      ::posix_spawnp(&child, python.c_str(), &actions, nullptr, NullTerminated(words).data(),
+                     NullTerminated(variables).data());
   ::posix_spawn_file_actions_destroy(&actions);
   errno = failure;
   if (failure != 0) ThrowErrno("cannot run " + python);

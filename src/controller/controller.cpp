@@ -22,7 +22,8 @@ Controller::Controller(net::Loop& loop, Site& site, ClusterId cluster, net::Link
                  {.on_connect = [this](Peer peer) { Greet(peer); },
                   .on_message = [this](Peer peer, auto text) { Receive(peer, text); }}),
       restart_(loop),
-      answer_(loop) {
+      answer_(loop),
+      snapshots_(loop) {
   StartSession();
 }
 
@@ -82,7 +83,7 @@ void Controller::Receive(Peer peer, std::string_view text) {
                    target_ = std::move(target);
                    if (!broken_) session_->Handle(*target_);
                  },
-                 [](protocol::SnapshotRequest&) {},
+                 [&](protocol::SnapshotRequest& request) { SendSnapshot(peer, request.id); },
                  [&](protocol::NodesChanged&) {
                    if (!broken_) session_->RefreshNodes();
                  },
@@ -97,6 +98,13 @@ void Controller::Ask(Question question) {
   answer_.After(Duration::zero(), [this] {
     if (broken_ || session_->Settled()) Answer();
   });
+}
+
+void Controller::SendSnapshot(Peer peer, std::int64_t id) {
+  const auto send = [this, peer](const std::string& message) { operators_.Send(peer, message); };
+  if (broken_) return send(SnapshotDesk::Refusal(id, "the controller cannot work: " + last_fault_));
+  scheduler::Floor floor = session_->Survey();
+  snapshots_.Answer(id, session_->state(), std::move(floor), send);
 }
 
 void Controller::Report() {

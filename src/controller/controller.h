@@ -10,6 +10,7 @@
 
 #include "base/log.h"
 #include "controller/session.h"
+#include "controller/snapshot_desk.h"
 
 namespace muster::controller {
 
@@ -34,6 +35,7 @@ class Controller {
   void Greet(Peer peer);
   void Receive(Peer peer, std::string_view text);
   void Ask(Question question);
+  void SendSnapshot(Peer peer, std::int64_t id);
   void Report();
   void Answer();
   void Send(const protocol::FromController& message);
@@ -46,6 +48,7 @@ class Controller {
   net::LinkServer operators_;
   net::Timer restart_;
   net::Timer answer_;
+  SnapshotDesk snapshots_;
   std::optional<Session> session_;
   std::optional<protocol::Target> target_;
   std::vector<Question> questions_;

@@ -41,6 +41,10 @@ class Session {
   [[nodiscard]] bool Settled() const { return !broken_ && !flush_.pending() && unheard_.empty(); }
   [[nodiscard]] protocol::ClusterStatus Status() const;
 
+  // For a snapshot. It need not be settled.
+  [[nodiscard]] const core::State& state() const { return core_->state(); }
+  [[nodiscard]] scheduler::Floor Survey() { return engine_->Survey(); }
+
  private:
   void Recover(Term term, std::vector<core::Record> records, const protocol::Inventory& inventory);
   void HandleEngineEvent(protocol::EngineEvent event);

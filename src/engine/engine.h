@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "protocol/engine.h"
+#include "scheduler/floor.h"
 
 namespace muster::engine {
 
@@ -51,6 +52,9 @@ class Engine {
 
   // Reflects the calls made so far, except that released room is free only once it is gone.
   virtual std::vector<protocol::NodeUse> Nodes() = 0;
+
+  // Likewise, but with each booking of this cluster, for a plan.
+  virtual scheduler::Floor Survey() = 0;
 
   // A hint that nodes were added, removed, drained or undrained.
   virtual void RefreshNodes() = 0;

@@ -30,13 +30,17 @@ Labels CodeLabels(const Names& names, const std::string& digest) {
 CodeChunks::CodeChunks(Client& client, std::string service)
     : client_(client), names_{std::move(service)} {}
 
-void CodeChunks::Put(const std::string& digest, std::string_view packed, const Owner& owner) {
+void RequireSmallEnough(std::string_view packed) {
   if (packed.size() > kMaxCodeBytes) {
     throw Error(fmt::format(
         "the code takes {:.1f} MiB, and the limit on Kubernetes is {} MiB; put large files in the "
         "image or on a volume, or have replicas download them",
         static_cast<double>(packed.size()) / (1 << 20), kMaxCodeBytes >> 20));
   }
+}
+
+void CodeChunks::Put(const std::string& digest, std::string_view packed, const Owner& owner) {
+  RequireSmallEnough(packed);
   if (!Find(digest).empty()) return;
   // Named after the bytes too, so that two packings of one thing are never mixed.
   const std::string stem =

@@ -15,6 +15,9 @@ namespace muster::kube {
 
 inline constexpr std::size_t kMaxCodeBytes = std::size_t{32} << 20;
 
+// Throws Error if it is over kMaxCodeBytes.
+void RequireSmallEnough(std::string_view packed);
+
 // Calls block, and throw Error. The client must outlive it.
 class CodeChunks {
  public:

@@ -8,5 +8,6 @@ muster_module(operator
           log_routes.cpp module_check.cpp node_routes.cpp operator.cpp ray_options.cpp ray_views.cpp
           router.cpp run.cpp scale_route.cpp service_state.cpp shared_library.cpp source_tree.cpp
           startup.cpp supervisor.cpp teardown.cpp url.cpp user_files.cpp
-  USES base engine net protocol service spec store tls
+          plan_route.cpp plan_types.cpp plan_views.cpp
+  USES base engine net plan protocol service spec store tls
   LINKS Boost::url OpenSSL::Crypto Threads::Threads loaded_libraries)

@@ -7,12 +7,15 @@
 #include <fmt/core.h>
 #include <openssl/evp.h>
 
+#include "base/digest.h"
 #include "base/json.h"
 #include "spec/environment.h"
 #include "spec/findings.h"
 
 namespace muster::service {
 namespace {
+
+constexpr int kLongestDeadlineSeconds = 365 * 24 * 3600;
 
 std::string DecodePickle(const std::string& base64) {
   std::string bytes(base64.size() / 4 * 3 + 3, '\0');
@@ -81,6 +84,28 @@ void Narrow(const api::DeployRequest& request, spec::ServeConfig& config) {
     // The top-level key is not kept of a partial config.
     if (request.ray_alias || (partial && app.ray_alias)) spec::AliasRay(app);
   }
+}
+
+DeployedFile ReadDeployRequest(const api::DeployRequest& request, const ChangeStore& changes,
+                               std::vector<std::string>& warnings) {
+  auto checked = changes.Parse(request.config, request.source);
+  ConfigRequest config{.config = ValueOrRefuse(checked),
+                       .folder = request.folder,
+                       .restart = request.restart,
+                       .partial = !request.only.empty(),
+                       .refuse_missing_modules = true,
+                       .digest = DigestOf(request.config)};
+  Narrow(request, config.config);
+  warnings = std::move(checked.warnings);
+  return {std::move(config), request.config};
+}
+
+std::optional<Time> ReadDeadline(std::optional<double> seconds, Time now) {
+  if (!seconds) return std::nullopt;
+  if (*seconds < 0 || *seconds > kLongestDeadlineSeconds) {
+    RefuseAsInvalid({fmt::format("deadline_s must be from 0 to {}", kLongestDeadlineSeconds)});
+  }
+  return now + FromSeconds(*seconds);
 }
 
 PickleRequest ReadRunRequest(std::string_view body) {

@@ -8,7 +8,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "operator/api_types.h"
-#include "operator/intake.h"
+#include "operator/platform.h"
 #include "service/refusal.h"
 #include "spec/parse.h"
 
@@ -34,9 +34,9 @@ T ValueOrRefuse(spec::Checked<T>& checked) {
 }
 
 template <typename Body>
-Body DecodeOrRefuse(std::string_view text) {
+Body DecodeOrRefuse(std::string_view text, Body (*decode)(std::string_view) = api::Decode<Body>) {
   try {
-    return api::Decode<Body>(text);
+    return decode(text);
   } catch (const Error& error) {
     RefuseAsInvalid({std::string("bad request body: ") + error.what()});
   }
@@ -44,6 +44,13 @@ Body DecodeOrRefuse(std::string_view text) {
 
 // Applies the request's `ray_alias` and `only` to `config`, which is its parsed text.
 void Narrow(const api::DeployRequest& request, spec::ServeConfig& config);
+
+// Sets `warnings` to those of its config.
+DeployedFile ReadDeployRequest(const api::DeployRequest& request, const ChangeStore& changes,
+                               std::vector<std::string>& warnings);
+
+// Of a drain.
+std::optional<Time> ReadDeadline(std::optional<double> seconds, Time now);
 
 PickleRequest ReadRunRequest(std::string_view body);
 

@@ -2,13 +2,16 @@
 
 #include "base/json.h"
 #include "operator/api_requests.h"
+#include "operator/plan_types.h"
 
 namespace muster::service::api {
 namespace {
 
 template <typename Body>
 constexpr bool kIsRequest = boost::mp11::mp_contains<
-    boost::mp11::mp_list<DeployRequest, RunRequest, RollbackRequest, DrainRequest>, Body>::value;
+    boost::mp11::mp_list<DeployRequest, RunRequest, RollbackRequest, DrainRequest, DrainPlanRequest,
+                         RollbackPlanRequest>,
+    Body>::value;
 
 // A misspelt key must not be taken for an absent one.
 template <typename Body>
@@ -55,5 +58,8 @@ MUSTER_BODY(Logs);
 MUSTER_BODY(LogText);
 MUSTER_BODY(Nodes);
 MUSTER_BODY(DrainRequest);
+MUSTER_BODY(DrainPlanRequest);
+MUSTER_BODY(RollbackPlanRequest);
+MUSTER_BODY(Plan);
 
 }  // namespace muster::service::api

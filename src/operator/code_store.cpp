@@ -172,6 +172,14 @@ std::string CodeStore::AddPickle(std::string_view pickle) const {
   return digest;
 }
 
+void CodeStore::WithTrialStore(const std::function<void(const CodeStore&)>& use) const {
+  const Scratch folder(root_);
+  MakeFolder(folder.path());
+  CodeStore trial = *this;
+  trial.root_ = folder.path();
+  use(trial);
+}
+
 void CodeStore::KeepOnly(const std::set<std::string>& digests) const {
   std::error_code error;
   std::vector<fs::path> unused;

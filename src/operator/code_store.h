@@ -4,6 +4,7 @@
 // durable. They throw Error if the state folder cannot be written.
 #pragma once
 
+#include <functional>
 #include <set>
 #include <stop_token>
 #include <string>
@@ -40,6 +41,9 @@ class CodeStore {
 
   // Removes all other code, as far as it can. Never throws.
   void KeepOnly(const std::set<std::string>& digests) const;
+
+  // Lends `use` a store that gives the same digests, and is removed afterwards.
+  void WithTrialStore(const std::function<void(const CodeStore&)>& use) const;
 
   [[nodiscard]] fs::path PathOf(const std::string& digest) const { return root_ / digest; }
 

@@ -37,22 +37,38 @@ void ControllerLink::RequestStatus(Duration patience, OnStatus on_status) {
   AskIfDue();
 }
 
+void ControllerLink::RequestSnapshot(Duration patience, OnSnapshot on_snapshot) {
+  const std::int64_t id = next_waiter_++;
+  SnapshotWaiter& waiter = snapshot_waiters_.try_emplace(id, loop_).first->second;
+  waiter.on_snapshot = std::move(on_snapshot);
+  waiter.deadline.After(
+      patience, [this, id] { Deliver({.id = id, .error = "its controller does not answer"}); });
+  Send(protocol::SnapshotRequest{id});
+}
+
 void ControllerLink::Close() {
   link_.reset();
   while (!waiters_.empty()) GiveUp(waiters_.begin()->first);
+  while (!snapshot_waiters_.empty()) {
+    Deliver({.id = snapshot_waiters_.begin()->first, .error = "it was just deleted; try again"});
+  }
 }
 
 void ControllerLink::OnConnect() {
   open_.reset();
   Send(protocol::NodesChanged{});
   if (target_) Send(*target_);
+  for (const auto& [id, waiter] : snapshot_waiters_) Send(protocol::SnapshotRequest{id});
   AskIfDue();
   handlers_.on_change();
 }
 
 void ControllerLink::OnMessage(std::string_view text) {
-  const auto message = protocol::Decode<protocol::FromController>(text);
+  auto message = protocol::Decode<protocol::FromController>(text);
   silent_ = false;
+  if (auto* snapshot = std::get_if<protocol::SnapshotReply>(&message)) {
+    return Deliver(std::move(*snapshot));
+  }
   if (const auto* noted = std::get_if<protocol::EventsNoted>(&message)) {
     for (const protocol::Event& event : noted->events) handlers_.on_event(event);
     return;
@@ -83,6 +99,11 @@ void ControllerLink::Answer(const protocol::StatusReply& reply) {
 
 void ControllerLink::GiveUp(std::int64_t waiter) {
   if (auto found = waiters_.extract(waiter)) found.mapped().on_status({});
+}
+
+void ControllerLink::Deliver(protocol::SnapshotReply reply) {
+  if (auto found = snapshot_waiters_.extract(reply.id))
+    found.mapped().on_snapshot(std::move(reply));
 }
 
 void ControllerLink::Send(const protocol::ToController& message) {

@@ -19,6 +19,7 @@ class ControllerLink {
  public:
   // Given no status and no error, the controller did not answer in time.
   using OnStatus = std::function<void(const protocol::StatusReply&)>;
+  using OnSnapshot = std::function<void(protocol::SnapshotReply)>;
 
   struct Handlers {
     net::Callback on_change;  // The status may have changed.
@@ -38,6 +39,9 @@ class ControllerLink {
   // The status reflects all earlier calls. `on_status` is called once, and never from inside this.
   void RequestStatus(Duration patience, OnStatus on_status);
 
+  // Likewise. If the controller does not answer in time, the reply has that error.
+  void RequestSnapshot(Duration patience, OnSnapshot on_snapshot);
+
   // Hangs up for good. The requests that wait end as if they had timed out.
   void Close();
 
@@ -53,6 +57,13 @@ class ControllerLink {
     std::int64_t question = 0;  // The first whose answer is new enough.
   };
 
+  struct SnapshotWaiter {
+    explicit SnapshotWaiter(net::Loop& loop) : deadline(loop) {}
+
+    net::Timer deadline;
+    OnSnapshot on_snapshot;
+  };
+
   struct Question {
     std::int64_t id = 0;
     bool overdue = false;
@@ -64,6 +75,7 @@ class ControllerLink {
   void AskIfDue();
   void Answer(const protocol::StatusReply& reply);
   void GiveUp(std::int64_t waiter);
+  void Deliver(protocol::SnapshotReply reply);
   void Send(const protocol::ToController& message);
 
   net::Loop& loop_;
@@ -75,6 +87,7 @@ class ControllerLink {
   std::int64_t next_question_ = 1;
   std::int64_t next_waiter_ = 1;
   std::map<std::int64_t, Waiter> waiters_;
+  std::map<std::int64_t, SnapshotWaiter> snapshot_waiters_;
 };
 
 }  // namespace muster::service

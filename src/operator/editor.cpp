@@ -72,6 +72,22 @@ void Editor::Scale(protocol::Scale scale, OnOutcome on_outcome) {
   });
 }
 
+void Editor::PreviewConfig(DeployedFile file, OnPreview on_preview) {
+  const auto asked = std::make_shared<const DeployedFile>(std::move(file));
+  const auto tried = std::make_shared<ConfigChange>();
+  SubmitPreview(
+      [this, asked, tried](const auto& stop) { *tried = store_.TryConfig(asked->request, stop); },
+      [this, asked, tried] { return store_.TryDeploy(*asked, *tried, loop_.Now()); },
+      std::move(on_preview));
+}
+
+void Editor::PreviewRollBack(std::optional<std::int64_t> revision, OnPreview on_preview) {
+  const auto preview = [this, revision] {
+    return store_.TryAmend(WithRollback(supervisor_.record(), revision, loop_.Now()));
+  };
+  SubmitPreview({}, preview, std::move(on_preview));
+}
+
 void Editor::EditNodes(const std::function<void()>& edit) {
   if (closed_) throw ShuttingDown();
   try {
@@ -110,6 +126,23 @@ void Editor::Submit(Change change, OnOutcome on_outcome) {
     if (std::holds_alternative<Accepted>(outcome)) supervisor_.RecordChanged();
   };
   jobs_.Add(std::move(job));
+}
+
+void Editor::SubmitPreview(std::function<void(const std::stop_token&)> prepare,
+                           std::function<Preview()> preview, OnPreview on_preview) {
+  const auto outcome = [preview = std::move(preview)]() -> PreviewOutcome {
+    try {
+      return preview();
+    } catch (const Refusal& refusal) {
+      return refusal;
+    } catch (const Error& error) {
+      return Refusal(Refusal::Kind::kUnavailable, error.what());
+    }
+  };
+  jobs_.Add({std::move(prepare),
+             [outcome, on_preview = std::move(on_preview)](const std::optional<Refusal>& refusal) {
+               on_preview(refusal ? PreviewOutcome(*refusal) : outcome());
+             }});
 }
 
 Editor::Change Editor::Amending(Amendment amendment) {

@@ -21,6 +21,9 @@ struct Accepted {
 
 using OnOutcome = std::function<void(std::variant<Accepted, Refusal>)>;
 
+using PreviewOutcome = std::variant<Preview, Refusal>;
+using OnPreview = std::function<void(PreviewOutcome)>;
+
 class Editor {
  public:
   // Returns warnings. Throws Refusal, or Error if the change cannot be stored.
@@ -41,6 +44,10 @@ class Editor {
   void RollBack(std::optional<std::int64_t> revision, OnOutcome on_outcome);
   void Scale(protocol::Scale scale, OnOutcome on_outcome);
 
+  // These take their turn like changes, and make none.
+  void PreviewConfig(DeployedFile file, OnPreview on_preview);
+  void PreviewRollBack(std::optional<std::int64_t> revision, OnPreview on_preview);
+
   // Runs `edit`, and tells the controllers. Throws Refusal.
   void EditNodes(const std::function<void()>& edit);
 
@@ -55,6 +62,8 @@ class Editor {
 
   Change Amending(Amendment amendment);
   std::variant<Accepted, Refusal> Store(const Storing& store);
+  void SubmitPreview(std::function<void(const std::stop_token&)> prepare,
+                     std::function<Preview()> preview, OnPreview on_preview);
 
   net::Loop& loop_;
   ChangeStore& store_;

@@ -18,7 +18,19 @@ spec::Checked<spec::ServeConfig> LocalChanges::Parse(std::string_view text,
 }
 
 ConfigChange LocalChanges::TakeConfig(const ConfigRequest& request, const std::stop_token& stop) {
-  ConfigChange change = TakeIn(request, surroundings_, code_store_, stop);
+  return TakeInto(code_store_, request, stop);
+}
+
+ConfigChange LocalChanges::TryConfig(const ConfigRequest& request, const std::stop_token& stop) {
+  ConfigChange change;
+  code_store_.WithTrialStore(
+      [&](const CodeStore& trial) { change = TakeInto(trial, request, stop); });
+  return change;
+}
+
+ConfigChange LocalChanges::TakeInto(const CodeStore& store, const ConfigRequest& request,
+                                    const std::stop_token& stop) const {
+  ConfigChange change = TakeIn(request, surroundings_, store, stop);
   if (!change.partial) SettleTlsFiles(change.http, surroundings_.app_dir / request.folder);
   return change;
 }
@@ -33,11 +45,16 @@ void LocalChanges::KeepOnlyCode(const std::set<std::string>& digests) {
 
 std::vector<std::string> LocalChanges::Deploy(const DeployedFile& file, ConfigChange change,
                                               Time now) {
+  auto [record, warnings] = TryDeploy(file, std::move(change), now);
+  state_.Commit(std::move(record));
+  return warnings;
+}
+
+Preview LocalChanges::TryDeploy(const DeployedFile& file, ConfigChange change, Time now) {
   if (!change.partial) RequireGrpcPort(change.http.grpc, state_.record().intent.http.grpc, bound_);
   ServiceRecord record = WithConfig(state_.record(), change, now);
   if (!change.partial) record.intent.deployed_digest = file.request.digest;
-  state_.Commit(std::move(record));
-  return AddressWarnings(change.http);
+  return {std::move(record), AddressWarnings(change.http)};
 }
 
 std::vector<std::string> LocalChanges::AddressWarnings(const spec::HttpOptions& asked) const {

@@ -18,8 +18,13 @@ class LocalChanges : public ChangeStore {
   void KeepOnlyCode(const std::set<std::string>& digests) override;
   std::vector<std::string> Deploy(const DeployedFile& file, ConfigChange change, Time now) override;
   void Amend(ServiceRecord changed) override { state_.Commit(std::move(changed)); }
+  ConfigChange TryConfig(const ConfigRequest& request, const std::stop_token& stop) override;
+  Preview TryDeploy(const DeployedFile& file, ConfigChange change, Time now) override;
+  Preview TryAmend(ServiceRecord changed) override { return {std::move(changed)}; }
 
  private:
+  [[nodiscard]] ConfigChange TakeInto(const CodeStore& store, const ConfigRequest& request,
+                                      const std::stop_token& stop) const;
   [[nodiscard]] std::vector<std::string> AddressWarnings(const spec::HttpOptions& asked) const;
 
   ServiceState& state_;

@@ -8,8 +8,6 @@ namespace {
 
 using engine::Machine;
 
-constexpr int kLongestDeadlineSeconds = 365 * 24 * 3600;
-
 void RespondWithNodes(Machine& machine, const Call& call) {
   api::Nodes body;
   for (const engine::NodeState& node : machine.Nodes()) body.nodes.push_back(ViewOf(node));
@@ -33,13 +31,7 @@ void Remove(Machine& machine, const Call& call) {
 
 void Drain(const net::Loop& loop, Machine& machine, const Call& call) {
   const auto request = DecodeOrRefuse<api::DrainRequest>(call.body.empty() ? "{}" : call.body);
-  std::optional<Time> deadline;
-  if (const auto seconds = request.deadline_s) {
-    if (*seconds < 0 || *seconds > kLongestDeadlineSeconds) {
-      RefuseAsInvalid({fmt::format("deadline_s must be from 0 to {}", kLongestDeadlineSeconds)});
-    }
-    deadline = loop.Now() + FromSeconds(*seconds);
-  }
+  const std::optional<Time> deadline = ReadDeadline(request.deadline_s, loop.Now());
   RequireFound(machine.Drain(call.names[0], deadline), call.names[0]);
 }
 

@@ -18,6 +18,14 @@ Fd Duplicate(const Fd& fd) {
   return copy;
 }
 
+std::vector<scheduler::Node> NodesOf(engine::Machine& machine) {
+  std::vector<scheduler::Node> nodes;
+  for (const engine::NodeState& state : machine.Nodes()) {
+    nodes.push_back({state.node.name, state.node.resources, state.draining, state.node.labels});
+  }
+  return nodes;
+}
+
 }  // namespace
 
 Operator::Operator(net::Loop& loop, Startup startup, Console& console)
@@ -30,6 +38,7 @@ Operator::Operator(net::Loop& loop, Startup startup, Console& console)
       supervisor_(loop, platform_, console,
                   {.on_change = [this] { OnChange(); }, .on_tear_down = [this] { TearDown(); }}),
       editor_(loop, changes_, supervisor_),
+      plans_(loop, {supervisor_, editor_, changes_, [this] { return NodesOf(state_->machine()); }}),
       api_(loop, Duplicate(control_listener_), std::move(startup.token),
            {.supervisor = supervisor_,
             .editor = editor_,
@@ -50,6 +59,7 @@ Operator::Operator(net::Loop& loop, Startup startup, Console& console)
 std::vector<Route> Operator::LocalRoutes() {
   std::vector<Route> routes = LogRoutes(loop_, state_->layout());
   std::ranges::move(NodeRoutes(loop_, state_->machine(), editor_), std::back_inserter(routes));
+  routes.push_back(plans_.Get());
   return routes;
 }
 

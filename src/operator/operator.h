@@ -10,6 +10,7 @@
 #include "operator/editor.h"
 #include "operator/local_changes.h"
 #include "operator/local_platform.h"
+#include "operator/plan_route.h"
 #include "operator/startup.h"
 #include "operator/teardown.h"
 
@@ -49,6 +50,7 @@ class Operator {
   LocalChanges changes_;
   Supervisor supervisor_;
   Editor editor_;
+  PlanRoute plans_;
   ControlApi api_;
 };
 

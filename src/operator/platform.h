@@ -65,6 +65,12 @@ struct DeployedFile {
   std::string text;  // What its config was parsed from.
 };
 
+// What a change would come to.
+struct Preview {
+  ServiceRecord record;
+  std::vector<std::string> warnings;
+};
+
 class ChangeStore {
  public:
   virtual ~ChangeStore() = default;
@@ -82,6 +88,11 @@ class ChangeStore {
   virtual std::vector<std::string> Deploy(const DeployedFile& file, ConfigChange change,
                                           Time now) = 0;
   virtual void Amend(ServiceRecord changed) = 0;
+
+  // These are as TakeConfig, Deploy and Amend, and refuse what those would, but keep nothing.
+  virtual ConfigChange TryConfig(const ConfigRequest& request, const std::stop_token& stop) = 0;
+  virtual Preview TryDeploy(const DeployedFile& file, ConfigChange change, Time now) = 0;
+  virtual Preview TryAmend(ServiceRecord changed) = 0;
 };
 
 }  // namespace muster::service

@@ -9,6 +9,7 @@ namespace muster::service {
 namespace {
 
 constexpr Duration kStatusPatience = std::chrono::seconds(5);
+constexpr Duration kSnapshotPatience = std::chrono::seconds(30);
 // A user is not kept waiting for a controller that is already known to hang.
 constexpr Duration kPatienceWithTheSilent{500};
 
@@ -59,6 +60,20 @@ void Supervisor::RequestStatus(std::function<void(ServiceStatus)> on_status) {
   for (auto& [cluster, controller] : controllers_) {
     const Duration patience = controller.link.silent() ? kPatienceWithTheSilent : kStatusPatience;
     controller.link.RequestStatus(patience, std::bind_front(on_reply, cluster));
+  }
+}
+
+void Supervisor::RequestSnapshots(std::function<void(Snapshots)> on_snapshots) {
+  if (controllers_.empty()) return on_snapshots({});
+  const auto on_reply = [replies = std::make_shared<Snapshots>(), asked = controllers_.size(),
+                         on_snapshots = std::move(on_snapshots)](const ClusterId& cluster,
+                                                                 protocol::SnapshotReply reply) {
+    replies->emplace(cluster, std::move(reply));
+    if (replies->size() == asked) on_snapshots(std::move(*replies));
+  };
+  for (auto& [cluster, controller] : controllers_) {
+    const Duration patience = controller.link.silent() ? kStatusPatience : kSnapshotPatience;
+    controller.link.RequestSnapshot(patience, std::bind_front(on_reply, cluster));
   }
 }
 

@@ -38,6 +38,10 @@ class Supervisor {
   // Asks every controller. One that does not answer in time is shown as it last was.
   void RequestStatus(std::function<void(ServiceStatus)> on_status);
 
+  // Asks every controller. Each reply has a snapshot or an error.
+  using Snapshots = std::map<ClusterId, protocol::SnapshotReply>;
+  void RequestSnapshots(std::function<void(Snapshots)> on_snapshots);
+
   // From what the controllers have said so far.
   [[nodiscard]] ServiceStatus LastStatus() const;
 

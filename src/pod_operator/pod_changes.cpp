@@ -19,6 +19,17 @@ protocol::Layout WithCodeFolder(const fs::path& root) {
   return layout;
 }
 
+std::string PackOrRefuse(const CodeStore& store, const Intake& app, const std::string& digest) {
+  std::string packed = Pack(store.PathOf(digest));
+  try {
+    kube::RequireSmallEnough(packed);
+  } catch (const Error& error) {
+    throw Refusal(Refusal::Kind::kTooLarge,
+                  fmt::format("application '{}': {}", app.config.name, error.what()));
+  }
+  return packed;
+}
+
 }  // namespace
 
 PodChanges::PodChanges(kube::Client& client, const Site& site, Platform& platform,
@@ -68,26 +79,43 @@ std::vector<std::string> PodChanges::Deploy(const DeployedFile& file, ConfigChan
 }
 
 void PodChanges::Amend(ServiceRecord changed) {
-  Intent unscaled = changed.intent;
-  unscaled.scales = platform_.record().intent.scales;
-  // A count from the scale route is no part of the spec, as it is none of a config.
-  if (unscaled == platform_.record().intent) return platform_.Commit(std::move(changed));
+  if (LeavesSpecAlone(changed)) return platform_.Commit(std::move(changed));
   const SpecVersion present = ReadSpec();
   Write(present, EditByAmendment(platform_.record(), present, std::move(changed)));
+}
+
+ConfigChange PodChanges::TryConfig(const ConfigRequest& request, const std::stop_token& stop) {
+  ConfigChange change;
+  scratch_.WithTrialStore([&](const CodeStore& trial) {
+    change = TakeIn(request, Surroundings(), trial, stop);
+    for (const Intake& app : change.apps) {
+      for (const std::string& digest : spec::DigestsOf(app.code)) PackOrRefuse(trial, app, digest);
+    }
+  });
+  return change;
+}
+
+Preview PodChanges::TryDeploy(const DeployedFile& file, ConfigChange change, Time now) {
+  return {EditByDeploy(platform_.record(), ReadSpec(), file.text, std::move(change), now).record};
+}
+
+Preview PodChanges::TryAmend(ServiceRecord changed) {
+  if (LeavesSpecAlone(changed)) return {std::move(changed)};
+  return {EditByAmendment(platform_.record(), ReadSpec(), std::move(changed)).record};
+}
+
+// A count from the scale route is no part of the spec, as it is none of a config.
+bool PodChanges::LeavesSpecAlone(const ServiceRecord& changed) const {
+  Intent unscaled = changed.intent;
+  unscaled.scales = platform_.record().intent.scales;
+  return unscaled == platform_.record().intent;
 }
 
 void PodChanges::Upload(const std::vector<Intake>& apps) {
   for (const Intake& app : apps) {
     for (const std::string& digest : spec::DigestsOf(app.code)) {
       if (!chunks_.Find(digest).empty()) continue;
-      const std::string packed = Pack(scratch_.PathOf(digest));
-      try {
-        chunks_.Put(digest, packed, site_.resource);
-      } catch (const Error& error) {
-        if (packed.size() <= kube::kMaxCodeBytes) throw;
-        throw Refusal(Refusal::Kind::kTooLarge,
-                      fmt::format("application '{}': {}", app.config.name, error.what()));
-      }
+      chunks_.Put(digest, PackOrRefuse(scratch_, app, digest), site_.resource);
     }
   }
   scratch_.KeepOnly({});

@@ -20,11 +20,15 @@ class PodChanges : public ChangeStore {
   void KeepOnlyCode(const std::set<std::string>& digests) override;
   std::vector<std::string> Deploy(const DeployedFile& file, ConfigChange change, Time now) override;
   void Amend(ServiceRecord changed) override;
+  ConfigChange TryConfig(const ConfigRequest& request, const std::stop_token& stop) override;
+  Preview TryDeploy(const DeployedFile& file, ConfigChange change, Time now) override;
+  Preview TryAmend(ServiceRecord changed) override;
 
   // Blocks, like TakePickle. Throws Refusal if its chunks are not there.
   void RequirePickle(const spec::PickledApp& app);
 
  private:
+  [[nodiscard]] bool LeavesSpecAlone(const ServiceRecord& changed) const;
   void Upload(const std::vector<Intake>& apps);
   SpecVersion ReadSpec();
   void Write(SpecVersion version, SpecEdit edit);

@@ -42,6 +42,7 @@ Tenure::Tenure(kube::Client& client, const Site& site, const kube::Json& resourc
               std::bind_front(&Tenure::StatusAfter, this)),
       logs_(client, platform_.census(), events_, supervisor_),
       routes_(client, {platform_.census(), options.replica_key}),
+      plans_(loop_, {supervisor_, editor_, changes_}),
       api_(loop_, std::move(listener), std::move(options.token),
            {.supervisor = supervisor_,
             .editor = editor_,
@@ -60,6 +61,7 @@ Tenure::Tenure(kube::Client& client, const Site& site, const kube::Json& resourc
 std::vector<Route> Tenure::OwnRoutes() {
   std::vector<Route> routes = logs_.Routes();
   std::ranges::move(routes_.Routes(), std::back_inserter(routes));
+  routes.push_back(plans_.Get());
   return routes;
 }
 

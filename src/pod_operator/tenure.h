@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "operator/control_api.h"
+#include "operator/plan_route.h"
 #include "pod_operator/pod_logs.h"
 #include "pod_operator/pod_platform.h"
 #include "pod_operator/pod_routes.h"
@@ -56,6 +57,7 @@ class Tenure : Console {
   StatusWriter status_;
   PodLogs logs_;
   PodRoutes routes_;
+  PlanRoute plans_;
   ControlApi api_;
   kube::Watch watch_;
 };

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/kubernetes/state.h"
+#include "engine/kubernetes/survey.h"
 
 namespace muster::engine::pods {
 
@@ -20,6 +21,7 @@ class Foreman {
   void Release(Epoch epoch, Time now);
   void Park(Epoch epoch, const std::string& pool);
   [[nodiscard]] std::vector<protocol::NodeUse> Uses() const;
+  [[nodiscard]] scheduler::Floor Survey() const { return FloorOf(state_, Uses()); }
 
   void SeePod(Pod pod);
   void ForgetPod(const std::string& name);

@@ -86,6 +86,8 @@ class KubeEngine final : public Engine {
 
   std::vector<protocol::NodeUse> Nodes() override { return foreman_.Uses(); }
 
+  scheduler::Floor Survey() override { return foreman_.Survey(); }
+
   void RefreshNodes() override {}  // They are watched.
 
  private:

@@ -6,6 +6,17 @@
 #include "engine/local/doorbell.h"
 
 namespace muster::engine {
+namespace {
+
+std::vector<scheduler::Node> ForScheduler(const NodeRecords& records) {
+  std::vector<scheduler::Node> nodes;
+  for (const auto& [name, record] : records) {
+    nodes.push_back({name, record.node.resources, record.draining, record.node.labels});
+  }
+  return nodes;
+}
+
+}  // namespace
 
 Bookkeeper::Bookkeeper(protocol::Layout layout, ClusterId cluster, Term term,
                        std::function<void()> on_reload)
@@ -98,6 +109,14 @@ std::vector<protocol::NodeUse> Bookkeeper::Uses() const {
   return uses;
 }
 
+scheduler::Floor Bookkeeper::Survey() const {
+  scheduler::Floor floor{.nodes = ForScheduler(nodes_)};
+  for (const auto& [epoch, booking] : bookings_)
+    floor.bookings.push_back({epoch, booking.Shares()});
+  for (const auto& [epoch, request] : requests_) floor.waiting.push_back(request);
+  return floor;
+}
+
 void Bookkeeper::Write(const std::function<void()>& body) {
   bool reloaded = false;
   ledger_.Write([&] {
@@ -114,11 +133,6 @@ bool Bookkeeper::ReloadIfChanged() {
   neighbours_.erase(cluster_);
 
   nodes_ = ledger_.Nodes();
-  std::vector<scheduler::Node> nodes;
-  for (const auto& [name, record] : nodes_) {
-    nodes.push_back({name, record.node.resources, record.draining, record.node.labels});
-  }
-
   bookings_.clear();
   foreign_.clear();
   booked_ports_.clear();
@@ -132,7 +146,7 @@ bool Bookkeeper::ReloadIfChanged() {
       std::ranges::copy(booking.Shares(), std::back_inserter(foreign_));
     }
   }
-  scheduler_.Load(nodes, std::move(own), foreign_);
+  scheduler_.Load(ForScheduler(nodes_), std::move(own), foreign_);
   return true;
 }
 

@@ -12,7 +12,7 @@
 
 #include "engine/local/ledger.h"
 #include "engine/local/ports.h"
-#include "scheduler/scheduler.h"
+#include "scheduler/floor.h"
 
 namespace muster::engine {
 
@@ -51,6 +51,7 @@ class Bookkeeper {
   void RecordStarted(const std::vector<Epoch>& epochs);
 
   [[nodiscard]] std::vector<protocol::NodeUse> Uses() const;
+  [[nodiscard]] scheduler::Floor Survey() const;
   [[nodiscard]] const NodeRecords& nodes() const { return nodes_; }
   [[nodiscard]] const std::map<Epoch, BookingRecord>& bookings() const { return bookings_; }
 

@@ -94,6 +94,11 @@ class LocalEngine final : public Engine {
     return books_.Uses();
   }
 
+  scheduler::Floor Survey() override {
+    RefreshNodes();
+    return books_.Survey();
+  }
+
   void RefreshNodes() override {
     Act([] {});
   }
