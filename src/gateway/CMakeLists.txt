@@ -1,5 +1,5 @@
 muster_module(gateway
-  SOURCES access_log.cpp agenda.cpp application.cpp balancer.cpp client.cpp cluster.cpp
+  SOURCES access_log.cpp agenda.cpp application.cpp balancer.cpp client.cpp cluster.cpp pipe.cpp
           connection.cpp control.cpp delivery.cpp dispatcher.cpp encoding.cpp exchange.cpp head.cpp
           drain.cpp listener.cpp load_meter.cpp main.cpp parser.cpp poller.cpp prefix_map.cpp proxy.cpp
           rewrite.cpp route_table.cpp routing.cpp tcp.cpp timeouts.cpp upstream.cpp

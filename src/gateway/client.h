@@ -22,6 +22,7 @@ class Client final : public Connection, private Timeout {
  private:
   [[nodiscard]] bool WantsInput() const override;
   std::size_t OnInput(std::string_view bytes) override;
+  bool PassInput() override { return exchange_ && exchange_->PassBody(); }
   void OnEnd() override;
   void OnWritten() override;
   void OnTimeout() override;

@@ -3,6 +3,7 @@
 #include <sys/epoll.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "gateway/buffer.h"
@@ -16,6 +17,17 @@ std::string& Connection::Output() {
 
 void Connection::Resume() {
   if (paused_ && WantsInput()) Schedule();
+}
+
+std::size_t Connection::PassTo(Connection& other, std::uint64_t body_left) {
+  const bool in_the_way = tls_ || other.tls_ || !input_.empty() || !other.output_.empty();
+  if (body_left <= kReadBytes || in_the_way) return 0;
+  Pipe& pipe = poller_.pipe();
+  const ssize_t size = pipe.FillFrom(fd(), std::min<std::uint64_t>(body_left - 1, kPassedBytes));
+  if (size < 0) NoteError();
+  if (size <= 0) return 0;
+  other.WriteFrom(pipe);
+  return size;
 }
 
 void Connection::OfferTls(const tls::Context* context, tls::Protocol protocol) {
@@ -56,11 +68,12 @@ void Connection::OnScheduled() {
 }
 
 void Connection::Read() {
+  if (PassInput()) return Schedule();
   const std::span<char> scratch = poller_.scratch();
   const ssize_t size = tls_ ? ReadTls(scratch) : ::recv(fd(), scratch.data(), scratch.size(), 0);
   if (size <= 0) {
     if (size < 0 && errno == EAGAIN) return;
-    if (size < 0 && error_ == 0) error_ = errno;
+    if (size < 0) NoteError();
     return OnEnd();
   }
   const std::string_view bytes(scratch.data(), size);
@@ -98,12 +111,27 @@ void Connection::Write() {
     bytes_written_ += size;
     output_.erase(0, size);
   } else if (errno != EAGAIN) {
-    if (error_ == 0) error_ = errno;
+    NoteError();
     ::shutdown(fd(), SHUT_RDWR);
     output_.clear();
   }
   blocked_ = !output_.empty();
   if (!blocked_) Recycle(output_);
+}
+
+// What the socket does not take, for whatever reason, is left to Write.
+void Connection::WriteFrom(Pipe& pipe) {
+  if (const ssize_t size = pipe.SendTo(fd()); size >= 0) {
+    bytes_written_ += size;
+  } else {
+    NoteError();
+  }
+  pipe.EmptyInto(Output());
+}
+
+// The kernel reports an error only once, to whichever call comes first.
+void Connection::NoteError() {
+  if (error_ == 0 && errno != EAGAIN) error_ = errno;
 }
 
 void Connection::UpdateInterest() {

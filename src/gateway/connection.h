@@ -31,6 +31,10 @@ class Connection : public Polled {
   // Has OnWritten called at the end of the turn, and resumes it if input is wanted by then.
   void Schedule() { poller_.Schedule(*this); }
 
+  // Moves input to `other` unread, and returns how much. It is always less than `body_left`, so
+  // that a parser sees the end. It is 0 where that is impossible, or not worth it.
+  std::size_t PassTo(Connection& other, std::uint64_t body_left);
+
  protected:
   // What to do when the peer closes while input is not wanted.
   enum class OnHangUp { kEndAtOnce, kReadToTheEnd };
@@ -41,6 +45,8 @@ class Connection : public Polled {
   [[nodiscard]] virtual bool WantsInput() const = 0;
   // Returns how much it used. The rest is offered again with the next bytes, or by OfferUnused.
   virtual std::size_t OnInput(std::string_view bytes) = 0;
+  // Precedes each read. Returns whether PassTo moved any input, which then stands for the read.
+  virtual bool PassInput() { return false; }
   // No more will come. It must close.
   virtual void OnEnd() = 0;
   // Follows Output or Schedule, once the socket has taken what it will.
@@ -66,6 +72,8 @@ class Connection : public Polled {
   void Read();
   ssize_t ReadTls(std::span<char> buffer);
   void Write();
+  void WriteFrom(Pipe& pipe);
+  void NoteError();
   void UpdateInterest();
 
   Poller& poller_;

@@ -12,6 +12,13 @@ namespace {
 
 LocalReply ReplicaDied() { return {.status = 500, .body = "Internal Server Error"}; }
 
+template <bool kIsRequest>
+bool PassUnread(Parser<kIsRequest>& message, Connection& from, Connection& to) {
+  const std::size_t size = from.PassTo(to, message.body_left());
+  message.PassOver(size);
+  return size > 0;
+}
+
 }  // namespace
 
 Delivery::Delivery(Proxy& proxy, Recipient& recipient, RequestParser& request,
@@ -39,6 +46,10 @@ std::size_t Delivery::ReadBody(std::string_view bytes) {
   const std::size_t used = request_.ReadBody(bytes, out, coding);
   if (replayable_ && upstream_ != nullptr) upstream_->Output().append(body_, before);
   return used;
+}
+
+bool Delivery::PassBody(Connection& client) {
+  return !replayable_ && PassUnread(request_, client, *upstream_);
 }
 
 bool Delivery::WantsBody() const {
@@ -91,6 +102,11 @@ std::size_t Delivery::OnReplyBytes(std::string_view bytes) {
     EndReply(/*more_came=*/used < bytes.size());
   }
   return used;
+}
+
+bool Delivery::PassReply() {
+  Connection* client = recipient_.ReplyConnection();
+  return client != nullptr && PassUnread(upstream_->parser(), *upstream_, *client);
 }
 
 void Delivery::OnReplyHead() {

@@ -25,6 +25,8 @@ class Delivery final : private Ticket, private Upstream::User {
     // Where the body goes, and in which coding.
     virtual std::string& ReplyOutput() = 0;
     [[nodiscard]] virtual Coding reply_coding() const = 0;
+    // Whose output that is, if a body with a length may go there unread.
+    virtual Connection* ReplyConnection() { return nullptr; }
     [[nodiscard]] virtual bool WantsReply() const = 0;
     virtual void OnReplyEnd() = 0;
     virtual void OnFailure(const LocalReply& reply) = 0;
@@ -47,6 +49,8 @@ class Delivery final : private Ticket, private Upstream::User {
   // Takes bytes of the request's body, before or after Start, and returns how many it used. If the
   // parser finds a fault, cancel.
   std::size_t ReadBody(std::string_view bytes);
+  // Lets some of a large body go from `client` to the replica unread, and returns whether any did.
+  bool PassBody(Connection& client);
   [[nodiscard]] bool WantsBody() const;
 
   // WantsReply may have become true.
@@ -72,6 +76,7 @@ class Delivery final : private Ticket, private Upstream::User {
   }
   [[nodiscard]] bool WantsReply() const override { return recipient_.WantsReply(); }
   std::size_t OnReplyBytes(std::string_view bytes) override;
+  bool PassReply() override;
   void OnRequestWritten() override;
   void OnUpstreamEnd() override;
 

@@ -30,6 +30,8 @@ class Exchange final : private Delivery::Recipient, private Timeout {
   // Requires: the parser has a whole head or a fault.
   std::size_t Begin(std::string_view bytes);
   std::size_t ReadBody(std::string_view bytes);
+  // Returns whether some of the body went straight from the client to the replica.
+  bool PassBody() { return !ended_ && delivery_->PassBody(client_); }
 
   [[nodiscard]] bool WantsBody() const { return ended_ || delivery_->WantsBody(); }
   void OnRoomForReply();
@@ -49,6 +51,7 @@ class Exchange final : private Delivery::Recipient, private Timeout {
  private:
   void OnReplyHead(const Head& reply) override;
   std::string& ReplyOutput() override;
+  Connection* ReplyConnection() override { return &client_; }
   [[nodiscard]] Coding reply_coding() const override { return coding_; }
   [[nodiscard]] bool WantsReply() const override { return !client_.backlogged(); }
   void OnReplyEnd() override { End(); }

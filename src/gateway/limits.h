@@ -26,6 +26,8 @@ inline constexpr Duration kStoppedOnPurposeAfter{500};
 // One read. A side is no longer read once the other has kBacklogBytes waiting to be written.
 inline constexpr std::size_t kReadBytes = std::size_t{64} << 10;
 inline constexpr std::size_t kBacklogBytes = std::size_t{16} << 10;
+// What passes at once of a large body that need not be read.
+inline constexpr std::size_t kPassedBytes = std::size_t{256} << 10;
 
 // Calls at once on one gRPC connection, and how much each may send that no replica has taken yet.
 inline constexpr std::size_t kMaxGrpcStreams = 1000;

@@ -12,6 +12,7 @@
 #include <boost/intrusive/list.hpp>
 
 #include "base/fd.h"
+#include "gateway/pipe.h"
 #include "net/loop.h"
 
 namespace muster::gateway {
@@ -72,6 +73,7 @@ class Poller {
 
   // Where every socket reads to. Its content lasts until the next read.
   [[nodiscard]] std::span<char> scratch() { return scratch_; }
+  [[nodiscard]] Pipe& pipe() { return pipe_; }
 
  private:
   bool Register(std::unique_ptr<Polled> polled);
@@ -82,6 +84,7 @@ class Poller {
   net::Loop& loop_;
   Fd epoll_;
   std::vector<char> scratch_;
+  Pipe pipe_;
   std::vector<std::unique_ptr<Polled>> by_fd_;
   std::size_t size_ = 0;
   std::vector<std::unique_ptr<Polled>> closed_;

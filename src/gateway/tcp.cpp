@@ -8,6 +8,8 @@
 
 #include <cerrno>
 
+#include <fmt/core.h>
+
 #include "base/log.h"
 #include "net/contact.h"
 #include "net/endpoint.h"
@@ -18,6 +20,8 @@ namespace {
 constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
 // Keeps the kernel from holding megabytes for a peer that does not read.
 constexpr int kMostUnsentBytes = 256 << 10;
+// Room for a few passes of a large body. A local socket has no other buffer, at either end.
+constexpr int kLocalBufferBytes = 512 << 10;
 
 void SetOption(int socket, int level, int name, int value) {
   ::setsockopt(socket, level, name, &value, sizeof(value));
@@ -69,9 +73,18 @@ Fd DialTcp(const net::Address& address) {
   }
 }
 
+Fd DialLocalHost(const net::Address& address) {
+  Fd socket = net::ConnectLocal(fmt::format("muster/replica/{}:{}", address.host, address.port));
+  if (socket) SetOption(socket.get(), SOL_SOCKET, SO_SNDBUF, kLocalBufferBytes);
+  return socket;
+}
+
 std::size_t UnacknowledgedBytes(int socket) {
+  int domain = 0;
+  socklen_t size = sizeof(domain);
+  ::getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &domain, &size);
   int bytes = 0;
-  ::ioctl(socket, SIOCOUTQ, &bytes);
+  if (domain != AF_UNIX) ::ioctl(socket, SIOCOUTQ, &bytes);
   return bytes;
 }
 

@@ -25,7 +25,12 @@ Accepted AcceptTcp(int listener);
 // start.
 Fd DialTcp(const net::Address& address);
 
-// How many of the bytes written the peer's kernel has not confirmed.
+// Connects to the local socket of the Python host at `address`, which costs a request less than
+// TCP. Empty if it has none on this machine, or none of our user.
+Fd DialLocalHost(const net::Address& address);
+
+// How many of the bytes written the peer's kernel has not confirmed. At a local socket none: there
+// a write fails unless it arrives.
 std::size_t UnacknowledgedBytes(int socket);
 
 bool PeerHasClosed(int socket);

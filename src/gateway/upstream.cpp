@@ -141,7 +141,9 @@ Upstream* UpstreamPool::Reuse(const Replica& replica, Idle& idle, bool repeatabl
 
 Upstream* UpstreamPool::Dial(const Replica& replica) {
   if (poller_.size() >= most_sockets_ && !CloseOneIdle(Duration::min())) return nullptr;
-  Fd socket = DialTcp({.host = replica.endpoint.host, .port = replica.endpoint.port});
+  const net::Address address{.host = replica.endpoint.host, .port = replica.endpoint.port};
+  Fd socket = replica.endpoint.admits ? DialLocalHost(address) : Fd();
+  if (!socket) socket = DialTcp(address);
   if (!socket) return nullptr;
   // A guard gets a connection for each request, and ports left in TIME_WAIT would run out.
   if (replica.endpoint.guarded) ResetOnClose(socket.get());

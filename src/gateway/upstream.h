@@ -26,6 +26,7 @@ class Upstream final : public Connection, public Timeout {
    public:
     [[nodiscard]] virtual bool WantsReply() const = 0;
     virtual std::size_t OnReplyBytes(std::string_view bytes) = 0;
+    virtual bool PassReply() { return false; }
     virtual void OnRequestWritten() = 0;
     virtual void OnUpstreamEnd() = 0;
 
@@ -57,6 +58,7 @@ class Upstream final : public Connection, public Timeout {
 
   [[nodiscard]] bool WantsInput() const override;
   std::size_t OnInput(std::string_view bytes) override;
+  bool PassInput() override { return user_ != nullptr && user_->PassReply(); }
   void OnEnd() override;
   void OnWritten() override;
   void OnTimeout() override;
