@@ -7,7 +7,7 @@ from muster._host.http_wire import HEAD_END, MAX_HEAD_BYTES, Body, MalformedErro
 
 # Above what the gateway sends of a body before the app first asks for it. A connection that is no
 # longer read would never see the hang-up.
-_READ_AHEAD_BYTES = 256 << 10
+_READ_AHEAD_BYTES = 1 << 20
 
 
 class Inbox:
