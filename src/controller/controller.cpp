@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/overloaded.h"
+#include "protocol/event_tally.h"
 
 namespace muster::controller {
 namespace {
@@ -64,6 +65,7 @@ void Controller::Fail(std::string cause) {
 
 void Controller::Announce(const protocol::Event& event) {
   Log(event.severity, event.message);
+  protocol::CountEvent(tally_, event);
   if (event_file_) return event_file_->Append(protocol::Encode(event));
   if (recent_events_.size() == kMaxRecentEvents) recent_events_.pop_front();
   recent_events_.push_back(event);
@@ -119,6 +121,8 @@ void Controller::Answer() {
     reply.error = last_fault_;
   } else {
     reply.status = session_->Status();
+    protocol::KeepOnlyPresent(tally_, *reply.status);
+    reply.status->tally = tally_;
   }
   for (const Question& question : std::exchange(questions_, {})) {
     reply.id = question.id;

@@ -45,6 +45,7 @@ class Controller {
   ClusterId cluster_;
   std::optional<LineFile> event_file_;
   std::deque<protocol::Event> recent_events_;
+  protocol::EventTally tally_{.since = loop_.Now()};
   net::LinkServer operators_;
   net::Timer restart_;
   net::Timer answer_;

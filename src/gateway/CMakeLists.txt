@@ -4,7 +4,7 @@ muster_module(gateway
           drain.cpp listener.cpp load_meter.cpp main.cpp parser.cpp poller.cpp prefix_map.cpp proxy.cpp
           rewrite.cpp route_table.cpp routing.cpp tcp.cpp timeouts.cpp upstream.cpp
           affinity.cpp call_gate.cpp call_path.cpp
-          certificate.cpp entrance.cpp
+          certificate.cpp entrance.cpp meters.cpp
           grpc_call.cpp grpc_client.cpp grpc_port.cpp grpc_routing.cpp grpc_wire.cpp
   USES base net protocol spec tls
   LINKS Boost::url static_nghttp2)

@@ -37,9 +37,11 @@ void FormatAccess(Time time, const AccessRecord& record, std::string& out) {
     AppendQuoted(text, out);
   }
   const auto micros = record.took.count();
-  fmt::format_to(std::back_inserter(out), FMT_COMPILE(" {} {} {}.{:03}ms {}{}\n"), record.status,
+  fmt::format_to(std::back_inserter(out), FMT_COMPILE(" {} {} {}.{:03}ms {}{}"), record.status,
                  record.bytes, micros / 1000, micros % 1000,
                  record.replica.empty() ? "-" : record.replica, record.cut ? " cut" : "");
+  if (!record.trace_id.empty()) Append(out, " trace=", record.trace_id);
+  out += '\n';
 }
 
 AccessLog::Sink AccessLog::ToFile(const std::filesystem::path& path) {

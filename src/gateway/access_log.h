@@ -22,7 +22,8 @@ struct AccessRecord {
   std::chrono::microseconds took{};
   std::string_view app;
   std::string_view replica;
-  bool cut = false;  // The reply began and did not end.
+  bool cut = false;           // The reply began and did not end.
+  std::string_view trace_id;  // Hexadecimal, or empty.
 };
 
 // Appends one line, whatever the texts hold. They are quoted, escaped and shortened.

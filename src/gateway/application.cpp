@@ -24,6 +24,7 @@ void Application::SetSlot(const protocol::SlotRoute& slot, Time now) {
 
 void Application::SetRoute(const protocol::AppRoute* route, bool new_connection) {
   route_ = route != nullptr ? std::optional(*route) : std::nullopt;
+  if (route_) meter_ = hooks_.meter_of(*route_);
   const std::optional<Duration> period = route_ ? route_->load_period : std::nullopt;
   report_owed_ = new_connection || period != load_.period();
   load_.SetPeriod(period);
@@ -46,6 +47,7 @@ void Application::Add(Ticket& ticket, Time now) {
   queue_.insert(is_last ? queue_.end() : std::find_if(queue_.begin(), queue_.end(), came_later),
                 ticket);
   ticket.app_ = this;
+  CountOngoing(ticket, +1);
   if (load_.Add(now)) UpdateAgenda();
 }
 
@@ -56,6 +58,7 @@ void Application::Remove(Ticket& ticket, Outcome outcome, Time now) {
     Unbook(ticket, outcome, now);
   }
   ticket.app_ = nullptr;
+  CountOngoing(ticket, -1);
   load_.Remove(now);
 }
 
@@ -93,6 +96,15 @@ bool Application::TakesTurn(int percent) {
   return takes;
 }
 
+void Application::ReadMeters(protocol::MeterReport& report) {
+  const int queued = static_cast<int>(queue_.size());
+  meter_->queued += queued;
+  meter_->running += ongoing() - queued;
+  report.ongoing_http += ongoing_http_;
+  report.ongoing_grpc += ongoing_grpc_;
+  if (report.replicas) balancer_.TakeMeters(*report.replicas);
+}
+
 std::optional<std::string> Application::WhyHopeless() const {
   if (!route_) {
     const bool ingress = name_.deployment.empty();
@@ -116,6 +128,9 @@ void Application::MoveQueue(Time now) {
     Ticket* ticket = NextInLine(now);
     if (ticket == nullptr) return;
     ticket->replica_ = balancer_.Acquire(ticket->affinity_);
+    ticket->replica_meter_ = ticket->replica_->meter;
+    ticket->assigned_at_ = now;
+    meter_->waits.Observe(static_cast<double>((now - ticket->submitted_at_).count()));
     queue_.erase(queue_.iterator_to(*ticket));
     ticket->OnAssigned(*ticket->replica_);
   }
@@ -136,10 +151,17 @@ Ticket* Application::NextInLine(Time now) {
 
 void Application::Unbook(Ticket& ticket, Outcome outcome, Time now) {
   Replica& replica = *std::exchange(ticket.replica_, nullptr);
+  if (ticket.answered_) {
+    replica.meter->latencies.Observe(static_cast<double>((now - ticket.assigned_at_).count()));
+  }
   const bool drained = !replica.routed() && replica.in_flight == 1;
   balancer_.Release(replica, ticket.affinity_, outcome, now);
   if (drained) hooks_.on_drained(cluster_);
   if (outcome == Outcome::kFailed) UpdateAgenda();
+}
+
+void Application::CountOngoing(const Ticket& ticket, int change) {
+  if (!ticket.is_call_) (ticket.is_grpc_ ? ongoing_grpc_ : ongoing_http_) += change;
 }
 
 void Application::UpdateAgenda() {

@@ -1,6 +1,7 @@
 // One deployment of an application in one cluster: its queue, its replicas and its load.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -52,6 +53,11 @@ class Application {
   // Whether a cluster that has `percent` of this application's requests gets the next one.
   bool TakesTurn(int percent);
 
+  // Adds the requests that it has now to its meter and to `report`, and its replicas' counts if
+  // `report` has a list for them.
+  void ReadMeters(protocol::MeterReport& report);
+
+  [[nodiscard]] const SharedMeter& meter() const { return meter_; }
   [[nodiscard]] const ClusterId& cluster() const { return cluster_; }
   // Null once it is deleted.
   [[nodiscard]] const protocol::AppRoute* route() const { return route_ ? &*route_ : nullptr; }
@@ -66,6 +72,7 @@ class Application {
   // The first that does not wait for a replica which holds its model. Null if there is none.
   Ticket* NextInLine(Time now);
   void Unbook(Ticket& ticket, Outcome outcome, Time now);
+  void CountOngoing(const Ticket& ticket, int change);
   void UpdateAgenda();
 
   ClusterId cluster_;
@@ -76,6 +83,9 @@ class Application {
   boost::intrusive::list<Ticket> queue_;
   Balancer balancer_;
   LoadMeter load_;
+  SharedMeter meter_ = std::make_shared<protocol::DeploymentMeter>();
+  int ongoing_http_ = 0;
+  int ongoing_grpc_ = 0;
   std::optional<Time> patience_ends_;  // For a request that waits for its model's holders.
   bool report_owed_ = false;
   bool starved_ = false;  // Requests wait, and the table has no replica.

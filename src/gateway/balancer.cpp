@@ -110,6 +110,16 @@ void Balancer::ListDraining(std::set<Epoch>& epochs) const {
   for (const Replica* replica : draining_) epochs.insert(replica->epoch);
 }
 
+void Balancer::TakeMeters(std::vector<protocol::ReplicaMeter>& meters) {
+  for (const auto& [key, replica] : replicas_) {
+    protocol::ReplicaMeter meter = std::exchange(*replica.meter, {});
+    meter.replica = replica.endpoint.replica;
+    meter.running = replica.in_flight;
+    const bool idle = meter.served + meter.failed + meter.latencies.Count() + meter.running == 0;
+    if (!idle) meters.push_back(std::move(meter));
+  }
+}
+
 Balancer::Key Balancer::KeyOf(Epoch epoch, const protocol::Endpoint& endpoint) {
   return {epoch, endpoint.replica, endpoint.host, endpoint.port};
 }

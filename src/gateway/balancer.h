@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -15,6 +16,7 @@
 #include "base/time.h"
 #include "gateway/affinity.h"
 #include "protocol/gateway.h"
+#include "protocol/meters.h"
 
 namespace muster::gateway {
 
@@ -32,6 +34,8 @@ struct Replica {
   int in_flight = 0;
   Duration avoidance{};  // How long it was last avoided. Zero once it has served again.
   std::optional<Time> avoided_until;
+  // Its last request may learn its status after the replica has gone.
+  std::shared_ptr<protocol::ReplicaMeter> meter = std::make_shared<protocol::ReplicaMeter>();
   boost::intrusive::set_member_hook<> hook;  // Linked while it can take a request.
 };
 
@@ -71,6 +75,9 @@ class Balancer {
 
   // Adds the epochs of replicas that are out of the table and still have requests.
   void ListDraining(std::set<Epoch>& epochs) const;
+
+  // Appends the counts of the replicas that have not been idle, and starts them again from zero.
+  void TakeMeters(std::vector<protocol::ReplicaMeter>& meters);
 
   [[nodiscard]] bool has_routed_replica() const { return !slots_.empty(); }
   [[nodiscard]] bool has_room() const { return !with_room_.empty(); }

@@ -84,6 +84,10 @@ protocol::ClusterTraffic Cluster::Traffic() const {
   return traffic;
 }
 
+void Cluster::ReadMeters(protocol::MeterReport& report) {
+  for (auto& [name, app] : apps_) app.ReadMeters(report);
+}
+
 std::vector<Epoch> Cluster::Draining() const {
   std::set<Epoch> epochs;
   for (const auto& [name, app] : apps_) app.balancer().ListDraining(epochs);

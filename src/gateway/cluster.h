@@ -48,6 +48,8 @@ class Cluster {
   // The replies are all that it ever counted.
   [[nodiscard]] protocol::ClusterTraffic Traffic() const;
 
+  void ReadMeters(protocol::MeterReport& report);
+
   // The epochs that are out of the table and still have requests, in order.
   [[nodiscard]] std::vector<Epoch> Draining() const;
 

@@ -100,7 +100,7 @@ void Control::OnMessage(Peer peer, std::string_view message) {
   std::visit(Overloaded{
                  [&](const protocol::RouteUpdate& update) { OnUpdate(peer, update); },
                  [&](const protocol::GatewayOptions& options) { OnOptions(peer, options); },
-                 [](const protocol::ReadMeters&) {},
+                 [&](const protocol::ReadMeters& request) { ReportMeters(peer, request); },
              },
              protocol::Decode<protocol::ToGateway>(message));
   NoteWhetherInformed();
@@ -157,6 +157,14 @@ void Control::ReportTraffic(Peer peer) {
     traffic.replies -= before[id].replies;
     traffic.server_errors -= before[id].server_errors;
   }
+  links_.Send(peer, protocol::Encode(report));
+}
+
+void Control::ReportMeters(Peer peer, const protocol::ReadMeters& request) {
+  protocol::MeterReport report{.draining = proxy_.draining};
+  if (request.replicas) report.replicas.emplace();
+  proxy_.dispatcher.ReadMeters(report);
+  proxy_.meters.Take(report, proxy_.loop.Now());
   links_.Send(peer, protocol::Encode(report));
 }
 

@@ -46,6 +46,7 @@ class Control {
   void ForgetUnnamed();
   [[nodiscard]] Totals TrafficTotals() const;
   void ReportTraffic(Peer peer);
+  void ReportMeters(Peer peer, const protocol::ReadMeters& request);
   void Tell(const ClusterId& cluster, const protocol::FromGateway& message);
   void ConfirmSoon(const ClusterId& cluster);
   void SaveAndConfirm();

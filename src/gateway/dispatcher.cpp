@@ -92,7 +92,11 @@ void Dispatcher::Submit(Ticket& ticket, const Destination& destination, Time now
   ticket.is_call_ = destination.is_call;
   ticket.is_grpc_ = destination.is_grpc;
   const protocol::AppRoute& route = *destination.match.route;
-  if (const auto full = app.WhyFull(route)) return ticket.OnShed(*full, route.backpressure);
+  ++app.meter()->requests;
+  if (const auto full = app.WhyFull(route)) {
+    ++app.meter()->shed;
+    return ticket.OnShed(*full, route.backpressure);
+  }
   app.Add(ticket, now);
   app.Advance(now);
 }
@@ -100,6 +104,8 @@ void Dispatcher::Submit(Ticket& ticket, const Destination& destination, Time now
 void Dispatcher::Retry(Ticket& ticket, Time now) {
   Application& app = *ticket.app_;
   app.Remove(ticket, Outcome::kFailed, now);
+  ticket.replica_meter_.reset();
+  ++app.meter()->retries;
   if (ticket.deal_ == deal_) {
     app.Add(ticket, now);
   } else if (Application* other = Reroute(ticket, now)) {
@@ -116,13 +122,25 @@ void Dispatcher::Finish(Ticket& ticket, Outcome outcome, Time now) {
 }
 
 void Dispatcher::NoteReply(Ticket& ticket, const Head& reply) {
+  ticket.answered_ = true;
   if (ticket.affinity_.model) ticket.replica_->models.Learn(reply);
 }
 
 void Dispatcher::CountReply(const Ticket& ticket, int status) {
+  if (protocol::ReplicaMeter* meter = ticket.replica_meter_.get()) {
+    if (status >= 500) {
+      ++meter->failed;
+    } else if (ticket.answered_) {
+      ++meter->served;
+    }
+  }
   if (ticket.is_call_) return;
   const auto found = clusters_.find(ticket.cluster_);
   if (found != clusters_.end()) found->second.CountReply(status);
+}
+
+void Dispatcher::ReadMeters(protocol::MeterReport& report) {
+  for (auto& [id, cluster] : clusters_) cluster.ReadMeters(report);
 }
 
 void Dispatcher::Wake(Time now) {

@@ -61,8 +61,11 @@ class Dispatcher {
   static void NoteReply(Ticket& ticket, const Head& reply);
 
   // Counts the status that a request was answered with, whether or not it is finished. That of a
-  // handle call is not counted, since its caller's is.
+  // handle call counts only for its replica, since its caller's counts for the cluster.
   void CountReply(const Ticket& ticket, int status);
+
+  // As Application::ReadMeters, for all of them.
+  void ReadMeters(protocol::MeterReport& report);
 
   void Wake(Time now);
 

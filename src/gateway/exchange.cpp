@@ -4,6 +4,7 @@
 
 #include "gateway/entrance.h"
 #include "gateway/routing.h"
+#include "gateway/trace.h"
 
 namespace muster::gateway {
 namespace {
@@ -58,6 +59,7 @@ std::size_t Exchange::Forward(const Target& target, const Destination& destinati
                               .request_id = id_,
                               .secure = client_.secure(),
                               .own_headers = gate_ != nullptr ? gate_->proof() : ""};
+  meter_ = destination.app->meter();
   delivery_.emplace(proxy_, static_cast<Recipient&>(*this), request_, forwarding);
   // What came with the head is checked before a replica sees any of it.
   const std::size_t used = ReadBody(bytes);
@@ -147,8 +149,10 @@ void Exchange::End() {
   ended_ = true;
   StopTimeout();
   if (delivery_) delivery_->Cancel();
-  if (!proxy_.logs_access || built_in_ || gate_ != nullptr) return;
+  if (built_in_) return;
   const auto took = std::chrono::steady_clock::now() - began_;
+  proxy_.meters.CountReply(meter_, KindOfReply(request_.head(), status_, gate_ != nullptr), took);
+  if (!proxy_.logs_access || gate_ != nullptr) return;
   proxy_.access_log.Add({
       .client = client_address_,
       .request_id = id_,
@@ -160,6 +164,7 @@ void Exchange::End() {
       .app = delivery_ ? std::string_view(delivery_->app()) : "",
       .replica = delivery_ ? std::string_view(delivery_->replica_id()) : "",
       .cut = cut_,
+      .trace_id = TraceIdOf(request_.head()),
   });
 }
 

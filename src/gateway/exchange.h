@@ -77,6 +77,7 @@ class Exchange final : private Delivery::Recipient, private Timeout {
   std::string id_;
   std::string_view path_;
   std::optional<Delivery> delivery_;
+  SharedMeter meter_;  // Null unless it has a route.
 
   int status_ = 0;  // Until the final head is written.
   Coding coding_ = Coding::kPlain;

@@ -11,6 +11,7 @@
 #include "gateway/entrance.h"
 #include "gateway/grpc_routing.h"
 #include "gateway/limits.h"
+#include "gateway/trace.h"
 
 namespace muster::gateway {
 namespace {
@@ -125,6 +126,7 @@ void GrpcCall::Forward(const Destination& destination) {
                               .request_id = id_,
                               .secure = caller_.came_by_tls(),
                               .own_headers = own_headers_};
+  meter_ = destination.app->meter();
   delivery_.emplace(proxy_, static_cast<Recipient&>(*this), request_, forwarding);
   PassBodyOn();
   SetDeadline();
@@ -150,6 +152,7 @@ void GrpcCall::SetDeadline() {
 void GrpcCall::OnReplyHead(const Head& reply) {
   if (reply.status < 200) return;
   if (reply.status == 200 && reply.FindNamed("content-type") == kReplicaReplyType) {
+    answered_ = true;
     reply_encoding_ = reply.FindNamed("grpc-encoding").value_or("");
   } else if (reply.status >= 500) {
     End({GrpcCode::kInternal,
@@ -208,8 +211,10 @@ void GrpcCall::OnClosed() {
   if (!begun_) return;
   End({GrpcCode::kCancelled});
   const std::string_view method = ValueOf(metadata_, ":path");
-  if (!proxy_.logs_access || IsBuiltInMethod(method)) return;
+  if (IsBuiltInMethod(method)) return;
   const auto took = std::chrono::steady_clock::now() - began_;
+  proxy_.meters.CountReply(meter_, KindOfReply(method), took);
+  if (!proxy_.logs_access) return;
   proxy_.access_log.Add({
       .client = caller_.address(),
       .request_id = id_,
@@ -221,7 +226,19 @@ void GrpcCall::OnClosed() {
       .app = app_,
       .replica = delivery_ ? std::string_view(delivery_->replica_id()) : "",
       .cut = !drained(),
+      .trace_id = TraceIdOf(request_.head()),
   });
+}
+
+// A client chooses the method, so it is named only if a replica has shown that it exists.
+protocol::ReplyKind GrpcCall::KindOfReply(std::string_view method) const {
+  const Metadata& trailers = *reply_.trailers();
+  const int code = GrpcCodeOf(trailers);
+  const bool exists = answered_ && code != static_cast<int>(GrpcCode::kUnimplemented);
+  return {.status = HttpStatusOf(trailers),
+          .grpc_code = code,
+          .via = protocol::Via::kGrpc,
+          .method = std::string(exists ? method : protocol::kOtherMethod)};
 }
 
 void GrpcCall::End(const GrpcStatus& status) {

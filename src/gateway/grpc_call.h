@@ -78,6 +78,7 @@ class GrpcCall final : private Delivery::Recipient, private Timeout {
   void PassBodyOn();
   void SetDeadline();
   void End(const GrpcStatus& status);
+  [[nodiscard]] protocol::ReplyKind KindOfReply(std::string_view method) const;
 
   Proxy& proxy_;
   Caller& caller_;
@@ -92,6 +93,7 @@ class GrpcCall final : private Delivery::Recipient, private Timeout {
   std::size_t credit_ = 0;
   RequestParser request_;
   std::optional<Delivery> delivery_;
+  SharedMeter meter_;  // Null unless it has a route.
   std::optional<net::Timer> deadline_;
 
   std::string reply_encoding_;
@@ -99,6 +101,7 @@ class GrpcCall final : private Delivery::Recipient, private Timeout {
   std::uint64_t bytes_sent_ = 0;
   bool has_chunks_ = false;
   bool begun_ = false;
+  bool answered_ = false;  // By a Python host.
   bool headers_taken_ = false;
   bool abandoned_ = false;
   bool ended_ = false;  // Nothing more will come from a replica.

@@ -51,14 +51,20 @@ Metadata TrailersOf(const GrpcStatus& status) {
   return trailers;
 }
 
+int GrpcCodeOf(const Metadata& trailers) {
+  constexpr int kUnknown = 2;
+  constexpr int kLast = 16;
+  const std::string_view text = ValueOf(trailers, "grpc-status");
+  int code = kUnknown;
+  std::from_chars(text.data(), text.data() + text.size(), code);
+  return code >= 0 && code <= kLast ? code : kUnknown;
+}
+
 int HttpStatusOf(const Metadata& trailers) {
   // By code, as google.rpc.Code documents them. A deadline is 408, as on the HTTP port.
   constexpr std::array kStatuses{200, 499, 500, 400, 408, 404, 409, 403, 429,
                                  400, 409, 400, 501, 500, 503, 500, 401};
-  const std::string_view text = ValueOf(trailers, "grpc-status");
-  std::size_t code = kStatuses.size();
-  std::from_chars(text.data(), text.data() + text.size(), code);
-  return code < kStatuses.size() ? kStatuses.at(code) : 500;
+  return kStatuses.at(GrpcCodeOf(trailers));
 }
 
 bool IsGrpcType(std::string_view content_type) {

@@ -39,6 +39,9 @@ struct GrpcStatus {
 
 [[nodiscard]] Metadata TrailersOf(const GrpcStatus& status);
 
+// UNKNOWN, if they have none of gRPC's own.
+[[nodiscard]] int GrpcCodeOf(const Metadata& trailers);
+
 // The HTTP status that a call with these trailers is logged and counted as.
 [[nodiscard]] int HttpStatusOf(const Metadata& trailers);
 

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "base/ids.h"
 #include "base/time.h"
 #include "gateway/balancer.h"
+#include "gateway/meters.h"
 #include "protocol/gateway.h"
 
 namespace muster::gateway {
@@ -19,6 +21,9 @@ struct Hooks {
       [](const ClusterId&, const protocol::LoadReport&) {};
   // Asks for a call of Dispatcher::Wake at that time, instead of any asked for before.
   std::function<void(Time)> wake_at = [](Time) {};
+  std::function<SharedMeter(const protocol::AppRoute&)> meter_of = [](const protocol::AppRoute&) {
+    return std::make_shared<protocol::DeploymentMeter>();
+  };
 };
 
 }  // namespace muster::gateway

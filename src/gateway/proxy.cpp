@@ -83,6 +83,7 @@ Hooks Proxy::DispatcherHooks() {
           [this](Time time) {
             wake_.After(time - loop.Now(), [this] { dispatcher.Wake(loop.Now()); });
           },
+      .meter_of = [this](const protocol::AppRoute& route) { return meters.Of(route); },
   };
 }
 

@@ -11,6 +11,7 @@
 #include "gateway/certificate.h"
 #include "gateway/dispatcher.h"
 #include "gateway/grpc_port.h"
+#include "gateway/meters.h"
 #include "gateway/poller.h"
 #include "gateway/timeouts.h"
 #include "gateway/upstream.h"
@@ -43,6 +44,7 @@ class Proxy {
   net::Loop& loop;
   Poller poller;
   UpstreamPool pool;
+  Meters meters{loop.Now()};
   Dispatcher dispatcher;
   // For the cluster's controller.
   decltype(Hooks::on_drained) on_drained = Hooks().on_drained;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string_view>
 
 #include <boost/intrusive/list_hook.hpp>
@@ -49,6 +50,10 @@ class Ticket : public boost::intrusive::list_base_hook<> {
   bool is_grpc_ = false;
   Application* app_ = nullptr;  // While it is queued or assigned.
   Replica* replica_ = nullptr;
+  // Of the attempt that is under way, or that ended it.
+  std::shared_ptr<protocol::ReplicaMeter> replica_meter_;
+  Time assigned_at_;
+  bool answered_ = false;
 };
 
 }  // namespace muster::gateway

@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "kube/own_pod.h"
 #include "manager/names.h"
+#include "protocol/meters.h"
 #include "protocol/pod.h"
 
 namespace muster::manager {
@@ -30,7 +31,7 @@ Json OperatorDeployment(const Json& service, const Json& manager_pod) {
        .keys_secret = names.KeysSecret(),
        .variables = {{kube::kServiceVariable, names.service}, {kube::kImageVariable, image}},
        .secrets = {{kube::kTokenFolder, names.TokenSecret()}},
-       .ports = {{"control", protocol::pod::kControlApiPort}}},
+       .ports = {{"control", protocol::pod::kControlApiPort}, {"metrics", protocol::kMetricsPort}}},
       1, kube::AsOwner(kube::kMusterService, service));
   // An operator is ready only while it leads, so the old one must go first.
   deployment["spec"]["strategy"]["rollingUpdate"] = {{"maxSurge", 0}, {"maxUnavailable", 1}};

@@ -5,9 +5,10 @@ muster_module(operator
           folder_lock.cpp gateway_keeper.cpp intake.cpp job_queue.cpp listeners.cpp local_changes.cpp
           local_platform.cpp event_reader.cpp log_query.cpp log_reader.cpp port_check.cpp
           request_lines.cpp
+          metrics_port.cpp monitor.cpp traffic_view.cpp
           log_routes.cpp module_check.cpp node_routes.cpp operator.cpp ray_options.cpp ray_views.cpp
           router.cpp run.cpp scale_route.cpp service_state.cpp shared_library.cpp source_tree.cpp
           startup.cpp supervisor.cpp teardown.cpp url.cpp user_files.cpp
           plan_route.cpp plan_types.cpp plan_views.cpp
-  USES base engine net plan protocol service spec store tls
+  USES base engine metrics net plan protocol service spec store tls
   LINKS Boost::url OpenSSL::Crypto Threads::Threads loaded_libraries)

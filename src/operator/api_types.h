@@ -63,6 +63,12 @@ struct HttpAddress {
 };
 MUSTER_FIELDS(HttpAddress, host, port, tls, root_path, grpc_port)
 
+struct MetricsAddress {
+  std::string host;
+  int port = 0;
+};
+MUSTER_FIELDS(MetricsAddress, host, port)
+
 struct HealthTimer {
   std::optional<std::string> application;  // Null for the controller's.
   double elapsed_s = 0;
@@ -118,6 +124,7 @@ struct Status {
   std::optional<int> controller_pid;
   std::optional<int> gateway_pid;
   HttpAddress http;
+  std::optional<MetricsAddress> metrics;
   std::map<std::string, Application> applications;
   std::optional<double> target_capacity;
   std::vector<Cluster> clusters;
@@ -132,7 +139,7 @@ struct Status {
   std::string resource;  // On Kubernetes, the MusterService as "NAMESPACE/NAME". Else empty.
 };
 MUSTER_FIELDS(Status, cluster, term, revision, operator_pid, controller_pid, gateway_pid, http,
-              applications, target_capacity, clusters, conditions, failover_attempts,
+              metrics, applications, target_capacity, clusters, conditions, failover_attempts,
               max_failover_attempts, switches, state_dir, tasks_socket, handles_socket,
               tasks_key_file, resource)
 

@@ -4,17 +4,21 @@
 
 #include <csignal>
 
+#include "protocol/event_tally.h"
+
 namespace muster::service {
 
 LocalPlatform::LocalPlatform(net::Loop& loop, ServiceState& state, Listeners listeners,
-                             Console& console)
+                             const Fd& metrics_listener, Console& console)
     : loop_(loop),
       state_(state),
       console_(console),
       events_(state.layout().Events()),
       gateway_(loop, state, std::move(listeners), console,
                [this](protocol::TrafficReport report) { handlers_.on_traffic(std::move(report)); }),
-      remover_(loop, state, [this](const ClusterId& cluster) { handlers_.on_removed(cluster); }) {}
+      remover_(loop, state, [this](const ClusterId& cluster) { handlers_.on_removed(cluster); }) {
+  if (metrics_listener) metrics_address_ = net::BoundAddress(metrics_listener.get());
+}
 
 void LocalPlatform::KillControllers() {
   for (auto& [cluster, controller] : controllers_) controller.child().End(SIGKILL);
@@ -37,7 +41,9 @@ void LocalPlatform::RemoveCluster(const ClusterId& cluster) {
 
 // Controllers write their own.
 void LocalPlatform::Announce(const protocol::Event& event, const ClusterId& cluster) {
-  if (cluster.empty()) events_.Append(protocol::Encode(event));
+  if (!cluster.empty()) return;
+  events_.Append(protocol::Encode(event));
+  protocol::CountEvent(tally_, event);
 }
 
 std::string LocalPlatform::ExplainSilence(const ClusterId& cluster) const {
@@ -57,6 +63,7 @@ void LocalPlatform::Describe(ServiceStatus& status) const {
   const protocol::Layout& layout = state_.layout();
   status.http.host = gateway_.address().host;
   status.http.port = gateway_.address().port;
+  status.metrics = metrics_address_;
   status.operator_pid = ::getpid();
   status.gateway_pid = gateway_.pid();
   status.has_gateway = status.gateway_pid.has_value();
@@ -67,6 +74,10 @@ void LocalPlatform::Describe(ServiceStatus& status) const {
   for (auto& [cluster, report] : status.controllers) {
     report.pid = controllers_.at(cluster).child().pid();
   }
+}
+
+metrics::GatewaySites LocalPlatform::Gateways() const {
+  return {{"local", {.link = state_.layout().GatewaySocket(), .ip = gateway_.address().host}}};
 }
 
 }  // namespace muster::service

@@ -14,7 +14,8 @@ namespace muster::service {
 
 class LocalPlatform : public Platform {
  public:
-  LocalPlatform(net::Loop& loop, ServiceState& state, Listeners listeners, Console& console);
+  LocalPlatform(net::Loop& loop, ServiceState& state, Listeners listeners,
+                const Fd& metrics_listener, Console& console);
 
   [[nodiscard]] GatewayKeeper& gateway() { return gateway_; }
 
@@ -33,6 +34,8 @@ class LocalPlatform : public Platform {
   void FreeStoreFrom(const ClusterId& cluster) override;
   [[nodiscard]] bool Shaken() const override { return false; }
   void Describe(ServiceStatus& status) const override;
+  [[nodiscard]] metrics::GatewaySites Gateways() const override;
+  [[nodiscard]] const protocol::EventTally& tally() const override { return tally_; }
 
  private:
   net::Loop& loop_;
@@ -40,6 +43,8 @@ class LocalPlatform : public Platform {
   Console& console_;
   Handlers handlers_;
   LineFile events_;
+  protocol::EventTally tally_;
+  std::optional<net::Address> metrics_address_;
   GatewayKeeper gateway_;
   std::map<ClusterId, ControllerKeeper> controllers_;
   ClusterRemover remover_;

@@ -33,19 +33,20 @@ Operator::Operator(net::Loop& loop, Startup startup, Console& console)
       console_(console),
       state_(std::move(startup.state)),
       control_listener_(Duplicate(startup.listeners.control)),
-      platform_(loop, *state_, std::move(startup.listeners), console),
+      platform_(loop, *state_, std::move(startup.listeners), startup.metrics_listener, console),
       changes_(*state_, std::move(startup.surroundings), platform_.gateway().address()),
       supervisor_(loop, platform_, console,
                   {.on_change = [this] { OnChange(); }, .on_tear_down = [this] { TearDown(); }}),
       editor_(loop, changes_, supervisor_),
       plans_(loop, {supervisor_, editor_, changes_, [this] { return NodesOf(state_->machine()); }}),
+      monitor_(loop, platform_, supervisor_, std::move(startup.metrics_listener)),
       api_(loop, Duplicate(control_listener_), std::move(startup.token),
            {.supervisor = supervisor_,
             .editor = editor_,
             .changes = changes_,
             .console = console,
             .session = state_->layout().service_id(),
-            .more_routes = LocalRoutes(),
+            .more_routes = monitor_.WithRoutes(LocalRoutes()),
             .shut_down = [this] { Stop(Config::kForget); }}) {
   platform_.gateway().Begin(std::move(startup.gateway));
   if (startup.first_deployment) first_revision_ = state_->record().revision;

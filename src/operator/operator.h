@@ -10,6 +10,7 @@
 #include "operator/editor.h"
 #include "operator/local_changes.h"
 #include "operator/local_platform.h"
+#include "operator/monitor.h"
 #include "operator/plan_route.h"
 #include "operator/startup.h"
 #include "operator/teardown.h"
@@ -51,6 +52,7 @@ class Operator {
   Supervisor supervisor_;
   Editor editor_;
   PlanRoute plans_;
+  Monitor monitor_;
   ControlApi api_;
 };
 

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "metrics/meter_links.h"
 #include "net/link.h"
 #include "operator/intake.h"
 #include "operator/service_status.h"
@@ -58,6 +59,11 @@ class Platform {
 
   // Fills in addresses and processes.
   virtual void Describe(ServiceStatus& status) const = 0;
+
+  [[nodiscard]] virtual metrics::GatewaySites Gateways() const = 0;
+
+  // Of the events that it has announced for the whole service.
+  [[nodiscard]] virtual const protocol::EventTally& tally() const = 0;
 };
 
 struct DeployedFile {

@@ -26,6 +26,8 @@ struct RunOptions {
   std::optional<std::string> host;
   std::optional<int> port;
   std::optional<int> control_port;
+  std::optional<std::string> metrics_host;
+  std::optional<int> metrics_port;
   std::optional<int> owner_pid;                        // Stops the service when that process ends.
   std::function<void(int control_port)> on_listening;  // May be empty.
 };

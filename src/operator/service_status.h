@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "net/sockets.h"
 #include "protocol/status.h"
 #include "service/overview.h"
 
@@ -28,7 +29,8 @@ struct ServiceStatus {
   std::optional<double> target_capacity;              // As configured.
   spec::HttpOptions http;  // With the address that is really listened on.
   bool has_gateway = false;
-  std::string tasks_socket;  // The active cluster's.
+  std::optional<net::Address> metrics;  // Absent if no port could be had.
+  std::string tasks_socket;             // The active cluster's.
   std::string handles_socket;
   std::string tasks_key_file;
 

@@ -4,6 +4,7 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "operator/metrics_port.h"
 #include "operator/port_check.h"
 #include "operator/user_files.h"
 
@@ -27,9 +28,11 @@ class Starter {
     const bool apply_target = options_.target && !TargetIsKnown();
     if (options_.target && apply_target) SetAddress(options_.target->value.http);
     GetListeners();
+    GetMetricsListener(apply_target ? options_.target->value.http : record_.intent.http);
     result_.token = FindOrMakeToken();
     if (!result_.state) OpenState();
     PrepareFolder();
+    RememberMetricsPort(layout_, result_.metrics_listener);
 
     const bool has_history = HasHistory();
     const bool has_apps = !record_.intent.apps.empty();
@@ -95,6 +98,16 @@ class Starter {
     if (options_.control_port) {
       WarnIfElsewhere(result_.listeners.control, {"127.0.0.1", *options_.control_port});
     }
+  }
+
+  void GetMetricsListener(const spec::HttpOptions& http) {
+    MetricsPortWish wish{
+        .host = options_.metrics_host, .port = options_.metrics_port, .adopting = running_};
+    if (!wish.port) wish.port = MetricsPortFromEnvironment();
+    if (!http.grpc.servicers.empty()) wish.grpc_port = http.grpc.port;
+    MetricsPort opened = OpenMetricsPort(layout_, wish);
+    result_.metrics_listener = std::move(opened.listener);
+    if (!opened.warning.empty()) warnings_.push_back(std::move(opened.warning));
   }
 
   void WarnIfElsewhere(const Fd& listener, const net::Address& wanted) {

@@ -15,6 +15,7 @@ namespace muster::service {
 struct Startup {
   std::unique_ptr<ServiceState> state;
   Listeners listeners;
+  Fd metrics_listener;             // May be empty.
   std::optional<Process> gateway;  // If one survives.
   std::string token;
   Surroundings surroundings;      // For later configs. A kept config keeps its folder.

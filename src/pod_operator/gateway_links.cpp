@@ -32,10 +32,22 @@ void GatewayLinks::Send(protocol::GatewayOptions options) {
   look_.After(Duration::zero(), [this] { ReportIfComplete(); });  // There may be none to answer.
 }
 
+metrics::GatewaySites GatewayLinks::Sites() const {
+  metrics::GatewaySites sites;
+  for (const auto& [name, gateway] : gateways_) {
+    sites[name] = {PortOf(name, gateway.pod), gateway.pod.node, gateway.pod.address};
+  }
+  return sites;
+}
+
 int GatewayLinks::CountReady() const {
   return static_cast<int>(std::ranges::count_if(gateways_, [](const auto& known) {
     return known.second.pod.ready && !known.second.pod.terminating;
   }));
+}
+
+net::KeyedPort GatewayLinks::PortOf(const std::string& name, const PodSighting& pod) const {
+  return {{pod.address, protocol::pod::kLinkPort}, name, key_};
 }
 
 void GatewayLinks::Dial(const std::string& name, Gateway& gateway) {
@@ -43,8 +55,7 @@ void GatewayLinks::Dial(const std::string& name, Gateway& gateway) {
     round_.Note(name, protocol::Decode<protocol::TrafficReport>(text));
     ReportIfComplete();
   };
-  gateway.link.emplace(loop_,
-                       net::KeyedPort{{gateway.pod.address, protocol::pod::kLinkPort}, name, key_},
+  gateway.link.emplace(loop_, PortOf(name, gateway.pod),
                        net::Link::Handlers{.on_connect = [this, &gateway] { Tell(gateway); },
                                            .on_message = on_message,
                                            .on_disconnect = [this] { ReportIfComplete(); }});

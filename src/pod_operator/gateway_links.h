@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "metrics/meter_links.h"
 #include "net/link.h"
 #include "pod_operator/pod_sighting.h"
 #include "pod_operator/traffic_round.h"
@@ -24,6 +25,8 @@ class GatewayLinks {
   // Is answered by one report, once every gateway that may have requests has them in force.
   void Send(protocol::GatewayOptions options);
 
+  [[nodiscard]] metrics::GatewaySites Sites() const;
+
   // How many are behind the Services.
   [[nodiscard]] int CountReady() const;
 
@@ -33,6 +36,7 @@ class GatewayLinks {
     std::optional<net::Link> link;
   };
 
+  [[nodiscard]] net::KeyedPort PortOf(const std::string& name, const PodSighting& pod) const;
   void Dial(const std::string& name, Gateway& gateway);
   void Tell(Gateway& gateway);
   void ReportIfComplete();

@@ -67,13 +67,16 @@ class Candidacy {
     const kube::Json resource = ReadResource();
     if (kube::UidOf(resource) != site_.resource.uid) throw Error("the MusterService is another");
     standby_.reset();
-    tenure_.emplace(client_, site_, resource, Listen(),
-                    TenureOptions{.token = boost::trim_copy(ReadFile(kube::kTokenFile)),
-                                  .control_key = pod_.Key(protocol::pod::kControlKey),
-                                  .replica_key = pod_.Key(protocol::pod::kReplicaKey),
-                                  .after_outage = after_outage_,
-                                  .leading = [this] { return election_->leading(); },
-                                  .on_end = [this] { Finish(End::kOther); }});
+    tenure_.emplace(
+        client_, site_, resource, Listen(),
+        TenureOptions{.token = boost::trim_copy(ReadFile(kube::kTokenFile)),
+                      .control_key = pod_.Key(protocol::pod::kControlKey),
+                      .replica_key = pod_.Key(protocol::pod::kReplicaKey),
+                      .metrics_listener = net::ListenTcp({pod_.AnyHost(), protocol::kMetricsPort}),
+                      .metrics_address = {pod_.ip, protocol::kMetricsPort},
+                      .after_outage = after_outage_,
+                      .leading = [this] { return election_->leading(); },
+                      .on_end = [this] { Finish(End::kOther); }});
     LogInfo("leading {}/{}", site_.space, site_.names.service);
   }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "protocol/event_tally.h"
 #include "store/kube_store.h"
 
 namespace muster::service {
@@ -80,6 +81,7 @@ void PodPlatform::SetSplit(protocol::Split split) {
 
 void PodPlatform::Announce(const protocol::Event& event, const ClusterId& cluster) {
   events_.Add(event, cluster);
+  if (cluster.empty()) protocol::CountEvent(tally_, event);
 }
 
 std::string PodPlatform::ExplainSilence(const ClusterId& cluster) const {
@@ -95,6 +97,7 @@ void PodPlatform::Describe(ServiceStatus& status) const {
   status.resource = fmt::format("{}/{}", site_.space, site_.names.service);
   status.http.host = upkeep_.AddressOf(site_.names.ServeService());
   status.http.port = protocol::pod::kHttpPort;
+  status.metrics = options_.metrics_address;
   status.has_gateway = gateways_.CountReady() > 0;
   const std::string drivers = upkeep_.AddressOf(site_.names.Cluster(status.active));
   if (!drivers.empty()) status.tasks_socket = net::ToString({drivers, protocol::pod::kDriverPort});

@@ -20,6 +20,7 @@ class PodPlatform : public Platform {
  public:
   struct Options {
     std::string control_key;
+    net::Address metrics_address;
     bool after_outage = false;
     std::function<bool()> leading;
     net::Callback on_superseded;  // Another operator has the record.
@@ -45,6 +46,8 @@ class PodPlatform : public Platform {
   void FreeStoreFrom(const ClusterId&) override {}  // A controller holds no lock here.
   [[nodiscard]] bool Shaken() const override;
   void Describe(ServiceStatus& status) const override;
+  [[nodiscard]] metrics::GatewaySites Gateways() const override { return gateways_.Sites(); }
+  [[nodiscard]] const protocol::EventTally& tally() const override { return tally_; }
 
  private:
   void Reconcile();
@@ -61,6 +64,7 @@ class PodPlatform : public Platform {
   EventWriter& events_;
   Options options_;
   Handlers handlers_;
+  protocol::EventTally tally_;
   std::unique_ptr<store::Store> store_;
   Term term_ = 0;
   ServiceRecord record_;

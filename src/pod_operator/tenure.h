@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "operator/control_api.h"
+#include "operator/monitor.h"
 #include "operator/plan_route.h"
 #include "pod_operator/pod_logs.h"
 #include "pod_operator/pod_platform.h"
@@ -18,6 +19,8 @@ struct TenureOptions {
   std::string token;
   std::string control_key;
   std::string replica_key;
+  Fd metrics_listener;
+  net::Address metrics_address;  // As others reach it.
   bool after_outage = false;
   std::function<bool()> leading;
   // Another operator has taken over, or the resource is being deleted. The loop must not run on.
@@ -58,6 +61,7 @@ class Tenure : Console {
   PodLogs logs_;
   PodRoutes routes_;
   PlanRoute plans_;
+  Monitor monitor_;
   ControlApi api_;
   kube::Watch watch_;
 };

@@ -9,13 +9,16 @@ from huggingface_hub.constants import HF_HUB_CACHE
 
 import intruder
 import lab
+from harness import wait_for
+from scraping import Scrape
 from templates import APPS, application, our_python
 
 EXAMPLE = lab.CHECKOUT / "examples/embeddings"
 CONTROL_API, HANDLES = 8265, 8001
 LINKS = LINK, DRIVERS, WORKER = 8266, 8267, 8268
 WRONG_KEY = {"X-Muster-Key": "wrong"}
-OPEN_TO_ALL = (8000, 9000, 8269)  # Requests, gRPC and the readiness probe.
+METRICS = 8080
+OPEN_TO_ALL = (8000, 9000, 8269, METRICS)  # Requests, gRPC, the readiness probe and /metrics.
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +54,34 @@ def test_a_task_whose_worker_died_moves_to_another_node(service):
         first, second = reply.json()
         assert {first, second} < set(lab.NODES)
         assert first != second
+
+
+def test_the_operator_serves_the_sums_of_all_gateways_on_its_named_port(service):
+    (operator,) = service.pods("operator")
+    ports = operator["spec"]["containers"][0]["ports"]
+    assert {port["name"]: port["containerPort"] for port in ports}["metrics"] == METRICS
+
+    def scrape():
+        return Scrape(METRICS, operator["status"]["podIP"])
+
+    def served():
+        found = scrape().find("ray_serve_num_http_requests_total", route="/")
+        return sum(sample.value for sample in found)
+
+    def gateways():
+        return {
+            each.labels["gateway"]: each.value for each in scrape().find("ray_serve_proxy_status")
+        }
+
+    healthy = {pod["metadata"]["name"]: 2 for pod in service.pods("gateway")}
+    wait_for(lambda: gateways() == healthy, "every gateway")
+    before = served()
+    for _ in range(10):
+        assert service.request("POST", "/embed", {"text": "bread"}).status == 200
+    wait_for(lambda: served() == before + 10, "the requests to be counted")
+    wait_for(lambda: scrape().total("muster_replicas_with_incomplete_metrics") == 0, "the replicas")
+    assert service.request("POST", "/tasks?journal=counted").status == 200
+    wait_for(lambda: scrape().total("muster_task_retries_total") > 0, "the retry to be counted")
 
 
 def test_no_internal_port_takes_a_command_without_its_key(service, scratch):

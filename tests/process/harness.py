@@ -180,6 +180,7 @@ class Muster:
         self._marker = uuid.uuid4().hex
         self.env = os.environ | {
             "MUSTER_ADDRESS": f"http://127.0.0.1:{self.control_port}",
+            "MUSTER_METRICS_PORT": "0",
             "MUSTER_TOKEN": self.token,
             "MUSTER_TEST_MARKER": self._marker,
             "XDG_CONFIG_HOME": str(root / "config"),

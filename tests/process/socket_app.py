@@ -7,6 +7,7 @@ from fastapi import FastAPI, WebSocket, WebSocketDisconnect
 from fastapi.responses import StreamingResponse
 
 from muster import serve
+from muster.serve.context import get_trace_headers
 
 api = FastAPI()
 
@@ -34,6 +35,11 @@ class Sockets:
         await socket.accept()
         await socket.send_json([str(socket.url), socket.scope["root_path"]])
         await socket.close(4001, "that is all")
+
+    @api.websocket("/trace")
+    async def trace(self, socket: WebSocket):
+        await socket.accept()
+        await socket.send_json(get_trace_headers())
 
     @api.websocket("/deny")
     async def deny(self, socket: WebSocket):

@@ -15,6 +15,7 @@ from grpc_tools import protoc
 
 from certificates import make_certificate
 from harness import PATIENCE_S, Muster, free_port, kill, wait_for
+from scraping import scrape
 
 pytest_plugins = ["gateway_rig"]
 
@@ -162,6 +163,27 @@ def test_only_what_a_service_defines_can_be_called(shop):
     )
     assert raw("Absent") == (StatusCode.INTERNAL, "Shop has no method named 'Absent'.")
     assert raw("Echo", b"\xff")[1].startswith("A request is malformed")
+
+
+def test_calls_are_counted_by_the_methods_that_exist_and_carry_their_trace(shop):
+    trace_id = "4bf92f3577b34da6a3ce929d0e0e4736"
+    metadata = [("application", "b"), ("traceparent", f"00-{trace_id}-00f067aa0ba902b7-01")]
+    shop.method("Echo")(shop.item(), PATIENCE_S, metadata)
+    failure(shop.call, "Fail", to="b")
+    failure(shop.channel.unary_unary("/shop.Shop/Invented"), b"", PATIENCE_S, metadata)
+
+    def outcomes(name, label):
+        found = scrape(shop).find(name, application="b", route="b")
+        return {(sample.labels["method"], sample.labels[label]) for sample in found}
+
+    errors = {("/shop.Shop/Fail", "StatusCode.INTERNAL"), ("OTHER", "StatusCode.UNIMPLEMENTED")}
+    counted = errors | {("/shop.Shop/Echo", "StatusCode.OK")}
+    wait_for(
+        lambda: outcomes("ray_serve_num_grpc_requests_total", "status_code") >= counted, "counts"
+    )
+    assert outcomes("ray_serve_num_grpc_error_requests_total", "error_code") >= errors
+    access_log = shop.state_dir / "logs/access.log"
+    wait_for(lambda: f" trace={trace_id}" in access_log.read_text(), "the access log")
 
 
 def test_the_http_port_takes_no_calls(shop):

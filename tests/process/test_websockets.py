@@ -16,6 +16,7 @@ from websockets.sync.client import connect
 
 from harness import PATIENCE_S, Muster, wait_for
 from python_host import Host
+from scraping import scrape
 
 COMMAND = """
 import os
@@ -80,6 +81,14 @@ def test_a_handler_sees_the_whole_address_and_chooses_how_to_close(service):
         assert json.loads(client.recv(PATIENCE_S)) == [url, "/api/py"]
         close = close_of(client)
         assert (close.code, close.reason) == (4001, "that is all")
+
+
+def test_a_socket_has_its_trace_and_is_counted_when_it_ends(service):
+    trace = {"traceparent": "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"}
+    with dial(service, "/py/trace", additional_headers=trace) as client:
+        assert json.loads(client.recv(PATIENCE_S)) == trace
+    labels = {"route": "/py", "method": "WS", "status_code": "101"}
+    wait_for(lambda: scrape(service).find("ray_serve_num_http_requests_total", **labels), "a count")
 
 
 @pytest.mark.parametrize(("path", "status"), [("/py/deny", 403), ("/nowhere", 404)])
