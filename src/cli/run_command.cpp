@@ -19,6 +19,8 @@ struct RunArguments {
   std::optional<std::string> host;
   std::optional<int> port;
   std::optional<int> control_port;
+  std::optional<std::string> metrics_host;
+  std::optional<int> metrics_port;
   std::optional<int> owner_pid;
   bool quiet = false;
   bool reload = false;
@@ -67,6 +69,8 @@ void Run(const RunArguments& arguments) {
                               .host = arguments.host,
                               .port = arguments.port,
                               .control_port = arguments.control_port,
+                              .metrics_host = arguments.metrics_host,
+                              .metrics_port = arguments.metrics_port,
                               .owner_pid = arguments.owner_pid};
   if (!arguments.target.target.empty()) {
     options.target = LoadConfig(ReadTarget(arguments.target), Warnings::kPrint);
@@ -103,11 +107,14 @@ void AddRunCommand(Command& root) {
   run.Add({"--port", &arguments.port, "The port for requests [8000]", Value::kPort});
   run.Add({"--control-port", &arguments.control_port, "The port of the control API [8265]",
            Value::kPort});
+  run.Add({"--metrics-host", &arguments.metrics_host, "Where /metrics is served [127.0.0.1]"});
+  run.Add({"--metrics-port", &arguments.metrics_port, "The port of /metrics; 0 is any free [8080]",
+           Value::kPort});
   run.Add({"-q,--quiet", &arguments.quiet, "Print only warnings and errors"});
   run.Add({"--owner-pid", &arguments.owner_pid});
   run.notes = "After a crash, the same command adopts what still runs.";
   run.examples = {"muster run model:app", "muster run model:build size=small --route-prefix /embed",
-                  "muster run config.yaml --port 8080"};
+                  "muster run config.yaml --port 8001"};
   run.Does([&] { Run(arguments); });
 }
 
