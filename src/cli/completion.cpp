@@ -2,16 +2,15 @@
 
 #include <algorithm>
 #include <span>
-
-#include <boost/algorithm/string/classification.hpp>
-#include <boost/algorithm/string/split.hpp>
+#include <sstream>
 
 namespace muster::cli {
 namespace {
 
 std::vector<std::string> NamesOf(const Option& option) {
   std::vector<std::string> names;
-  boost::split(names, option.names, boost::is_any_of(","));
+  std::istringstream list(option.names);
+  for (std::string name; std::getline(list, name, ',');) names.push_back(name);
   return names;
 }
 

@@ -58,6 +58,13 @@ std::string EndingText(const api::LogExit& exit) {
                      exit.out_of_memory ? ", out of memory" : "", exit.reason);
 }
 
+std::string_view WithoutEnding(const api::LogInfo& log, std::string_view text) {
+  if (!log.exit || !log.exit->failed) return text;
+  const std::string note = fmt::format("muster: {}\n", log.exit->reason);
+  if (text.ends_with(note)) text.remove_suffix(note.size());
+  return text;
+}
+
 std::vector<std::string> LinesAsJson(const api::LogInfo& log, std::string_view text) {
   std::vector<std::string> objects;
   std::istringstream lines{std::string(text)};

@@ -21,6 +21,9 @@ std::string LabelledLines(const api::LogInfo& log, std::string_view text);
 // "ended at 2026-01-31 23:59:59: The process exited with status 1."
 std::string EndingText(const api::LogExit& exit);
 
+// Leaves out the runner's own last line, if that only says what EndingText will.
+std::string_view WithoutEnding(const api::LogInfo& log, std::string_view text);
+
 // An object for each line of `text`, all ASCII and with no newline.
 std::vector<std::string> LinesAsJson(const api::LogInfo& log, std::string_view text);
 

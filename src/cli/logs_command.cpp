@@ -87,7 +87,7 @@ class LogPrinter {
         PrintNotice(Severity::kWarning,
                     fmt::format("lines of {} were rotated away unread", log.replica_id));
       }
-      PrintLines(log, piece.text);
+      PrintLines(log, WithoutEnding(log, piece.text));
       bookmark.cursor = piece.cursor;
       bookmark.has_lines = bookmark.has_lines || !piece.text.empty();
       more = piece.more;

@@ -18,6 +18,7 @@ constexpr Duration kReviewDelay{50};
 constexpr std::size_t kMostSavesAtOnce = 8;
 constexpr std::size_t kSavedLines = 200;
 constexpr std::size_t kSearchedAccessLines = 50'000;
+constexpr std::size_t kBusiestSecondBytes = std::size_t{32} << 20;
 
 kube::Request LogRequest(const kube::Client& client, const PodLog& log, std::string_view options) {
   kube::Request request = client.In(kube::kPod).Get(log.pod, "log");
@@ -25,8 +26,9 @@ kube::Request LogRequest(const kube::Client& client, const PodLog& log, std::str
   return request;
 }
 
-std::string StampedLogOptions(const std::string& cursor, std::optional<std::size_t> tail) {
-  std::string options = fmt::format("timestamps=true&limitBytes={}", kMaxPodLogBytes);
+std::string StampedLogOptions(const std::string& cursor, std::optional<std::size_t> tail,
+                              std::size_t bytes = kMaxPodLogBytes) {
+  std::string options = fmt::format("timestamps=true&limitBytes={}", bytes);
   if (IsTimestamp(cursor)) options += "&sinceTime=" + EncodeForUrl(cursor);
   // Even with no line asked for, the last one is needed for the cursor.
   if (tail) options += fmt::format("&tailLines={}", std::clamp<std::size_t>(*tail, 1, INT_MAX));
@@ -122,16 +124,23 @@ std::vector<PodLog> PodLogs::AccessLogs() const {
   return logs;
 }
 
+std::string PodLogs::Fetch(const PodLog& log, const LogQuery& query, std::size_t bytes) {
+  if (log.pod.empty()) return log.saved;
+  kube::Reply reply = blocking_client_.Call(
+      LogRequest(blocking_client_, log, StampedLogOptions(query.cursor, query.tail, bytes)));
+  if (reply.ok()) return std::move(reply.body);
+  // A Pod on a lost node must not hide the logs of all the others.
+  if (!reply.missing() && log.stage == PodLog::Stage::kRunning) reply.Check("read the Pod's log");
+  return log.saved;
+}
+
 api::LogText PodLogs::Read(const PodLog& log, const LogQuery& query) {
-  std::string stamped = log.saved;
-  if (!log.pod.empty()) {
-    kube::Reply reply = blocking_client_.Call(
-        LogRequest(blocking_client_, log, StampedLogOptions(query.cursor, query.tail)));
-    // A Pod on a lost node must not hide the logs of all the others.
-    if (!reply.missing() && log.stage == PodLog::Stage::kRunning) reply.Check("read the Pod's log");
-    if (reply.ok()) stamped = std::move(reply.body);
-  }
+  const std::string stamped = Fetch(log, query, kMaxPodLogBytes);
   api::LogText piece = LogTextAfter(query.cursor, stamped);
+  // The kubelet starts at a whole second, so all that we got may lie before the cursor.
+  if (stamped.size() >= kMaxPodLogBytes && !piece.more) {
+    piece = LogTextAfter(query.cursor, Fetch(log, query, kBusiestSecondBytes));
+  }
   if (query.tail) piece.text = LastLinesOf(piece.text, *query.tail);
   return piece;
 }

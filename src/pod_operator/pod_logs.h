@@ -35,7 +35,8 @@ class PodLogs {
   void GetEvents(const Call& call);
 
   [[nodiscard]] std::vector<PodLog> AccessLogs() const;
-  // These two block.
+  // These three block.
+  std::string Fetch(const PodLog& log, const LogQuery& query, std::size_t bytes);
   api::LogText Read(const PodLog& log, const LogQuery& query);
   std::optional<LoggedRequest> FindAmong(const std::vector<PodLog>& access_logs,
                                          const std::string& request_id);

@@ -53,6 +53,7 @@ api::LogText LogTextAfter(const std::string& cursor, std::string_view stamped) {
     stamped.remove_prefix(end + 1);
     const std::size_t space = line.find(' ');
     if (space == std::string_view::npos || line.substr(0, space) <= cursor) continue;
+    if (piece.text.size() >= kMaxPodLogBytes && line.substr(0, space) > piece.cursor) break;
     piece.text += line.substr(space + 1);
     piece.cursor = std::max(piece.cursor, std::string(line.substr(0, space)));
   }

@@ -20,8 +20,9 @@ inline constexpr const char* kUnknownLogEnd = "unknown";
 // What is used counts the service's replicas alone.
 api::Node NodeViewOf(const kube::Json& node, const PodsByName& pods);
 
-// `stamped` is a Pod's log with timestamps, cut at kMaxPodLogBytes. A cursor is the timestamp of
-// the last line that was read, or empty.
+// `stamped` is a Pod's log with timestamps, which may have been cut if it has kMaxPodLogBytes.
+// About that much is returned at most. A cursor is the timestamp of the last line that was read, or
+// empty.
 api::LogText LogTextAfter(const std::string& cursor, std::string_view stamped);
 
 // The cursor of the end of `stamped`.

@@ -122,6 +122,7 @@ def test_a_request_that_kills_its_replica_leads_to_how_that_ended(service):
 
     assert "exited with status 3" in ending["reason"]
     assert (ending["failed"], ending["out_of_memory"]) == (True, False)
+    assert service.cli("logs", "--replica", replica["replica_id"]).stdout.count("status 3") == 1
     assert story_of(service, "fatal")["Front"][-1].endswith(ending["reason"])
     filters = ("default", "--deployment", "Front", "--rank", 0)
     (event,) = wait_for(lambda: events_of(service, *filters), "the event")

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "cli/completion.h"
@@ -10,7 +11,7 @@ namespace {
 void ExpectExamples(const Command& command, const std::string& line) {
   EXPECT_THAT(command.examples, testing::Contains(testing::HasSubstr(line)));
   for (const Command& inner : command.commands) {
-    if (!inner.summary.empty()) ExpectExamples(inner, line + " " + inner.name);
+    if (!inner.summary.empty()) ExpectExamples(inner, fmt::format("{} {}", line, inner.name));
   }
 }
 

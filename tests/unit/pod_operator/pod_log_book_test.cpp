@@ -85,6 +85,15 @@ TEST_F(PodLogBookTest, OnlyTheLatestDeathsAreKept) {
   }
 }
 
+TEST(PodLogTest, ASecondWithMoreThanOnePieceIsReadToItsEnd) {
+  const std::string line = std::string(kMaxPodLogBytes, 'x') + '\n';
+  const std::string stamped = "T1 " + line + "T2 " + line + "T3 last\n";
+  const api::LogText piece = LogTextAfter("T1", stamped);
+  EXPECT_EQ(piece.cursor, "T2");
+  EXPECT_TRUE(piece.more);
+  EXPECT_EQ(LogTextAfter(piece.cursor, stamped).text, "last\n");
+}
+
 TEST(PodEventsTest, ACursorHoldsForAnOperatorThatHearsTheEventsAgain) {
   std::deque<api::Event> events{{.time = 9, .kind = "a", .cluster = "c"}, {.time = 11}};
   const std::string cursor = SelectEvents(events, {}).cursor;
