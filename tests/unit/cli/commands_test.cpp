@@ -22,6 +22,7 @@ Expected NextAfter(const std::vector<std::string>& words) {
 }
 
 TEST(Completion, OffersCommandsAndOptionsButNoHiddenOnes) {
+  using testing::AllOf;
   using testing::Contains;
   using testing::Not;
   EXPECT_THAT(NextAfter({""}).words, AllOf(Contains("deploy"), Not(Contains("check-options"))));
