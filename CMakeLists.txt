@@ -11,8 +11,8 @@ include(cmake/Unity.cmake)
 include(cmake/Module.cmake)
 
 foreach(module IN ITEMS base net spec tls protocol kube scheduler store engine core core/service
-                        core/tasks metrics plan runner gateway controller operator pod_operator
-                        manager cli)
+                        core/tasks metrics plan runner gateway controller pages operator
+                        pod_operator manager cli)
   add_subdirectory(src/${module})
 endforeach()
 include(cmake/Package.cmake)

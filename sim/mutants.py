@@ -220,7 +220,7 @@ def is_caught(mutant: Mutant, copy: Path) -> bool:
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
-        for tree in ("cmake", "sim", "src", "tests"):
+        for tree in ("cmake", "sim", "src", "tests", "web/app"):
             shutil.copytree(ROOT / tree, copy / tree)
         for file in ("CMakeLists.txt", "CMakePresets.json"):
             shutil.copy(ROOT / file, copy)

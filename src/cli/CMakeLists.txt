@@ -11,6 +11,7 @@ muster_module(cli
     completion.cpp
     completion_command.cpp
     config_file.cpp
+    dashboard_command.cpp
     deploy_commands.cpp
     ending_commands.cpp
     events_command.cpp
@@ -26,6 +27,7 @@ muster_module(cli
     python_tool.cpp
     reloader.cpp
     run_command.cpp
+    scale_command.cpp
     service_text.cpp
     show_commands.cpp
     status_text.cpp

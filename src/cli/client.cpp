@@ -71,7 +71,7 @@ std::string Client::Call(net::HttpCallOptions options) const {
   net::HttpReply reply = net::CallHttp(std::move(options));
   if (reply.status == 200) return std::move(reply.body);
 
-  const std::string where = "http://" + net::ToString(address_);
+  const std::string where = Url();
   const std::string cause = boost::trim_copy(reply.body);
   if (reply.status == 0 && cause == std::strerror(ECONNREFUSED)) {
     throw NotRunning(fmt::format(

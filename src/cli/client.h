@@ -45,6 +45,9 @@ class Client {
   std::string Change(const std::string& method, const std::string& target,
                      std::string body = "") const;
 
+  // "http://HOST:PORT".
+  [[nodiscard]] std::string Url() const { return "http://" + net::ToString(address_); }
+
   // Needs no token.
   void CheckHealth(Duration timeout = kGetTimeout) const;
 

@@ -13,9 +13,11 @@ Exit codes: 0 success, 1 failure, 2 wrong arguments, 3 Muster cannot be reached,
   AddRunCommand(root);
   AddDeployCommands(root);
   AddPlanCommand(root);
+  AddScaleCommand(root);
   AddBuildCommand(root);
   AddCheckCommands(root);
   AddShowCommands(root);
+  AddDashboardCommand(root);
   AddEventsCommand(root);
   AddLogsCommand(root);
   AddEndingCommands(root);

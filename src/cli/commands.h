@@ -8,9 +8,11 @@ namespace muster::cli {
 void AddRunCommand(Command& root);
 void AddDeployCommands(Command& root);
 void AddPlanCommand(Command& root);
+void AddScaleCommand(Command& root);
 void AddBuildCommand(Command& root);
 void AddCheckCommands(Command& root);
 void AddShowCommands(Command& root);
+void AddDashboardCommand(Command& root);
 void AddEventsCommand(Command& root);
 void AddLogsCommand(Command& root);
 void AddEndingCommands(Command& root);

@@ -10,5 +10,6 @@ muster_module(operator
           router.cpp run.cpp scale_route.cpp service_state.cpp shared_library.cpp source_tree.cpp
           startup.cpp supervisor.cpp teardown.cpp url.cpp user_files.cpp
           plan_route.cpp plan_types.cpp plan_views.cpp
-  USES base engine metrics net plan protocol service spec store tls
+          dashboard_routes.cpp dashboard_views.cpp sign_in.cpp
+  USES base engine metrics net pages plan protocol service spec store tls
   LINKS Boost::url OpenSSL::Crypto Threads::Threads loaded_libraries)

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "operator/api_requests.h"
+#include "operator/dashboard_types.h"
 #include "operator/plan_types.h"
 
 namespace muster::service::api {
@@ -10,7 +11,7 @@ namespace {
 template <typename Body>
 constexpr bool kIsRequest = boost::mp11::mp_contains<
     boost::mp11::mp_list<DeployRequest, RunRequest, RollbackRequest, DrainRequest, DrainPlanRequest,
-                         RollbackPlanRequest>,
+                         RollbackPlanRequest, ScaleRequest>,
     Body>::value;
 
 // A misspelt key must not be taken for an absent one.
@@ -61,5 +62,8 @@ MUSTER_BODY(DrainRequest);
 MUSTER_BODY(DrainPlanRequest);
 MUSTER_BODY(RollbackPlanRequest);
 MUSTER_BODY(Plan);
+MUSTER_BODY(ScaleRequest);
+MUSTER_BODY(Ticket);
+MUSTER_BODY(Session);
 
 }  // namespace muster::service::api

@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "operator/api_requests.h"
 #include "operator/api_views.h"
+#include "operator/dashboard_types.h"
 #include "operator/ray_views.h"
 #include "operator/scale_route.h"
 #include "service/history.h"
@@ -34,6 +35,7 @@ OnOutcome Acknowledge(net::Respond respond, std::vector<std::string> warnings = 
 ControlApi::ControlApi(net::Loop& loop, Fd listener, std::string token, Parts parts)
     : parts_(std::move(parts)),
       stop_patience_(loop),
+      dashboard_(loop, token, parts_.supervisor),
       router_(std::move(token), Routes()),
       server_(loop, std::move(listener),
               {.max_body_bytes = router_.max_body_bytes(),
@@ -65,8 +67,11 @@ std::vector<Route> ControlApi::Routes() {
       {"POST", MusterPath("/deploy"), member(&ControlApi::Deploy), kMaxDeployBytes},
       {"POST", MusterPath("/applications"), member(&ControlApi::RunApp), kMaxRunBytes},
       {"DELETE", MusterPath("/applications/*"), member(&ControlApi::DeleteApp), kMaxSmallBodyBytes},
+      {"POST", MusterPath("/applications/*/deployments/*/scale"), member(&ControlApi::Resize),
+       kMaxSmallBodyBytes},
   };
   std::ranges::move(parts_.more_routes, std::back_inserter(routes));
+  dashboard_.AddTo(routes);
   return routes;
 }
 
@@ -161,6 +166,13 @@ void ControlApi::GetEarlierConfig(const Call& call) const {
 void ControlApi::RollBack(Call call) {
   const auto request = DecodeOrRefuse<api::RollbackRequest>(call.body.empty() ? "{}" : call.body);
   parts_.editor.RollBack(request.revision, Acknowledge(std::move(call.respond)));
+}
+
+void ControlApi::Resize(Call call) {
+  const auto request = DecodeOrRefuse<api::ScaleRequest>(call.body);
+  const int replicas = ReplicaCount("num_replicas", request.num_replicas.value_or(-1));
+  parts_.editor.Resize({call.names[0], call.names[1], replicas},
+                       Acknowledge(std::move(call.respond)));
 }
 
 }  // namespace muster::service

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "operator/dashboard_routes.h"
 #include "operator/editor.h"
 #include "operator/router.h"
 
@@ -39,10 +40,12 @@ class ControlApi {
   void GetHistory(const Call& call) const;
   void GetEarlierConfig(const Call& call) const;
   void RollBack(Call call);
+  void Resize(Call call);
 
   Parts parts_;
   std::vector<net::Respond> awaiting_stop_;
   net::Timer stop_patience_;
+  DashboardRoutes dashboard_;
   Router router_;
   net::HttpServer server_;
 };

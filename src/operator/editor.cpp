@@ -57,16 +57,33 @@ void Editor::RollBack(std::optional<std::int64_t> revision, OnOutcome on_outcome
 }
 
 void Editor::Scale(protocol::Scale scale, OnOutcome on_outcome) {
-  supervisor_.RequestStatus([this, scale = std::move(scale),
+  const auto apply = [scale = std::move(scale)](const ServiceRecord& record,
+                                                const ServiceStatus& status) {
+    return WithScale(record, *status.ReportOf(status.active).status, scale);
+  };
+  AmendByStatus(apply, std::move(on_outcome));
+}
+
+void Editor::Resize(protocol::Scale scale, OnOutcome on_outcome) {
+  const auto apply = [this, scale = std::move(scale)](const ServiceRecord& record,
+                                                      const ServiceStatus& status) {
+    return WithResize(record, *status.ReportOf(status.active).status,
+                      *status.ReportOf(status.latest).status, scale, loop_.Now());
+  };
+  AmendByStatus(apply, std::move(on_outcome));
+}
+
+void Editor::AmendByStatus(InformedAmendment amendment, OnOutcome on_outcome) {
+  supervisor_.RequestStatus([this, amendment = std::move(amendment),
                              on_outcome = std::move(on_outcome)](const ServiceStatus& status) {
     if (status.active.empty()) {
       return on_outcome(Refusal(Refusal::Kind::kUnavailable, "the service is suspended"));
     }
-    const ControllerReport report = status.ReportOf(status.active);
-    if (!report.error.empty())
-      return on_outcome(Refusal(Refusal::Kind::kUnavailable, report.error));
-    const auto apply = [scale, cluster = report.status](const ServiceRecord& record) {
-      return WithScale(record, *cluster, scale);
+    if (const std::string error = status.ReportOf(status.active).error; !error.empty()) {
+      return on_outcome(Refusal(Refusal::Kind::kUnavailable, error));
+    }
+    const auto apply = [amendment, status](const ServiceRecord& record) {
+      return amendment(record, status);
     };
     Submit(Amending(apply), on_outcome);
   });

@@ -42,7 +42,8 @@ class Editor {
   void RunApp(PickleRequest request, OnOutcome on_outcome);
   void DeleteApp(std::string name, OnOutcome on_outcome);
   void RollBack(std::optional<std::int64_t> revision, OnOutcome on_outcome);
-  void Scale(protocol::Scale scale, OnOutcome on_outcome);
+  void Scale(protocol::Scale scale, OnOutcome on_outcome);   // For an external scaler.
+  void Resize(protocol::Scale scale, OnOutcome on_outcome);  // For a person.
 
   // These take their turn like changes, and make none.
   void PreviewConfig(DeployedFile file, OnPreview on_preview);
@@ -60,7 +61,12 @@ class Editor {
  private:
   using Amendment = std::function<ServiceRecord(const ServiceRecord&)>;
 
+  using InformedAmendment =
+      std::function<ServiceRecord(const ServiceRecord&, const ServiceStatus&)>;
+
   Change Amending(Amendment amendment);
+  // Refuses unless the active cluster's controller answers.
+  void AmendByStatus(InformedAmendment amendment, OnOutcome on_outcome);
   std::variant<Accepted, Refusal> Store(const Storing& store);
   void SubmitPreview(std::function<void(const std::stop_token&)> prepare,
                      std::function<Preview()> preview, OnPreview on_preview);

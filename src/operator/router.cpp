@@ -60,12 +60,27 @@ std::size_t DeclaredLength(const net::HttpRequest& request) {
   return header == request.headers.end() ? 0 : std::strtoull(header->second.c_str(), nullptr, 10);
 }
 
+// No other site may frame or embed a reply, and no browser may keep one or guess at its type.
+net::HttpResponse Guarded(net::HttpResponse response) {
+  response.headers.insert(
+      {{"Cache-Control", "no-store"},
+       {"Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'"},
+       {"Cross-Origin-Resource-Policy", "same-origin"},
+       {"X-Content-Type-Options", "nosniff"}});
+  return response;
+}
+
 }  // namespace
 
 std::optional<net::HttpResponse> Router::Screen(const net::HttpRequest& request) const {
+  const auto refusal = Judge(request);
+  return refusal ? std::optional(Guarded(*refusal)) : std::nullopt;
+}
+
+std::optional<net::HttpResponse> Router::Judge(const net::HttpRequest& request) const {
   const Match match = Find(request);
   if (match.route == nullptr || match.route->needs_token) {
-    if (auto refusal = CheckToken(request)) return refusal;
+    if (auto refusal = CheckToken(request, match.route)) return refusal;
   } else if (request.headers.contains("transfer-encoding")) {
     return TooLarge(*match.route);  // No stranger may make us read a body.
   }
@@ -79,7 +94,8 @@ std::optional<net::HttpResponse> Router::Screen(const net::HttpRequest& request)
   return std::nullopt;
 }
 
-void Router::Handle(net::HttpRequest request, const net::Respond& respond) const {
+void Router::Handle(net::HttpRequest request, const net::Respond& send) const {
+  const auto respond = [send](net::HttpResponse response) { send(Guarded(std::move(response))); };
   Match match = Find(request);
   Require(match.route != nullptr, "a screened request has a route");
   if (request.body.size() > match.route->max_body_bytes) return respond(TooLarge(*match.route));
@@ -114,14 +130,17 @@ Router::Match Router::Find(const net::HttpRequest& request) const {
   return match;
 }
 
-std::optional<net::HttpResponse> Router::CheckToken(const net::HttpRequest& request) const {
+std::optional<net::HttpResponse> Router::CheckToken(const net::HttpRequest& request,
+                                                    const Route* route) const {
   constexpr std::string_view kScheme = "Bearer ";
   bool offered = false;
   // KubeRay uses the second, since Kubernetes' proxy takes the first for itself.
   for (const char* name : {"authorization", "x-ray-authorization"}) {
     const auto header = request.headers.find(name);
     if (header == request.headers.end() || !boost::istarts_with(header->second, kScheme)) continue;
-    if (SecretsEqual(boost::trim_copy(header->second.substr(kScheme.size())), token_)) {
+    const std::string credential = boost::trim_copy(header->second.substr(kScheme.size()));
+    if (SecretsEqual(credential, token_)) return std::nullopt;
+    if (route != nullptr && route->also_admits && route->also_admits(credential)) {
       return std::nullopt;
     }
     offered = true;

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "net/http_server.h"
@@ -25,6 +26,8 @@ struct Route {
   std::function<void(Call)> handle;  // May throw Refusal instead of responding.
   std::size_t max_body_bytes = 0;
   bool needs_token = true;
+  // Optional: whether a credential that is not the token will do. Asked once for a request.
+  std::function<bool(std::string_view)> also_admits;
 };
 
 class Router {
@@ -36,7 +39,7 @@ class Router {
   [[nodiscard]] std::optional<net::HttpResponse> Screen(const net::HttpRequest& request) const;
 
   // Requires: the request has passed Screen.
-  void Handle(net::HttpRequest request, const net::Respond& respond) const;
+  void Handle(net::HttpRequest request, const net::Respond& send) const;
 
   [[nodiscard]] std::size_t max_body_bytes() const;
 
@@ -47,8 +50,10 @@ class Router {
     Call call;
   };
 
+  [[nodiscard]] std::optional<net::HttpResponse> Judge(const net::HttpRequest& request) const;
   [[nodiscard]] Match Find(const net::HttpRequest& request) const;
-  [[nodiscard]] std::optional<net::HttpResponse> CheckToken(const net::HttpRequest& request) const;
+  [[nodiscard]] std::optional<net::HttpResponse> CheckToken(const net::HttpRequest& request,
+                                                            const Route* route) const;
 
   std::string token_;
   std::vector<Route> routes_;

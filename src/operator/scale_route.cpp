@@ -14,12 +14,7 @@ int ReadTargetCount(const std::string& body) {
   if (field == request.end()) {
     RefuseAsInvalid({R"(the body must be JSON such as {"target_num_replicas": 2})"});
   }
-  const double count = field->is_number() ? field->get<double>() : -1;
-  if (count < 0 || count > spec::kMaxReplicas || count != std::floor(count)) {
-    RefuseAsInvalid({fmt::format("target_num_replicas must be a whole number from 0 to {}",
-                                 spec::kMaxReplicas)});
-  }
-  return static_cast<int>(count);
+  return ReplicaCount("target_num_replicas", field->is_number() ? field->get<double>() : -1);
 }
 
 net::HttpResponse ErrorResponse(const Refusal& refusal) {
@@ -48,6 +43,14 @@ void Scale(Editor& editor, const Call& call) {
 }
 
 }  // namespace
+
+int ReplicaCount(std::string_view key, double number) {
+  if (number < 0 || number > spec::kMaxReplicas || number != std::floor(number)) {
+    RefuseAsInvalid(
+        {fmt::format("{} must be a whole number from 0 to {}", key, spec::kMaxReplicas)});
+  }
+  return static_cast<int>(number);
+}
 
 Route ScaleRoute(Editor& editor) {
   return {"POST", "/api/v1/applications/*/deployments/*/scale",

@@ -7,6 +7,7 @@ import sys
 import pytest
 import yaml
 
+import harness
 import lab
 from kube_service import NAME, column
 from templates import APPS, httpd, our_python
@@ -86,6 +87,18 @@ def test_the_cli_writes_the_spec_and_the_next_operator_repeats_nothing(service, 
     second = service.wait_until_settled()
     assert second["revision"] == first["revision"]
     assert column(second, "replica_id") == column(first, "replica_id")
+
+
+def test_scaling_edits_the_spec_and_the_dashboard_is_served(service):
+    for count in (2, 1):
+        service.cli("scale", "server", str(count), "--app", "files")
+        (application,) = yaml.safe_load(service.resource()["spec"]["serveConfigV2"])["applications"]
+        assert application["deployments"][0]["num_replicas"] == count
+        service.wait_until_settled()
+
+    host = service.address("control")
+    assert "<title>Muster" in harness.request(8265, "GET", "/", host=host).text
+    assert f"http://{host}:8265/#ticket=" in service.cli("dashboard", "--no-open")
 
 
 def test_a_script_deploys_a_pickle_whose_chunks_go_with_the_history(service):

@@ -8,6 +8,7 @@
 
 #include "service/history.h"
 #include "service/refusal.h"
+#include "service/replica_count.h"
 #include "service/scales.h"
 #include "service/targets.h"
 #include "spec/cluster.h"
@@ -179,6 +180,34 @@ ServiceRecord WithoutApp(ServiceRecord record, const std::string& name, Time now
     throw Refusal(Refusal::Kind::kNotFound, fmt::format("there is no application '{}'", name));
   }
   Advance(record, std::move(intent), fmt::format("deletion of '{}'", name), now);
+  return record;
+}
+
+ServiceRecord WithResize(ServiceRecord record, const protocol::ClusterStatus& active,
+                         const protocol::ClusterStatus& latest, const protocol::Scale& scale,
+                         Time now) {
+  RequireResizable(record.intent, active, scale);
+  RequireResizable(record.intent, latest, scale);
+  Intent intent = record.intent;
+  Submission& app = *std::ranges::find(intent.apps, scale.app,
+                                       [](const Submission& known) { return known.config.name; });
+  if (!app.declarative || app.config.external_scaler_enabled) {
+    SetScale(scale, record.intent.scales);
+    ++record.revision;
+  } else if (scale.replicas == 0) {
+    throw Refusal(Refusal::Kind::kInvalid,
+                  "num_replicas must be at least 1 in a config; to free all of its room, delete "
+                  "the application, or let it autoscale with `min_replicas: 0`");
+  } else {
+    SetNumReplicas(app.config, scale.deployment, scale.replicas);
+    app.revision = record.revision + 1;
+    app.submitted_at = now;
+    Advance(record, std::move(intent),
+            fmt::format("scaling of '{}' to {}", scale.deployment, scale.replicas), now);
+  }
+  for (ClusterRecord& cluster : record.fleet.clusters) {
+    if (MayStillServeKept(cluster)) SetScale(scale, cluster.kept->scales);
+  }
   return record;
 }
 

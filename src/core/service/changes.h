@@ -47,6 +47,13 @@ struct ConfigChange {
 [[nodiscard]] ServiceRecord WithScale(ServiceRecord record, const protocol::ClusterStatus& status,
                                       const protocol::Scale& scale);
 
+// Sets `num_replicas` in the config, and takes no code anew. It also reaches a cluster that serves
+// an earlier config, whose status is `active`; `latest` is that of the one with the present config.
+// An application of serve.run, or with an external scaler, gets the count as by WithScale.
+[[nodiscard]] ServiceRecord WithResize(ServiceRecord record, const protocol::ClusterStatus& active,
+                                       const protocol::ClusterStatus& latest,
+                                       const protocol::Scale& scale, Time now);
+
 // Deploys again the config that was in force at `revision`, or else the one before the present.
 [[nodiscard]] ServiceRecord WithRollback(ServiceRecord record, std::optional<std::int64_t> revision,
                                          Time now);

@@ -44,36 +44,55 @@ const protocol::DeploymentStatus& FindDeployment(const protocol::ClusterStatus& 
   throw Refusal(Refusal::Kind::kNotFound, fmt::format("there is no application '{}'", scale.app));
 }
 
-void RequireScalable(const Submission* app, const protocol::DeploymentStatus& deployment,
-                     const Scale& scale) {
-  const auto refusal = [&](std::string_view cause) {
-    return Refusal(Refusal::Kind::kPrecondition,
-                   fmt::format("deployment '{}' cannot be scaled: {}", scale.deployment, cause));
-  };
+Refusal CannotScale(const Scale& scale, std::string_view cause) {
+  return {Refusal::Kind::kPrecondition,
+          fmt::format("deployment '{}' cannot be scaled: {}", scale.deployment, cause)};
+}
+
+const Submission& RequireStaying(const Intent& intent, const protocol::DeploymentStatus& deployment,
+                                 const Scale& scale) {
+  const Submission* app = FindApp(intent.apps, scale.app);
   if (app == nullptr || deployment.trigger == protocol::Trigger::kDeleting) {
-    throw refusal("it is being deleted");
+    throw CannotScale(scale, "it is being deleted");
   }
-  if (!app->config.external_scaler_enabled) {
-    throw refusal(fmt::format("application '{}' needs `external_scaler_enabled: true`", scale.app));
+  return *app;
+}
+
+// `key` is what the request calls the count.
+void RequireFixedCount(const protocol::DeploymentStatus& deployment, const Scale& scale,
+                       std::string_view key) {
+  if (deployment.target.policy.autoscaling) {
+    throw CannotScale(
+        scale, "it has an autoscaling_config; change `min_replicas` or `max_replicas` there");
   }
-  if (deployment.target.policy.autoscaling) throw refusal("it has an autoscaling_config");
   if (const int size = deployment.target.launch.GangSize(); scale.replicas % size != 0) {
-    throw Refusal(Refusal::Kind::kInvalid,
-                  fmt::format("target_num_replicas ({}) must be a multiple of gang_size ({})",
-                              scale.replicas, size));
+    throw Refusal(
+        Refusal::Kind::kInvalid,
+        fmt::format("{} ({}) must be a multiple of gang_size ({})", key, scale.replicas, size));
   }
 }
 
-void Set(const Scale& scale, const std::vector<Submission>& apps, std::vector<Scale>& scales) {
+void SetExternal(const Scale& scale, const std::vector<Submission>& apps,
+                 std::vector<Scale>& scales) {
   const Submission* app = FindApp(apps, scale.app);
-  if (app == nullptr || !app->config.external_scaler_enabled) return;
+  if (app != nullptr && app->config.external_scaler_enabled) SetScale(scale, scales);
+}
+
+}  // namespace
+
+void RequireResizable(const Intent& intent, const protocol::ClusterStatus& status,
+                      const Scale& scale) {
+  const protocol::DeploymentStatus& deployment = FindDeployment(status, scale);
+  RequireStaying(intent, deployment, scale);
+  RequireFixedCount(deployment, scale, "num_replicas");
+}
+
+void SetScale(const Scale& scale, std::vector<Scale>& scales) {
   std::erase_if(scales, [&](const Scale& earlier) {
     return earlier.app == scale.app && earlier.deployment == scale.deployment;
   });
   scales.push_back(scale);
 }
-
-}  // namespace
 
 void DropOutdatedScales(const Intent& before, Intent& after) {
   if (after.target_capacity != before.target_capacity) after.scales.clear();
@@ -87,10 +106,15 @@ void DropOutdatedScales(const Intent& before, Intent& after) {
 
 ServiceRecord WithScale(ServiceRecord record, const protocol::ClusterStatus& status,
                         const Scale& scale) {
-  RequireScalable(FindApp(record.intent.apps, scale.app), FindDeployment(status, scale), scale);
-  Set(scale, record.intent.apps, record.intent.scales);
+  const protocol::DeploymentStatus& deployment = FindDeployment(status, scale);
+  if (!RequireStaying(record.intent, deployment, scale).config.external_scaler_enabled) {
+    throw CannotScale(
+        scale, fmt::format("application '{}' needs `external_scaler_enabled: true`", scale.app));
+  }
+  RequireFixedCount(deployment, scale, "target_num_replicas");
+  SetExternal(scale, record.intent.apps, record.intent.scales);
   for (ClusterRecord& cluster : record.fleet.clusters) {
-    if (MayStillServeKept(cluster)) Set(scale, cluster.kept->apps, cluster.kept->scales);
+    if (MayStillServeKept(cluster)) SetExternal(scale, cluster.kept->apps, cluster.kept->scales);
   }
   ++record.revision;
   return record;
