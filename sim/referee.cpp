@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "sim/explained.h"
 #include "sim/world.h"
 
 namespace muster::sim {
@@ -226,6 +227,7 @@ void Referee::CheckRetirement(const Life& life, const core::SlotRecord& slot) {
 }
 
 void Referee::OnStatus(const protocol::ClusterStatus& status) {
+  ExpectExplained(status);
   for (const protocol::AppStatus& app : status.apps) {
     const std::string& name = app.submission.config.name;
     if (app.state != protocol::AppState::kRunning || apps_.at(name).may_have_gaps) continue;

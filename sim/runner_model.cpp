@@ -48,6 +48,7 @@ void RunnerModel::Later(Duration delay, std::function<void()> action) {
 
 void RunnerModel::Launch() {
   report_.pid = static_cast<int>(epoch_);
+  report_.launched_at = universe_.now();
   Enter(Phase::kStarting);
   const Duration load =
       universe_.Between(100ms, universe_.Happens(universe_.faults.slow_start) ? 80s : 2s);
@@ -149,7 +150,9 @@ void RunnerModel::Reap() {
 void RunnerModel::Fail(Phase phase, std::string why) {
   universe_.Trace("runner {}.{} fails: {}", epoch_, member_, why);
   referee_.OnFailure(epoch_, report_.was_ready);
-  report_.failure = std::move(why);
+  report_.mishap =
+      phase == Phase::kUnhealthy ? protocol::Mishap::kUnhealthy : protocol::Mishap::kExited;
+  report_.failure = report_.gist = std::move(why);
   Enter(phase);
 }
 

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "core/status.h"
+#include "sim/explained.h"
+
 namespace muster::sim {
 namespace {
 
@@ -189,12 +192,14 @@ void ExpectSettledApp(World& world, const AppModel& app) {
   Expect(status.state == AppState::kRunning, "{} is quiet but not RUNNING", app.name);
   ExpectExactly(holders, app, replicas);
   ExpectExactCallees(world, app, status);
+  ExpectNothingToExplain(world.controller->state(), app.name, world.universe.now());
   if (app.autoscaling && load > 0) world.universe.Reach(Probe::kFollowedLoad);
 }
 
 }  // namespace
 
 void ExpectSettled(World& world) {
+  ExpectExplained(core::StatusOf(world.controller->state(), world.universe.now()));
   for (const auto& [name, app] : world.apps) ExpectSettledApp(world, app);
 }
 

@@ -23,7 +23,10 @@ void OperatorModel::Handle(const Input& input) {
   Step step = service_.Handle(world_.record, input, now);
   if (step.record && world_.disk_full) {
     world_.Reach(Probe::kStoreFailed);
-    step = service_.Handle(world_.record, StoreFailed{}, now);
+    step = service_.Handle(world_.record, StoreFailed{"the disk is full"}, now);
+    sim::Expect(std::ranges::count(world_.Describe().concerns, "store_failed",
+                                   &protocol::Concern::kind) == 1,
+                "P7: nothing says that the disk is full");
     sim::Expect(!step.record, "the step after a failed store has a record");
   } else if (step.record) {
     if (!Survives(Probe::kCrashBeforeStoring)) return;

@@ -26,6 +26,24 @@ bool Unhealthy(const ClusterModel& cluster, const spec::ServiceOptions& options)
   return Ill(cluster) && options.app_unhealthy_limit.has_value();
 }
 
+// P7. The model's controllers tell of no concerns, so these are all the service's own.
+void ExpectExplained(const World& world, const Overview& overview) {
+  const Fleet& fleet = world.record.fleet;
+  const ClusterModel* only =
+      fleet.clusters.size() == 1 ? &*world.clusters.at(fleet.clusters.front().id) : nullptr;
+  const bool unsettled = only == nullptr || Unhealthy(*only, world.record.intent.service) ||
+                         Holds(overview, "UpgradeFailed") ||
+                         Holds(overview, "ClusterConfigDeferred");
+  for (const protocol::Concern& concern : overview.concerns) {
+    Expect(!concern.cause.empty() && !concern.cure.empty(), "P7: {} lacks a cause or a cure",
+           concern.kind);
+    Expect(unsettled || !Answers(*only) || concern.kind == "store_failed",
+           "P7: the service is settled, yet there is a concern: {}", concern.cause);
+  }
+  Expect(!unsettled || !overview.concerns.empty(),
+         "P7: the service is not settled, and nothing says why");
+}
+
 void ExpectStuckForAReason(World& world, const Overview& overview, const ClusterRecord& pending) {
   const ClusterModel& model = *world.Find(pending.id);
   Expect(!Unhealthy(model, world.record.intent.service), "the unhealthy {} is kept", pending.id);
@@ -69,6 +87,7 @@ void ExpectSettled(World& world) {
     Expect(!cluster.Leaving(), "cluster {} leaks: it never finishes leaving", cluster.id);
   }
   Expect(world.clusters.size() == fleet.clusters.size(), "a stored cluster does not exist");
+  ExpectExplained(world, overview);
   if (world.record.intent.service.suspend) {
     Expect(world.clusters.empty() && Holds(overview, "Suspended"), "the service is not suspended");
   } else if (const ClusterRecord* pending = fleet.Find(Role::kPending)) {

@@ -5,8 +5,24 @@
 
 #include "base/overloaded.h"
 #include "task_sim/world.h"
+#include "tasks/concerns.h"
 
 namespace muster::task_sim {
+namespace {
+
+void ExpectWaitsExplained(const tasks::State& state) {
+  const auto waits = [](const auto& entry) { return entry.second.wait.has_value(); };
+  const std::vector<protocol::Concern> concerns = tasks::ConcernsOf(state);
+  if (std::ranges::any_of(state.claims, waits) || std::ranges::any_of(state.groups, waits)) {
+    sim::Expect(!concerns.empty() && !concerns.front().cause.empty(),
+                "P7: work waits without a word");
+  } else {
+    sim::Expect(concerns.empty() || !state.drains.empty(),
+                "P7: nothing waits, yet there is a concern");
+  }
+}
+
+}  // namespace
 
 ControllerModel::ControllerModel(World& world) : world_(world), universe_(world.universe) {}
 
@@ -39,6 +55,7 @@ void ControllerModel::Handle(const tasks::Input& input) {
   if (!broker_) return;
   world_.referee.OnInput(input);
   Accept(broker_->Handle(input, universe_.now()));
+  if (std::holds_alternative<protocol::EngineEvent>(input)) ExpectWaitsExplained(broker_->state());
 }
 
 void ControllerModel::RefreshNodes() { Handle(SeeNodes()); }

@@ -4,6 +4,7 @@
 
 #include "base/overloaded.h"
 #include "core/status.h"
+#include "tasks/activity.h"
 
 namespace muster::controller {
 namespace {
@@ -100,7 +101,9 @@ void Session::Handle(const core::Input& input) {
 }
 
 protocol::ClusterStatus Session::Status() const {
-  return core::StatusOf(core_->state(), loop_.Now());
+  protocol::ClusterStatus status = core::StatusOf(core_->state(), loop_.Now());
+  tasks::AddToStatus(tasks_->state(), status);
+  return status;
 }
 
 void Session::Enqueue(core::Step step) {

@@ -29,6 +29,8 @@ class TaskDesk {
   // Nothing is stored or run from now on.
   void Halt();
 
+  [[nodiscard]] const tasks::State& state() const { return broker_.state(); }
+
  private:
   [[nodiscard]] tasks::NodesSeen SeeNodes();
   void Enqueue(tasks::Step step);

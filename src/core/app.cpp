@@ -20,16 +20,17 @@ namespace {
 
 using protocol::Phase;
 
-void Fail(Turn& turn, App& app, std::string cause) {
+void Fail(Turn& turn, App& app, std::string cause, std::string import_gist = "") {
   turn.Announce(Severity::kError, "import_failed", app.name(), cause);
   app.intent.failure = std::move(cause);
+  app.intent.import_gist = std::move(import_gist);
   turn.Store(app);
 }
 
 void EndImport(Turn& turn, App& app) {
   const std::optional<Epoch> epoch = std::exchange(app.intent.import_epoch, std::nullopt);
   if (!epoch) return;
-  app.import_waiting.clear();
+  app.importing = {};
   turn.state.imports.erase(*epoch);
   turn.state.strays.emplace(*epoch, Exit{.released = true});
   turn.Store(app);
@@ -88,6 +89,7 @@ void Submit(Turn& turn, App& app, const spec::Submission& submission) {
   }
   intent.submission = submission;
   intent.failure.clear();
+  intent.import_gist.clear();
   intent.deleting = false;
   app.imports_lost = 0;
   turn.Store(app);
@@ -122,11 +124,12 @@ void HandleImportReport(Turn& turn, App& app, const protocol::RunnerReported& re
                                    .identity = identity,
                                    .launch = {.code = code}}});
   }
-  app.import_waiting = report.unready.empty() ? "" : "Before the import, " + report.unready + ".";
+  app.importing = {.report = report};
   if (report.phase != Phase::kExited) return;
   EndImport(turn, app);
   if (report.description.empty()) {
-    return Fail(turn, app, spec::At(app.intent.submission.config.origin, report.failure));
+    return Fail(turn, app, spec::At(app.intent.submission.config.origin, report.failure),
+                GistOf(report));
   }
   app.intent.imported = {code, report.description};
   Resolve(turn, app, report.description);
@@ -135,7 +138,9 @@ void HandleImportReport(Turn& turn, App& app, const protocol::RunnerReported& re
 void HandleImportLoss(Turn& turn, App& app, const std::string& reason) {
   if (++app.imports_lost < kStrikesASlot) return BeginImport(turn, app);
   EndImport(turn, app);
-  Fail(turn, app, "The process that imports the application was lost again and again: " + reason);
+  const std::string cause =
+      "The process that imports the application was lost again and again: " + reason;
+  Fail(turn, app, cause, cause);
 }
 
 std::map<std::string, int> CountsOf(const std::string& app,
@@ -224,10 +229,8 @@ void RequestImportRoom(Turn& turn, const App& app) {
 
 void HandleImportEvent(Turn& turn, App& app, const protocol::EngineEvent& event) {
   std::visit(Overloaded{
-                 [&](const protocol::ReservationWaiting& e) {
-                   app.import_waiting = "The import of the application waits: it " + e.reason;
-                 },
-                 [&](const protocol::ReservationHeld&) { app.import_waiting.clear(); },
+                 [&](const protocol::ReservationWaiting& e) { app.importing.waiting = e; },
+                 [&](const protocol::ReservationHeld&) { app.importing.waiting.reset(); },
                  [&](const protocol::ReservationLost& e) { HandleImportLoss(turn, app, e.reason); },
                  [&](const protocol::RunnerReported& e) { HandleImportReport(turn, app, e); },
                  [](const auto&) {},

@@ -181,4 +181,9 @@ void WatchLoad(Scope& scope) {
   scope.turn.state.scaling_alarms.Set(scope.id(), scope.turn.now + LoadPeriodOf(*config));
 }
 
+bool HeldAtZero(const Deployment& deployment) {
+  if (deployment.Wanted() == nullptr || deployment.WantedReplicas() > 0) return false;
+  return AutoscalingOf(deployment) == nullptr || deployment.record.sizing.capacity == 0;
+}
+
 }  // namespace muster::core

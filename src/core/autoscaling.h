@@ -22,4 +22,7 @@ void Autoscale(Scope& scope);
 // Has Autoscale look again soon, since the deployment has changed.
 void WatchLoad(Scope& scope);
 
+// Whether it has no replica, and a request would not wake one.
+bool HeldAtZero(const Deployment& deployment);
+
 }  // namespace muster::core

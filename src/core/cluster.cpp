@@ -52,7 +52,12 @@ void NoteReport(Gang& gang, const protocol::RunnerReported& reported, Time now) 
 }
 
 void Forget(Turn& turn, const SlotId& id, Slot& slot, Epoch epoch) {
-  if (!slot.GangOf(epoch).exit.released) return;
+  const Exit& exit = slot.GangOf(epoch).exit;
+  if (!exit.released) return;
+  if (exit.began_at) {
+    Deployment& deployment = turn.state.apps.at(id.app).deployments.at(id.row);
+    NoteTiming(deployment.shutdowns, turn.now - *exit.began_at, slot.ranks.count);
+  }
   std::erase_if(slot.stopping, [&](const Gang& gang) { return gang.epoch() == epoch; });
   turn.state.gangs.erase(epoch);
   turn.Store(id);
@@ -67,7 +72,9 @@ void HandleGangEvent(Turn& turn, const SlotId& id, Epoch epoch, const EngineEven
               if (!gang.Held()) gang.waiting = waiting;
             },
             [&](const protocol::ReservationHeld& held) { gang.Hold(held, turn.now); },
-            [&](const protocol::ReservationLost& lost) { gang.Lose({lost.reason, lost.member}); },
+            [&](const protocol::ReservationLost& lost) {
+              gang.Lose({lost.reason, lost.member, lost.out_of_memory});
+            },
             [&](const protocol::RunnerReported& reported) { NoteReport(gang, reported, turn.now); },
             [&](const protocol::ReservationGone&) { Forget(turn, id, slot, epoch); },
             [](const protocol::NodesDraining&) {},

@@ -10,6 +10,7 @@
 #include "core/advice.h"
 #include "core/autoscaling.h"
 #include "core/identity.h"
+#include "protocol/wording.h"
 
 namespace muster::core {
 namespace {
@@ -148,7 +149,9 @@ void HandleDeciderEvent(Turn& turn, App& app, const protocol::EngineEvent& event
   std::visit(
       Overloaded{
           [&](const protocol::ReservationWaiting& waiting) {
-            WithdrawAdvice(turn, app, "No room to run the autoscaling policy: " + waiting.reason);
+            WithdrawAdvice(turn, app,
+                           "No room to run the autoscaling policy: " +
+                               protocol::WithCure(waiting.reason, waiting.cure));
           },
           [&](const protocol::ReservationHeld& held) { app.decider.node = held.seats.at(0).node; },
           [&](const protocol::ReservationLost& lost) { GiveUpDecider(turn, app, lost.reason); },

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "core/identity.h"
 #include "core/stopping.h"
+#include "protocol/wording.h"
 #include "spec/environment.h"
 
 namespace muster::core {
@@ -18,6 +19,8 @@ using std::chrono::seconds;
 constexpr Duration kStableLife = seconds(10);
 
 constexpr Duration kLongestSilence = seconds(60);
+
+constexpr std::size_t kMaxIncidents = 32;
 
 Duration TimeToStart(const Gang& gang) {
   return spec::TimeForSetup(gang.record.launch.code.setup) + gang.record.tuning.startup_timeout;
@@ -36,19 +39,28 @@ Duration Doubling(Duration first, int times, Duration longest) {
   return times <= 0 ? Duration::zero() : std::min(first * (1 << std::min(times - 1, 16)), longest);
 }
 
-std::string Describe(const Scope& scope, const Slot& slot, const Gang& gang, int member,
-                     std::string_view what) {
+Failure Describe(const Scope& scope, const Slot& slot, const Gang& gang, int member, Fault fault,
+                 std::string_view what) {
   const ClusterId& cluster = scope.turn.state.cluster;
   const spec::Launch& launch = gang.record.launch;
-  return fmt::format("Replica {} (rank {}{}) of deployment '{}': {}",
-                     ReplicaIdOf(cluster, gang.epoch(), member), slot.ranks.first + member,
-                     launch.gang ? ", in gang " + GangIdOf(cluster, gang.epoch()) : "",
-                     launch.deployment, what);
+  Failure failure{.fault = fault,
+                  .gist = std::string(what),
+                  .replica = ReplicaIdOf(cluster, gang.epoch(), member),
+                  .rank = slot.ranks.first + member,
+                  .time = scope.turn.now};
+  failure.message = fmt::format(
+      "Replica {} (rank {}{}) of deployment '{}': {}", failure.replica, failure.rank,
+      launch.gang ? ", in gang " + GangIdOf(cluster, gang.epoch()) : "", launch.deployment, what);
+  return failure;
 }
 
-std::string DescribeRefusal(const Scope& scope, const Slot& slot, int member) {
-  const Gang& holder = *slot.serving;
-  return Describe(scope, slot, holder, member, holder.members[member].report->failure);
+Failure DescribeReport(const Scope& scope, const Slot& slot, const Gang& gang, int member,
+                       Fault fault) {
+  const protocol::Report& report = *gang.members[member].report;
+  Failure failure = Describe(scope, slot, gang, member, fault, report.failure);
+  failure.gist = GistOf(report);
+  failure.mishap = report.mishap;
+  return failure;
 }
 
 void Halt(Scope& scope, const Failure& cause, std::string_view summary) {
@@ -57,8 +69,9 @@ void Halt(Scope& scope, const Failure& cause, std::string_view summary) {
                                        ? "The update is halted, and the last good version serves."
                                        : "No more replicas will be started.";
   const std::string message =
-      fmt::format("{} {} Deploy again to retry.\n{}", summary, outcome, cause.message);
-  record.halted = {cause.fault, message};
+      fmt::format("{} {}{}{}", summary, outcome, kHowToRetry, cause.message);
+  record.halted = cause;
+  record.halted->message = message;
   record.sizing = Restored(record.sizing, record.last_good_sizing);
   scope.StoreDeployment();
   scope.Announce(Severity::kError, "halted", message);
@@ -85,15 +98,22 @@ void SpendBudget(Scope& scope, Slot& slot) {
 Failure FailureOf(const Scope& scope, const Slot& slot, const Gang& gang, bool served) {
   const std::optional<int> casualty = gang.Casualty();
   const int member = casualty ? *casualty : gang.lost->member;
-  const NodeName node = gang.Held() ? gang.members[member].seat.node : "";
-  if (!casualty) {
-    return {served ? Fault::kHealth : Fault::kLost,
-            Describe(scope, slot, gang, member, "It was lost: " + gang.lost->reason + "."), node};
+  Failure failure;
+  if (casualty) {
+    const bool was_ready = served || gang.members[member].report->was_ready;
+    failure = DescribeReport(scope, slot, gang, member, was_ready ? Fault::kHealth : Fault::kStart);
+  } else {
+    failure = Describe(scope, slot, gang, member, served ? Fault::kHealth : Fault::kLost,
+                       "It was lost: " + gang.lost->reason + ".");
+    if (gang.lost->out_of_memory) failure.mishap = protocol::Mishap::kOutOfMemory;
   }
-  const protocol::Report& report = *gang.members[member].report;
-  std::string message = Describe(scope, slot, gang, member, report.failure);
-  if (served || report.was_ready) return {Fault::kHealth, std::move(message), node};
-  return {Fault::kStart, std::move(message)};
+  if (failure.fault != Fault::kStart && gang.Held()) failure.node = gang.members[member].seat.node;
+  return failure;
+}
+
+void Remember(Deployment& deployment, const Slot& slot) {
+  if (deployment.incidents.size() == kMaxIncidents) deployment.incidents.pop_front();
+  deployment.incidents.push_back({slot.ranks, *slot.troubles.latest});
 }
 
 // Notes why `gang` is finished, if it is. Only its first casualty counts: the rest follow from it.
@@ -104,8 +124,9 @@ bool NoteFailure(Scope& scope, Slot& slot, const Gang& gang, bool served) {
   if (served && scope.turn.now - gang.ready_at >= kStableLife) troubles.crashes = 0;
   const bool start = failure.fault == Fault::kStart;
   ++(start ? troubles.failed_starts : troubles.crashes);
-  scope.Announce(Severity::kWarning, start ? "start_failed" : "replica_failed", failure.message);
   troubles.latest = std::move(failure);
+  scope.AnnounceFailure(start ? "start_failed" : "replica_failed", slot);
+  if (served) Remember(scope.deployment, slot);
   if (gang.Casualty() && OnTrial(scope.deployment, gang)) SpendBudget(scope, slot);
   return true;
 }
@@ -117,7 +138,7 @@ void NoteRejection(Scope& scope, Slot& slot) {
   // An old refusal must not fail a new try before it has begun.
   if (std::exchange(holder.rejection_noted, refuser.has_value())) return;
   if (!refuser || holder.Tuned() || !OnTrial(scope.deployment, holder)) return;
-  Halt(scope, {Fault::kStart, DescribeRefusal(scope, slot, *refuser)},
+  Halt(scope, DescribeReport(scope, slot, holder, *refuser, Fault::kStart),
        "The new configuration could not be applied.");
 }
 
@@ -152,7 +173,11 @@ void NoteHopelessWait(Scope& scope, const Slot& slot) {
     return;
   if (!NeedOtherRoom(successor.record.launch, deployment.record.last_good->launch)) return;
   if (FitsInPart(deployment) || !LeavesAGap(deployment, slot)) return;
-  Halt(scope, {Fault::kRoom, "It " + successor.waiting->reason},
+  const protocol::ReservationWaiting& waiting = *successor.waiting;
+  Halt(scope,
+       {.fault = Fault::kRoom,
+        .message = "It " + protocol::WithCure(waiting.reason, waiting.cure),
+        .gist = "It " + waiting.reason},
        "A rank is empty, and the new version does not fit on these nodes.");
 }
 
@@ -168,6 +193,17 @@ void GiveUpSilentMembers(Gang& successor) {
 }
 
 }  // namespace
+
+std::string GistOf(const protocol::Report& report) {
+  return report.gist.empty() ? "The process ended." : report.gist;
+}
+
+bool HasSpentItsBudget(const Deployment& deployment, const Slot& slot) {
+  const Troubles& troubles = slot.troubles;
+  if (troubles.latest->fault != Fault::kStart) return troubles.crashes >= kStrikesASlot;
+  return troubles.failed_starts >=
+         std::min(kStrikesASlot, deployment.record.target.policy.max_constructor_retry_count);
+}
 
 void HandleFailures(Scope& scope, Slot& slot) {
   if (slot.successor && scope.turn.now >= AnswerDue(*slot.successor).value_or(Time::max())) {
@@ -192,16 +228,16 @@ void WatchSuccessor(Turn& turn, Gang& successor) {
 void NoteReplacedForRefusing(Scope& scope, Slot& slot) {
   const std::optional<int> refuser = slot.serving ? slot.serving->Refuser() : std::nullopt;
   if (!refuser || slot.troubles.latest) return;
-  slot.troubles.latest = {Fault::kHealth, DescribeRefusal(scope, slot, *refuser)};
-  scope.Announce(Severity::kWarning, "reconfigure_failed", slot.troubles.latest->message);
+  slot.troubles.latest = DescribeReport(scope, slot, *slot.serving, *refuser, Fault::kHealth);
+  scope.AnnounceFailure("reconfigure_failed", slot);
 }
 
 void NoteEarlyLeave(Scope& scope, Slot& slot, std::string kind, std::string_view why) {
   if (!scope.deployment.Wants(slot)) return;
   const std::string what =
       fmt::format("It left its draining node before a successor was ready, {}.", why);
-  slot.troubles.latest = {Fault::kDrain, Describe(scope, slot, *slot.serving, 0, what)};
-  scope.Announce(Severity::kWarning, std::move(kind), slot.troubles.latest->message);
+  slot.troubles.latest = Describe(scope, slot, *slot.serving, 0, Fault::kDrain, what);
+  scope.AnnounceFailure(std::move(kind), slot);
 }
 
 void HaltForCallee(Scope& scope, const Deployment& callee) {

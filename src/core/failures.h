@@ -8,6 +8,15 @@ namespace muster::core {
 // A version that fails this often in a row in one slot has spent its budget.
 inline constexpr int kStrikesASlot = 3;
 
+// Follows the reason for a halt in its message.
+inline constexpr std::string_view kHowToRetry = " Deploy again to retry.\n";
+
+// A report's failure in one line.
+std::string GistOf(const protocol::Report& report);
+
+// Whether it has failed too often in a row. Requires: it has a latest failure.
+bool HasSpentItsBudget(const Deployment& deployment, const Slot& slot);
+
 // Retires the slot's gangs that have failed, and halts the rollout once its budget is spent.
 void HandleFailures(Scope& scope, Slot& slot);
 

@@ -29,6 +29,7 @@ struct Member {
 struct Exit {
   // The first route update without it. Absent if it was never routed.
   std::optional<std::int64_t> unrouted_at;
+  std::optional<Time> began_at;         // Set if it had served under this controller.
   Time deadline;                        // For its requests; once signalled, for its processes.
   std::optional<Duration> stop_within;  // Set when it is signalled.
   bool released = false;
@@ -37,6 +38,7 @@ struct Exit {
 struct Loss {
   std::string reason;
   int member = 0;
+  bool out_of_memory = false;
 };
 
 struct Gang {

@@ -83,6 +83,11 @@ bool NeedsRetuning(const Deployment& deployment, const Slot& slot) {
   return holder->record.tuning != wanted.tuning && holder->CanBecome(wanted);
 }
 
+bool BlockedByOldReplicas(const Deployment& deployment) {
+  return deployment.Any(kCramped) && deployment.CountOf(kOutdated) > 1 &&
+         !deployment.Any(kEvictable) && !deployment.Any(kStarting) && !deployment.Any(kStopping);
+}
+
 Marks MarksOf(const State& state, const Deployment& deployment, const Slot& slot) {
   const Gang* holder = slot.serving ? &*slot.serving : nullptr;
   const bool wanted = deployment.Wants(slot);

@@ -20,6 +20,9 @@ Need NeedOf(const State& state, const Deployment& deployment, const Slot& slot);
 // Whether the slot's holder is not the wanted version, but can become it in place.
 bool NeedsRetuning(const Deployment& deployment, const Slot& slot);
 
+// Whether an update is short of room that only old replicas of other ranks could give.
+bool BlockedByOldReplicas(const Deployment& deployment);
+
 Marks MarksOf(const State& state, const Deployment& deployment, const Slot& slot);
 
 // Brings the deployment's index up to date with one slot.

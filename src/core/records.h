@@ -11,6 +11,7 @@
 #include "base/ids.h"
 #include "core/ranks.h"
 #include "core/sizing.h"
+#include "protocol/runner.h"
 #include "spec/model.h"
 
 namespace muster::core {
@@ -36,11 +37,16 @@ MUSTER_VALUES(Fault, kStart, kHealth, kLost, kDrain, kRoom)
 struct Failure {
   Fault fault = Fault::kStart;
   std::string message;
-  NodeName node;  // Where a process died, if that is what happened.
+  NodeName node;     // Where a process died, if that is what happened.
+  std::string gist;  // What happened, in one line.
+  protocol::Mishap mishap = protocol::Mishap::kNone;
+  ReplicaId replica;  // If it is one replica's, as the next two are.
+  int rank = 0;
+  Time time;
 
   bool operator==(const Failure&) const = default;
 };
-MUSTER_FIELDS(Failure, fault, message, node)
+MUSTER_FIELDS(Failure, fault, message, node, gist, mishap, replica, rank, time)
 
 enum class Change { kUpdate, kUpscale, kDownscale };
 MUSTER_VALUES(Change, kUpdate, kUpscale, kDownscale)
@@ -71,7 +77,8 @@ struct AppIntent {
   spec::Submission submission;
   std::optional<Epoch> import_epoch;  // The reservation in which its code is being imported.
   std::optional<Imported> imported;
-  std::string failure;  // Why the submission yields no release, or empty.
+  std::string failure;      // Why the submission yields no release, or empty.
+  std::string import_gist;  // That in one line, if it is the import that failed.
   std::optional<std::string> docs_path;
   std::optional<std::string> proven_prefix;  // The prefix of the last release that proved itself.
   bool deleting = false;
@@ -79,8 +86,8 @@ struct AppIntent {
   std::map<std::string, int> scales;  // By deployment, as are the floors.
   std::map<std::string, int> floors;
 };
-MUSTER_FIELDS(AppIntent, submission, import_epoch, imported, failure, docs_path, proven_prefix,
-              deleting, capacity, scales, floors)
+MUSTER_FIELDS(AppIntent, submission, import_epoch, imported, failure, import_gist, docs_path,
+              proven_prefix, deleting, capacity, scales, floors)
 
 // Names a deployment within its application. The ingress has one name whatever the code calls it,
 // so that renaming it is an ordinary rolling update.

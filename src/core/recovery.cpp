@@ -60,9 +60,11 @@ Slot LoadSlot(Turn& turn, SlotRecord record, Unclaimed& unclaimed, Tally& tally)
 
   if (slot.serving && (!slot.serving->Held() || slot.serving->lost)) {
     const int member = slot.serving->lost ? slot.serving->lost->member : 0;
-    slot.troubles.latest = {Fault::kHealth, fmt::format("The replica of rank {} was gone when this "
-                                                        "controller started.",
-                                                        ranks.first + member)};
+    const std::string message = fmt::format(
+        "The replica of rank {} was gone when this controller started.", ranks.first + member);
+    slot.troubles.latest = {.fault = Fault::kHealth,
+                            .message = message,
+                            .gist = "It was gone when this controller started."};
     write_off(slot.serving);
   }
   if (slot.successor && slot.successor->lost) write_off(slot.successor);

@@ -6,6 +6,7 @@
 #include "core/drain.h"
 #include "core/identity.h"
 #include "core/orders.h"
+#include "protocol/wording.h"
 
 namespace muster::core {
 namespace {
@@ -30,7 +31,7 @@ std::string WaitOf(const State& state, const Deployment& deployment, const Slot&
   if (member != nullptr && !member->report) return notable ? "its runner has not answered" : "";
   if (slot.IsServing(gang)) return "";
   if (slot.IsStopping(gang)) return gang.exit.stop_within ? "" : "its requests have to end";
-  if (gang.waiting) return gang.waiting->reason;
+  if (gang.waiting) return protocol::WithCure(gang.waiting->reason, gang.waiting->cure);
   if (member != nullptr && member->In(protocol::Phase::kReady)) return "its gang is not all ready";
   if (member != nullptr && member->Launched()) return notable ? member->report->unready : "";
   if (gang.Held() && !gang.AllHeard()) return notable ? "its gang's runners have to answer" : "";

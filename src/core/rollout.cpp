@@ -117,6 +117,7 @@ void SetTarget(Scope& scope, const spec::Deployment& target) {
     record.sizing =
         CarriedOver(record.sizing, reverted ? *record.last_good : record.target, target);
   }
+  if (record.target.launch != target.launch) scope.deployment.incidents.clear();
   record.target = target;
   BeginScaling(record, before, Resizer::kConfig);
   record.halted.reset();

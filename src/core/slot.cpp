@@ -58,6 +58,8 @@ void Promote(Scope& scope, Slot& slot) {
   if (slot.serving) RetireHolder(scope, slot);
   slot.serving = std::exchange(slot.successor, std::nullopt);
   slot.serving->ready_at = scope.turn.now;
+  NoteTiming(scope.deployment.startups, scope.turn.now - slot.serving->record.created_at,
+             slot.ranks.count);
   scope.turn.state.alarms.Clear(slot.serving->epoch());
   slot.troubles = {.crashes = slot.troubles.crashes};
   scope.deployment.failures = 0;

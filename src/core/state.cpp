@@ -85,6 +85,12 @@ bool Deployment::Proven() const {
          record.last_good->launch == record.target.launch;
 }
 
+void NoteTiming(protocol::Timings& timings, Duration took, int replicas) {
+  const auto& bounds = protocol::Timings::kBoundsMs;
+  timings.counts[std::ranges::lower_bound(bounds, took.count()) - bounds.begin()] += replicas;
+  timings.total += took * replicas;
+}
+
 const Deployment* App::Ingress() const {
   const auto found = deployments.find(Row(kIngress));
   return found == deployments.end() || found->second.record.deleting ? nullptr : &found->second;

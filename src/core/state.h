@@ -3,6 +3,7 @@
 
 #include <array>
 #include <bitset>
+#include <deque>
 #include <map>
 #include <optional>
 #include <set>
@@ -92,6 +93,12 @@ struct Pacing {
   bool operator==(const Pacing&) const = default;
 };
 
+// The failure of a gang that had served.
+struct Incident {
+  Ranks ranks;
+  Failure failure;
+};
+
 struct Deployment {
   DeploymentRecord record;
   std::map<Ranks, Slot> slots;
@@ -101,6 +108,9 @@ struct Deployment {
   Pacing pacing;
   bool suspended = false;
   int failures = 0;  // Of the target, in any slot, since one of its gangs last became ready.
+  std::deque<Incident> incidents;  // The latest, oldest first.
+  protocol::Timings startups;
+  protocol::Timings shutdowns;
 
   // What slots should be filled with: the target, or after a halt the last good version. Null if
   // there is none, or the deployment is suspended or being deleted.
@@ -128,6 +138,8 @@ struct Deployment {
   [[nodiscard]] int CountOf(Mark mark) const { return static_cast<int>(marked[mark].size()); }
 };
 
+void NoteTiming(protocol::Timings& timings, Duration took, int replicas);
+
 // The process that runs an application's autoscaling policies.
 struct Decider {
   std::optional<Epoch> epoch;  // Its reservation. Absent while there is none.
@@ -139,10 +151,16 @@ struct Decider {
   Duration pause{};              // Before its start, if the last one failed.
 };
 
+// The last that was heard of an import.
+struct ImportProgress {
+  std::optional<protocol::ReservationWaiting> waiting;
+  std::optional<protocol::Report> report;
+};
+
 struct App {
   AppIntent intent;
   std::map<Row, Deployment> deployments;
-  std::string import_waiting;  // What its import waits for, as a sentence.
+  ImportProgress importing;
   int imports_lost = 0;
   Decider decider;
 

@@ -6,10 +6,12 @@
 
 #include "base/text.h"
 #include "core/autoscaling.h"
+#include "core/concerns.h"
 #include "core/drain.h"
 #include "core/failures.h"
 #include "core/marks.h"
 #include "core/replica_status.h"
+#include "protocol/wording.h"
 
 namespace muster::core {
 namespace {
@@ -32,22 +34,19 @@ struct Survey {
 
 Survey SurveyOf(const State& state, const Deployment& deployment) {
   Survey survey;
-  const int budget =
-      std::min(kStrikesASlot, deployment.record.target.policy.max_constructor_retry_count);
   for (const auto& [ranks, slot] : deployment.slots) {
     if (!slot.successor) continue;
     const bool covered = Covered(deployment, slot);
     if (const auto& failure = slot.troubles.latest) {
-      const bool start = failure->fault == Fault::kStart;
-      const bool spent =
-          start ? slot.troubles.failed_starts >= budget : slot.troubles.crashes >= kStrikesASlot;
+      const bool spent = HasSpentItsBudget(deployment, slot);
       if (spent && (!covered || !deployment.record.completed)) survey.persistent = &*failure;
       if (!covered) survey.vacancy = &*failure;
       survey.passing = &*failure;
     }
     if (!slot.successor->waiting) continue;
     const protocol::ReservationWaiting& wait = *slot.successor->waiting;
-    ++survey.waiting[{wait.relief == protocol::Relief::kTime, wait.reason}];
+    ++survey.waiting[{wait.relief == protocol::Relief::kTime,
+                      protocol::WithCure(wait.reason, wait.cure)}];
     if (deployment.Forerunners(slot).empty() && state.strays.empty()) survey.stranded = true;
     for (const Slot* server : deployment.Servers(slot)) {
       const auto displaced = DisplacementOf(state, *server->serving);
@@ -61,17 +60,6 @@ Survey SurveyOf(const State& state, const Deployment& deployment) {
 std::string CountGangs(std::size_t gangs, const spec::Launch& launch) {
   if (!launch.gang) return Count(gangs, "replica");
   return fmt::format("{} of {}", Count(gangs, "gang"), launch.GangSize());
-}
-
-// Whether it has no replica, and a request would not wake one.
-bool HeldAtZero(const Deployment& deployment) {
-  if (deployment.Wanted() == nullptr || deployment.WantedReplicas() > 0) return false;
-  return AutoscalingOf(deployment) == nullptr || deployment.record.sizing.capacity == 0;
-}
-
-bool BlockedByOldReplicas(const Deployment& deployment) {
-  return deployment.Any(kCramped) && deployment.CountOf(kOutdated) > 1 &&
-         !deployment.Any(kEvictable) && !deployment.Any(kStarting) && !deployment.Any(kStopping);
 }
 
 std::string MessageOf(const Deployment& deployment, const Survey& survey) {
@@ -103,6 +91,17 @@ std::string MessageOf(const Deployment& deployment, const Survey& survey) {
     break;
   }
   return fmt::to_string(fmt::join(lines, "\n"));
+}
+
+std::string MessageOf(const ImportProgress& progress) {
+  if (const auto& waiting = progress.waiting) {
+    return "The import of the application waits: it " +
+           protocol::WithCure(waiting->reason, waiting->cure);
+  }
+  // With a stack, it is the import itself that takes long.
+  const auto& report = progress.report;
+  const bool installs = report && !report->unready.empty() && report->stack.empty();
+  return installs ? "Before the import, " + report->unready + "." : "Importing the application.";
 }
 
 // As opposed to one that was only starting.
@@ -147,7 +146,9 @@ DeploymentStatus StatusOf(const State& state, const Deployment& deployment, Time
   const Survey survey = SurveyOf(state, deployment);
   DeploymentStatus status{.target = record.target,
                           .target_replicas = TargetReplicasOf(record),
-                          .load = LoadOf(deployment, now)};
+                          .load = LoadOf(deployment, now),
+                          .startups = deployment.startups,
+                          .shutdowns = deployment.shutdowns};
   std::tie(status.state, status.trigger) = Verdict(record, survey);
   status.message =
       record.halted && !record.deleting ? record.halted->message : MessageOf(deployment, survey);
@@ -168,10 +169,7 @@ std::pair<AppState, std::string> Verdict(const App& app,
   using enum AppState;
   if (app.intent.deleting) return {kDeleting, ""};
   if (!app.intent.failure.empty()) return {kDeployFailed, app.intent.failure};
-  if (app.intent.import_epoch) {
-    if (app.import_waiting.empty()) return {kDeploying, "Importing the application."};
-    return {kDeploying, app.import_waiting};
-  }
+  if (app.intent.import_epoch) return {kDeploying, MessageOf(app.importing)};
   for (const AppState state : {kDeployFailed, kUnhealthy, kDeploying}) {
     for (const DeploymentStatus& deployment : deployments) {
       if (AppStateFor(deployment) == state) return {state, deployment.message};
@@ -237,6 +235,7 @@ protocol::ClusterStatus StatusOf(const State& state, Time now) {
     AddCodeInUse(app, digests);
   }
   status.code_in_use = {digests.begin(), digests.end()};
+  status.concerns = ConcernsOf(state, now);
   return status;
 }
 

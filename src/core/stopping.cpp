@@ -91,6 +91,7 @@ void RetireHolder(Scope& scope, Slot& slot) {
   std::optional<Gang>& holder = slot.serving;
   const Duration grace = holder->record.tuning.graceful_shutdown_timeout;
   MoveToStopping(scope, slot, holder, ExitFromRoutes(scope.turn, grace));
+  slot.stopping.back().exit.began_at = scope.turn.now;
   scope.pending.insert(slot.ranks);
 }
 

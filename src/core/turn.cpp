@@ -1,5 +1,6 @@
 #include "core/turn.h"
 
+#include <numeric>
 #include <utility>
 
 #include "core/routes.h"
@@ -55,6 +56,26 @@ Epoch Turn::NewEpoch() {
 
 void Turn::Announce(Severity severity, std::string kind, std::string app, std::string message) {
   Run(protocol::Event{now, severity, std::move(kind), std::move(app), std::move(message)});
+}
+
+void Scope::Announce(Severity severity, std::string kind, std::string message) const {
+  turn.Run(protocol::Event{turn.now, severity, std::move(kind), app.name(), std::move(message),
+                           deployment.record.target.launch.deployment});
+}
+
+void Scope::AnnounceFailure(std::string kind, const Slot& slot) const {
+  const Failure& failure = *slot.troubles.latest;
+  std::vector<int> ranks(slot.ranks.count);
+  std::iota(ranks.begin(), ranks.end(), slot.ranks.first);
+  turn.Run(protocol::Event{.time = turn.now,
+                           .severity = Severity::kWarning,
+                           .kind = std::move(kind),
+                           .app = app.name(),
+                           .message = failure.message,
+                           .deployment = deployment.record.target.launch.deployment,
+                           .ranks = std::move(ranks),
+                           .replica_id = failure.replica,
+                           .out_of_memory = failure.mishap == protocol::Mishap::kOutOfMemory});
 }
 
 std::int64_t Turn::NextRoutes() {

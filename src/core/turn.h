@@ -70,9 +70,9 @@ struct Scope {
     ReviewOverlapping(slot);
   }
   void StoreDeployment() const { turn.Store(app); }
-  void Announce(Severity severity, std::string kind, std::string message) const {
-    turn.Announce(severity, std::move(kind), app.name(), std::move(message));
-  }
+  void Announce(Severity severity, std::string kind, std::string message) const;
+  // Warns of the slot's latest failure.
+  void AnnounceFailure(std::string kind, const Slot& slot) const;
 
   Turn& turn;
   App& app;

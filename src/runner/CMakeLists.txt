@@ -1,7 +1,8 @@
 muster_module(runner
   SOURCES command_prober.cpp connect_probe.cpp environment.cpp failure_text.cpp guard.cpp
-          lifecycle.cpp output.cpp output_feed.cpp pod_files.cpp pod_runner.cpp process_tree.cpp
-          python_host.cpp python_setup.cpp rank_lease.cpp relay.cpp runner.cpp shared_code.cpp
+          lifecycle.cpp oom_watch.cpp output.cpp output_feed.cpp pod_files.cpp pod_runner.cpp
+          process_tree.cpp python_host.cpp python_setup.cpp rank_lease.cpp relay.cpp runner.cpp
+          shared_code.cpp
   USES base net protocol spec)
 
 add_executable(muster-runner main.cpp)

@@ -5,6 +5,7 @@ namespace {
 
 constexpr std::size_t kStartBytes = 2'000;
 constexpr std::size_t kEndBytes = 14'000;
+constexpr std::size_t kLineBytes = 500;
 constexpr const char* kLastOutput = " Its last output:";
 
 }  // namespace
@@ -21,6 +22,20 @@ std::string FailureText(std::string_view summary, std::string_view detail) {
 
 std::string FailureWithLastOutput(std::string_view summary, std::string_view output) {
   return FailureText(std::string(summary) + (output.empty() ? "" : kLastOutput), output);
+}
+
+std::string FirstLineOf(std::string_view text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  return std::string(line.substr(0, kLineBytes)) + (line.size() > kLineBytes ? "..." : "");
+}
+
+std::string ErrorIn(std::string_view text) {
+  // A frame's lines are indented, and the exception's first is not.
+  std::size_t end = text.rfind("  File \"");
+  while ((end = text.find('\n', end)) != std::string_view::npos) {
+    if (!text.substr(++end).starts_with(' ')) return FirstLineOf(text.substr(end));
+  }
+  return FirstLineOf(text);
 }
 
 std::string_view WithoutLastOutput(std::string_view failure) {

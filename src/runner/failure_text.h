@@ -12,6 +12,11 @@ namespace muster::runner {
 
 [[nodiscard]] std::string FailureWithLastOutput(std::string_view summary, std::string_view output);
 
+// These two are cut short at a few hundred bytes.
+[[nodiscard]] std::string FirstLineOf(std::string_view text);
+// The line of a Python traceback that names the last exception, or the first of any other text.
+[[nodiscard]] std::string ErrorIn(std::string_view text);
+
 // For the log, which has that output already.
 [[nodiscard]] std::string_view WithoutLastOutput(std::string_view failure);
 

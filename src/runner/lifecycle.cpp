@@ -12,6 +12,7 @@
 namespace muster::runner {
 namespace {
 
+using protocol::Mishap;
 using protocol::Phase;
 using protocol::Settings;
 
@@ -37,6 +38,25 @@ std::string StartupTimeout(const Settings& settings) {
   return fmt::format("startup_timeout_s ({} s)", ToSeconds(settings.tuning.startup_timeout));
 }
 
+bool DiedForMemory(const event::Ended& ended) {
+  return ended.oom_kill == OomKill::kOurs || (ended.by_sigkill && ended.oom_kill != OomKill::kNone);
+}
+
+// `when` is empty, or such as " during the import".
+std::string DescribeEnd(const event::Ended& ended, std::string_view when) {
+  const std::string end = fmt::format("The process {}{}", ended.how, when);
+  if (ended.oom_kill == OomKill::kNone) return end;
+  if (ended.oom_kill == OomKill::kOurs) {
+    return ended.by_sigkill
+               ? fmt::format("The process ran out of memory{}, and the kernel killed it", when)
+               : end + ", after the kernel had killed a child of it that ran out of memory";
+  }
+  return fmt::format(
+      "{}{}: the kernel had just killed a process {} for want of memory", end,
+      ended.by_sigkill ? ", most likely out of memory" : ", perhaps for a lost child",
+      ended.oom_kill == OomKill::kInCgroup ? "of its cgroup" : "on its machine");
+}
+
 }  // namespace
 
 void Lifecycle::Obey(const protocol::Orders& orders, Time now) {
@@ -52,7 +72,7 @@ void Lifecycle::Obey(const protocol::Orders& orders, Time now) {
   report_.phase = Phase::kStarting;
   job_ = orders.job;
   is_command_ = !orders.launch.command.empty();
-  launched_at_ = now;
+  report_.launched_at = now;
   const spec::PythonSetup& setup = orders.launch.code.setup;
   if (setup.packages) installing_for_ = spec::TimeForSetup(setup);
   launched_with_ = orders.settings;
@@ -66,6 +86,11 @@ void Lifecycle::Observe(const Event& event, Time now) {
                    if (installing_for_) report_.unready = installing.progress;
                  },
                  [&](const event::Installed&) { OnInstalled(now); },
+                 [&](const event::Starting& starting) {
+                   if (report_.phase != Phase::kStarting || finishing_) return;
+                   report_.unready = FirstLineOf(starting.progress);
+                   report_.stack = FailureText("It is at:", starting.stack);
+                 },
                  [&](const event::Ready&) { OnReady(now); },
                  [&](const event::Configured&) { OnConfigured(std::nullopt); },
                  [&](const event::Failed& failed) { OnFailed(failed.error, now); },
@@ -80,7 +105,7 @@ void Lifecycle::Observe(const Event& event, Time now) {
                  },
                  [&](const event::LaunchFailed& failed) {
                    report_.phase = Phase::kExited;
-                   report_.failure = FailureText("The process could not start:", failed.error);
+                   NoteFailure(Mishap::kNotLaunched, "The process could not start:", failed.error);
                  },
              },
              event);
@@ -122,7 +147,7 @@ bool Lifecycle::ChecksPause() const {
 void Lifecycle::OnInstalled(Time now) {
   if (!installing_for_ || finishing_) return;
   installing_for_.reset();
-  launched_at_ = now;
+  report_.launched_at = now;
   report_.unready.clear();
 }
 
@@ -131,6 +156,7 @@ void Lifecycle::OnReady(Time now) {
   report_.phase = Phase::kReady;
   report_.was_ready = true;
   report_.unready.clear();
+  report_.stack.clear();
   report_.applied = launched_with_;
   last_check_at_ = now;
 }
@@ -157,7 +183,8 @@ void Lifecycle::OnHealth(const std::string& error) {
   check_unanswered_ = false;
   const bool uncounted = std::exchange(check_running_, false);
   if (error.empty()) {
-    failed_checks_ = 0;
+    report_.failed_checks = 0;
+    report_.check_failure.clear();
   } else if (uncounted) {
     CountFailedCheck(error);
   }
@@ -170,26 +197,41 @@ void Lifecycle::OnEnded(const event::Ended& ended) {
   report_.description = description_;
   if (phase == Phase::kStopping || !description_.empty()) return;
 
-  std::string summary = "The process " + ended.how;
+  if (!timed_out_ && !traceback_.empty()) {
+    return installing_for_ ? NoteFailure(Mishap::kSetupFailed,
+                                         "The environment could not be built:", traceback_)
+                           : NoteFailure(Mishap::kRaised, FailedStart(job_), traceback_);
+  }
+  std::string summary;
+  Mishap mishap = DiedForMemory(ended) ? Mishap::kOutOfMemory : Mishap::kExited;
   if (timed_out_ && installing_for_) {
+    mishap = Mishap::kSetupFailed;
     summary = fmt::format(
         "The environment was not built within runtime_env.config.setup_timeout_seconds ({} s)",
         ToSeconds(*installing_for_));
   } else if (timed_out_) {
+    mishap = Mishap::kTimedOut;
     summary = fmt::format("The {} within {}, and was killed",
                           importing ? "import did not finish" : "process was not ready",
                           StartupTimeout(wanted_));
     if (!report_.unready.empty()) summary += ": " + report_.unready;
-  } else if (!traceback_.empty()) {
-    report_.failure = FailureText(
-        installing_for_ ? "The environment could not be built:" : FailedStart(job_), traceback_);
-    return;
   } else if (installing_for_) {
-    summary += " while its environment was being built";
+    summary = DescribeEnd(ended, " while its environment was being built");
   } else if (!report_.was_ready) {
-    summary += importing ? " during the import" : " before it was ready";
+    summary = DescribeEnd(ended, importing ? " during the import" : " before it was ready");
+  } else {
+    summary = DescribeEnd(ended, "");
   }
+  report_.mishap = mishap;
+  report_.gist = FirstLineOf(summary + ".");
   report_.failure = FailureWithLastOutput(summary + ".", ended.last_output);
+}
+
+void Lifecycle::NoteFailure(Mishap mishap, std::string_view summary, std::string_view error) {
+  report_.mishap = mishap;
+  report_.failure = FailureText(summary, error);
+  report_.gist = summary;
+  if (!error.empty()) report_.gist += " " + ErrorIn(error);
 }
 
 void Lifecycle::Stop(Duration within, Time now) {
@@ -219,13 +261,15 @@ void Lifecycle::AdvanceSettings(Time now) {
   }
   if (report_.rejected == wanted_) return;
   report_.rejected.reset();
-  report_.failure.clear();
+  NoteFailure(Mishap::kNone, "", "");
   if (report_.applied == wanted_ && !half_changed_) return;
 
   if (configuring_) {
     report_.phase = Phase::kUnhealthy;
-    report_.failure = "It cannot take new settings: reconfigure has been running for longer than " +
-                      StartupTimeout(configuring_->settings) + ".";
+    NoteFailure(Mishap::kRejected,
+                "It cannot take new settings: reconfigure has been running for longer than " +
+                    StartupTimeout(configuring_->settings) + ".",
+                "");
   } else if (is_command_ || (!half_changed_ && SameToHost(*report_.applied, wanted_))) {
     report_.applied = wanted_;
   } else if (!check_unanswered_) {  // Or a wedged host would escape the checks that catch it.
@@ -252,17 +296,18 @@ void Lifecycle::AdvanceHealth(Time now) {
 void Lifecycle::Reject(const Settings& settings, std::string_view error) {
   half_changed_ = true;
   report_.rejected = settings;
-  report_.failure = FailureText("reconfigure failed:", error);
+  NoteFailure(Mishap::kRejected, "reconfigure failed:", error);
 }
 
 void Lifecycle::CountFailedCheck(std::string_view error) {
-  if (++failed_checks_ < kFailedChecksInARow) return;
+  report_.check_failure = ErrorIn(error);
+  if (++report_.failed_checks < kFailedChecksInARow) return;
   report_.phase = Phase::kUnhealthy;
-  report_.failure = FailureText("Three health checks in a row failed. The last:", error);
+  NoteFailure(Mishap::kUnhealthy, "Three health checks in a row failed. The last:", error);
 }
 
 Time Lifecycle::StartDeadline() const {
-  return launched_at_ + installing_for_.value_or(wanted_.tuning.startup_timeout);
+  return report_.launched_at + installing_for_.value_or(wanted_.tuning.startup_timeout);
 }
 
 // When the running check times out, or else when the next one begins.

@@ -13,6 +13,9 @@
 
 namespace muster::runner {
 
+// Whose process the kernel has just killed for want of memory, as far as can be told.
+enum class OomKill { kNone, kOnMachine, kInCgroup, kOurs };
+
 // What the shell sees of the process.
 namespace event {
 // Until its packages are installed, tells what is being done about them.
@@ -20,6 +23,11 @@ struct Installing {
   std::string progress;
 };
 struct Installed {};
+// Python is slow to start.
+struct Starting {
+  std::string progress;
+  std::string stack;
+};
 struct Ready {};
 struct Configured {};
 struct Described {
@@ -43,11 +51,13 @@ struct LaunchFailed {
 struct Ended {
   std::string how;  // "exited with status 1".
   std::string last_output;
+  bool by_sigkill = false;  // Or it is a shell that passes that on.
+  OomKill oom_kill = OomKill::kNone;
 };
 }  // namespace event
-using Event = std::variant<event::Installing, event::Installed, event::Ready, event::Configured,
-                           event::Described, event::Failed, event::Health, event::Answered,
-                           event::LaunchFailed, event::Ended>;
+using Event = std::variant<event::Installing, event::Installed, event::Starting, event::Ready,
+                           event::Configured, event::Described, event::Failed, event::Health,
+                           event::Answered, event::LaunchFailed, event::Ended>;
 
 namespace action {
 struct Launch {
@@ -92,6 +102,7 @@ class Lifecycle {
   void OnHealth(const std::string& error);
   void OnEnded(const event::Ended& ended);
 
+  void NoteFailure(protocol::Mishap mishap, std::string_view summary, std::string_view error);
   void Stop(Duration within, Time now);
   void KillBy(Time deadline);
   void AdvanceStart(Time now);
@@ -111,8 +122,7 @@ class Lifecycle {
   protocol::Job job_ = protocol::Job::kServe;
   bool is_command_ = false;
 
-  Time launched_at_;                        // Or when its packages were installed.
-  std::optional<Duration> installing_for_;  // Until they are, how long that may take.
+  std::optional<Duration> installing_for_;  // How long its packages may take, until they are there.
   protocol::Settings launched_with_;
 
   // The start is decided, for good or ill, and only the end of the tree is awaited.
@@ -131,7 +141,6 @@ class Lifecycle {
   Time last_check_at_;
   bool check_running_ = false;     // One has begun, and has not been counted.
   bool check_unanswered_ = false;  // The process still owes an answer, in time or not.
-  int failed_checks_ = 0;
 };
 
 }  // namespace muster::runner

@@ -131,6 +131,13 @@ void ProcessTree::Kill() const {
   ::kill(pid_, SIGKILL);
 }
 
+bool ProcessTree::EndedBySigkill() const {
+  constexpr int kShellsOffset = 128;
+  if (!status_) return false;
+  return (WIFSIGNALED(*status_) ? WTERMSIG(*status_) : WEXITSTATUS(*status_) - kShellsOffset) ==
+         SIGKILL;
+}
+
 void ProcessTree::Collect() {
   int status = 0;
   int child = 0;

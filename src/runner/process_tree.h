@@ -44,6 +44,9 @@ class ProcessTree {
   [[nodiscard]] int pid() const { return pid_; }
   [[nodiscard]] bool alive() const { return alive_; }
 
+  // Whether the user process ended by SIGKILL, or with the status by which a shell passes that on.
+  [[nodiscard]] bool EndedBySigkill() const;
+
  private:
   void Collect();
 

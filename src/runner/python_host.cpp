@@ -61,6 +61,7 @@ std::optional<Event> DecodeEvent(std::string_view line) {
     const std::string type = message.at("type");
     if (type == "installing") return event::Installing{message.at("progress")};
     if (type == "installed") return event::Installed{};
+    if (type == "starting") return event::Starting{message.at("progress"), message.at("stack")};
     if (type == "ready") return event::Ready{};
     if (type == "configured") return event::Configured{};
     if (type == "described") return event::Described{message.at("description")};

@@ -122,6 +122,7 @@ void Runner::Launch(const protocol::Orders& orders) {
   const Fd output = output_->TakeWriteEnd();
   Program program = ProgramFor(bootstrap_, layout_, orders);
   program.output = output.get();
+  WatchMemory();
   const auto observer = [this](const Event& event) { Observe(event); };
 
   const bool is_command = !orders.launch.command.empty();
@@ -143,6 +144,11 @@ void Runner::Launch(const protocol::Orders& orders) {
                          : TalkToPythonHost(loop_, std::move(ours), layout_, orders, observer);
 }
 
+void Runner::WatchMemory() {
+  oom_watch_.Sample();
+  next_sample_.After(OomWatch::kPeriod, [this] { WatchMemory(); });
+}
+
 void Runner::OnPrinted(std::string_view bytes) {
   feed_.Add(bytes);
   if (!feed_pause_.pending()) feed_pause_.After(kFeedPause, [this] { Advance(); });
@@ -150,7 +156,7 @@ void Runner::OnPrinted(std::string_view bytes) {
 
 void Runner::Publish() {
   protocol::Report report = lifecycle_.report();
-  if (!stop_reason_.empty()) report.failure = stop_reason_;
+  if (!stop_reason_.empty()) report.failure = report.gist = stop_reason_;
   report.pid = tree_.pid();
   report.printed =
       feed_.Take(report.phase == protocol::Phase::kExited).value_or(published_.printed);
@@ -166,7 +172,8 @@ void Runner::Publish() {
 }
 
 void Runner::OnTreeGone(const std::string& how) {
-  event::Ended ended{how, output_->Finish()};
+  next_sample_.Cancel();
+  event::Ended ended{how, output_->Finish(), tree_.EndedBySigkill(), oom_watch_.Recent()};
   if (quitting_) return loop_.Stop();
   workload_->Finish([this, ended = std::move(ended)] { Observe(ended); });
 }

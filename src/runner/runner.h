@@ -9,6 +9,7 @@
 #include "net/loop.h"
 #include "protocol/layout.h"
 #include "runner/lifecycle.h"
+#include "runner/oom_watch.h"
 #include "runner/output.h"
 #include "runner/output_feed.h"
 #include "runner/process_tree.h"
@@ -44,6 +45,7 @@ class Runner {
   void Perform(const Action& action);
   void OpenOutput(const protocol::Orders& orders);
   void Launch(const protocol::Orders& orders);
+  void WatchMemory();
   void OnPrinted(std::string_view bytes);
   void Publish();
   void OnTreeGone(const std::string& how);
@@ -63,6 +65,8 @@ class Runner {
   std::unique_ptr<Workload> workload_;
   net::Timer deadline_;
   net::Timer feed_pause_;
+  OomWatch oom_watch_;
+  net::Timer next_sample_{loop_};
 };
 
 }  // namespace muster::runner

@@ -1,6 +1,7 @@
 #include "scheduler/diagnosis.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include <fmt/format.h>
@@ -15,6 +16,8 @@ using protocol::Relief;
 using spec::Strategy;
 
 std::string Quantity(const std::string& resource, std::int64_t amount) {
+  const bool plural = (resource == "CPU" || resource == "GPU") && amount > spec::kResourceUnit;
+  if (plural) return fmt::format("{} {}s", spec::FormatAmount(amount), resource);
   if (resource != "memory") return fmt::format("{} {}", spec::FormatAmount(amount), resource);
   const double mebibytes = static_cast<double>(amount) / spec::kResourceUnit / (1 << 20);
   return mebibytes < 1024 ? fmt::format("{:.4g} MiB of memory", mebibytes)
@@ -58,7 +61,6 @@ struct Obstacles {
 };
 
 std::string Cure(const Demand& demand, Relief relief, const Obstacles& found) {
-  if (relief == Relief::kReplaced) return "it fits once what it replaces has stopped";
   std::vector<std::string> cures{found.draining ? "add or undrain a node" : "add a node"};
   if (found.hold != nullptr && found.hold->from == Respect::kAll && !found.hold->group.empty()) {
     cures.push_back("delete or shrink the gang of " + found.hold->group);
@@ -119,8 +121,13 @@ class Sieve {
     ByHolds(holds);
 
     DescribeTheRest();
-    std::ranges::reverse(findings_);  // What is closest to fitting comes first.
-    return fmt::to_string(fmt::join(findings_, ", "));
+    // What is closest to fitting comes first.
+    std::string text;
+    for (const auto& [count, what] : findings_ | std::views::reverse) {
+      text += text.empty() ? Count(count, "node") : fmt::format(", {}", count);
+      text += " " + what;
+    }
+    return text;
   }
 
  private:
@@ -128,8 +135,7 @@ class Sieve {
             std::string_view rest) {
     const std::size_t count = (left_ & nodes).count();
     if (count == 0) return false;
-    findings_.push_back(
-        fmt::format("{} {} {}", Count(count, "node"), count == 1 ? singular : plural, rest));
+    findings_.emplace_back(count, fmt::format("{} {}", count == 1 ? singular : plural, rest));
     left_ -= nodes;
     return true;
   }
@@ -158,8 +164,7 @@ class Sieve {
 
   void ByFreeRoom(const std::string& resource, std::int64_t amount) {
     found_.size |= Stop(~room_.With(gauge_, {{resource, amount}}), "has", "have",
-                        fmt::format("too little free {} (of {} in all)", resource,
-                                    Quantity(resource, room_.Total(resource))));
+                        "too little free " + resource);
   }
 
   void ByHolds(const Holds& holds) {
@@ -187,7 +192,7 @@ class Sieve {
   Obstacles& found_;
   Gauge gauge_;
   NodeSet left_;
-  std::vector<std::string> findings_;
+  std::vector<std::pair<std::size_t, std::string>> findings_;
 };
 
 }  // namespace
@@ -212,7 +217,8 @@ Diagnosis Diagnose(const Demand& demand, Relief relief, bool gave_up, Room& room
     reason += "; the rest is " + HeldFor(*hold);
   }
   if (gave_up) reason += "; its bundles have too many arrangements to try them all";
-  return {relief, fmt::format("{}; {}", reason, Cure(demand, relief, found))};
+  if (relief != Relief::kReplaced) return {relief, reason, Cure(demand, relief, found)};
+  return {relief, reason + "; it fits once what it replaces has stopped"};
 }
 
 }  // namespace muster::scheduler

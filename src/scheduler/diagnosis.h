@@ -11,9 +11,10 @@ namespace muster::scheduler {
 
 struct Diagnosis {
   protocol::Relief relief = protocol::Relief::kOthers;
-  // Tells how much exists, not how much is free: that changes with every booking, and each change
+  // Does not tell how much is free: that changes with every booking, and each change
   // would be sent to every waiting request.
   std::string reason;
+  std::string cure;
 
   bool operator==(const Diagnosis&) const = default;
 };

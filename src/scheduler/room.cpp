@@ -67,9 +67,6 @@ Room::Room(std::vector<Node> nodes) : no_runners_(nodes.size()) {
   for (Node& node : nodes) {
     by_name_[node.name] = nodes_.size();
     draining_.push_back(node.draining);
-    for (const auto& [name, amount] : node.resources) {
-      if (!node.draining) totals_[name] = CappedSum(totals_[name], amount);
-    }
     nodes_.emplace_back(std::move(node));
   }
 }

@@ -61,11 +61,6 @@ class Room {
   [[nodiscard]] NodeSet Matching(const spec::Selector& selector) const;
   [[nodiscard]] NodeSet With(Gauge gauge, const spec::Resources& at_least) const;
 
-  // What the nodes that are not draining have together.
-  [[nodiscard]] std::int64_t Total(const std::string& resource) const {
-    return AmountOf(totals_, resource);
-  }
-
   // Takes if `sign` is 1, and returns if it is -1. Requires: each share's node is here.
   void Add(const Share& share, int sign);
   void Take(const std::vector<Share>& shares);
@@ -77,7 +72,6 @@ class Room {
   std::vector<NodeRoom> nodes_;
   std::map<NodeName, NodeIndex> by_name_;
   NodeSet draining_;
-  spec::Resources totals_;
   std::map<std::string, Tally> runners_by_group_;
   Tally no_runners_{0};
 

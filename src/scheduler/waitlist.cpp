@@ -65,7 +65,10 @@ std::vector<protocol::ReservationWaiting> Waitlist::News() {
     const auto& diagnosis = waiter.queue().diagnosis;
     if (!diagnosis || diagnosis == waiter.told) continue;
     waiter.told = diagnosis;
-    news.push_back({.epoch = epoch, .relief = diagnosis->relief, .reason = diagnosis->reason});
+    news.push_back({.epoch = epoch,
+                    .relief = diagnosis->relief,
+                    .reason = diagnosis->reason,
+                    .cure = diagnosis->cure});
   }
   return news;
 }

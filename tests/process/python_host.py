@@ -68,9 +68,9 @@ class Host:
         self.socket.sendall(json.dumps({"v": 1, "type": kind, **fields}).encode() + b"\n")
 
     def receive(self):
-        """The next message, or None once the host's end is closed."""
-        line = self._lines.readline()
-        return json.loads(line) if line else None
+        """The next message, or None once the host's end is closed. A slow start's are skipped."""
+        messages = map(json.loads, self._lines)
+        return next((message for message in messages if message["type"] != "starting"), None)
 
     def ask(self, kind, **fields):
         self.send(kind, **fields)

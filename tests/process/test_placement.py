@@ -61,7 +61,7 @@ def test_strict_strategies_wait_where_the_others_bend(muster):
     muster.start(nodes=[node("a", CPU=3), node("b", CPU=3)])
     strict = gang("together", 4, "STRICT_PACK"), gang("apart", 4, "STRICT_SPREAD")
     muster.deploy(*strict, gang("bends", 4), wait=False)
-    wait_for_message(muster, "together (STRICT_PACK): 2 nodes have at most 3 CPU", "together")
+    wait_for_message(muster, "together (STRICT_PACK): 2 nodes have at most 3 CPUs", "together")
     wait_for_message(muster, "each on its own node (STRICT_SPREAD)", "apart")
     muster.wait_for_status(app="bends")
     assert running_on(muster, "bends") == ["a", "a", "a", "b"]
@@ -98,9 +98,9 @@ def test_memory_custom_resources_and_accelerators_each_rule_nodes_out(muster):
     wait_for_message(
         muster,
         "needs 1 CPU and 1 licence and 3 GiB of memory: "
-        "1 node has too little free memory (of 13 GiB of memory in all), "
-        "1 node has only 1 GiB of memory, 1 node has no licence, "
-        "1 node lacks accelerator type A100",
+        "1 node has too little free memory, "
+        "1 has only 1 GiB of memory, 1 has no licence, "
+        "1 lacks accelerator type A100",
     )
     muster.wait_until(lambda: running_on(muster) == ["fits"], "one replica")
 

@@ -36,6 +36,8 @@ class Channel:
         os.set_blocking(_DESCRIPTOR, True)
         os.register_at_fork(after_in_child=self._close_in_child)
         self._is_open = True
+        self.has_answered = threading.Event()  # The start is over, for good or ill.
+        self._sending = threading.Lock()
         # Short: the runner sends one message of a kind, and then waits for the answer.
         self._inbox: queue.SimpleQueue[Message] = queue.SimpleQueue()
         self._deliver: Callable[[Message], object] = self._inbox.put
@@ -52,15 +54,26 @@ class Channel:
         self._deliver = deliver
 
     def send(self, kind: str, **fields: object) -> None:
-        line = json.dumps({"v": _VERSION, "type": kind, **fields}, ensure_ascii=False) + "\n"
-        unsent = line.encode(errors="replace")
-        while unsent:
-            unsent = unsent[os.write(_DESCRIPTOR, unsent) :]
+        with self._sending:
+            self.has_answered.set()
+            self._write(kind, **fields)
+
+    def send_progress(self, **fields: str) -> None:
+        """From any thread. Nothing is sent once the start is over."""
+        with self._sending:
+            if not self.has_answered.is_set():
+                self._write("starting", **fields)
 
     def send_last(self, kind: str, **fields: str) -> None:
         """For a message on which the runner may end the process."""
         _flush_output()
         self.send(kind, **fields)
+
+    def _write(self, kind: str, **fields: object) -> None:
+        line = json.dumps({"v": _VERSION, "type": kind, **fields}, ensure_ascii=False) + "\n"
+        unsent = line.encode(errors="replace")
+        while unsent:
+            unsent = unsent[os.write(_DESCRIPTOR, unsent) :]
 
     def _read(self) -> None:
         try:

@@ -10,6 +10,7 @@ from muster._host.channel import Channel, exit_now
 from muster._host.collector import collecting_rarely
 from muster._host.failures import describe_failure
 from muster._host.loading import Code, describe, load_application
+from muster._host.slow_start import watch_start
 from muster.serve import _process
 
 
@@ -25,6 +26,8 @@ def main() -> NoReturn:
     channel = Channel()
     try:
         order = channel.receive()
+        if order["type"] in ("import", "serve"):
+            watch_start(channel)
         if order["type"] == "import":
             description = describe(load_application(Code.parse(order["code"])))
             channel.send_last("described", description=description)

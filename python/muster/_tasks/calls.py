@@ -78,7 +78,7 @@ class Call:
     __slots__ = (
         *("_false_starts", "_retries_left", "_runtime", "_siblings", "_unready", "arguments"),
         *("attempt", "cancelled", "has_begun", "keeps", "link", "number", "results", "route"),
-        *("routine", "size"),
+        *("routine", "setback", "size"),
     )
 
     def __init__(
@@ -92,6 +92,7 @@ class Call:
         self.number = self.results[0]._name[1]
         self.size = len(arguments.plain.data) if arguments.plain else 0
         self.attempt = 0
+        self.setback: tuple[str, str] | None = None  # Where and why it failed, until its retry.
         self.link: WorkerLink | None = None  # Set while a worker has it.
         self.has_begun = False
         self.cancelled: tuple[bool, bool] | None = None  # With force, and recursively.

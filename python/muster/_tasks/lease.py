@@ -42,6 +42,7 @@ class Lease:
         self.retry = retry  # The attempt that it was asked for, until that is sent.
         self.link: WorkerLink | None = None
         self.idle_since = 0.0
+        self._node = ""
         self._leasing = leasing
         self._control = leasing.runtime.control
         self._notice = Notice(leasing.runtime.loop)
@@ -87,6 +88,8 @@ class Lease:
         assert self.link is not None
         self._is_unused = False
         self._can_pipeline = call.routine.is_quick
+        if call.setback:
+            self._leasing.activity.note_retry(call, self._node)
         self.link.run(call)
 
     # From the controller.
@@ -109,6 +112,7 @@ class Lease:
         self._notice.clear()
         self.link = self._leasing.link_to(fields["worker"])
         self.link.holder = self
+        self._node = fields["worker"]["node"]
         if self.retry is not None:
             self.run(self.retry)
         self.pool.on_granted(self)
@@ -130,6 +134,7 @@ class Lease:
         call.routine.is_quick = bool(flags & messages.QUICK)
         self._is_retiring |= bool(flags & messages.RETIRING)
         if call.results:
+            call.setback = self._node, "It raised an exception that retry_exceptions covers."
             self.pool.put_back([call])
         self.pool.feed(self)
 
@@ -173,6 +178,7 @@ class Lease:
                 if call.attempt == _RETRY_TO_REPORT:
                     name, reason = call.routine.terms.name, self._ending["reason"]
                     self._notice.tell(f"Task {name} is on its retry {call.attempt}: {reason}")
+                call.setback = self._node, self._ending["reason"]
                 self.pool.retry(call, self._ending["avoid"])
             else:
                 call.fail(_error(call, self._ending))

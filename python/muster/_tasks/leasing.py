@@ -10,6 +10,7 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from muster._tasks.activity import Activity
 from muster._tasks.control import Fields
 from muster._tasks.lease import Lease
 from muster._tasks.notices import Notice
@@ -28,6 +29,7 @@ class Leasing:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
         self.leases: dict[int, Lease] = {}
+        self.activity = Activity(self)
         self._numbers = itertools.count(1)
         self._pools: weakref.WeakValueDictionary[str, Pool] = weakref.WeakValueDictionary()
         # A connection outlives its lease, so a function is sent to a worker only once.
@@ -50,6 +52,7 @@ class Leasing:
     def enrol(self, lease: Lease) -> int:
         number = next(self._numbers)
         self.leases[number] = lease
+        self.activity.watch()
         return number
 
     def forget(self, lease: Lease) -> None:

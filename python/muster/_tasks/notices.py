@@ -34,7 +34,8 @@ class Notice:
         if wait is None:
             self.clear()
             return
-        self.set(f"{subject} is waiting: {wait['reason']}")
+        cure = f"; {wait['cure']}" if wait["cure"] else ""
+        self.set(f"{subject} is waiting: {wait['reason']}{cure}")
         if wait["infeasible"]:
             self._print()
 

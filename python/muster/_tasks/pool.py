@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import collections
+import itertools
+import operator
 from typing import TYPE_CHECKING
 
 from muster._tasks.calls import Call
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 _MAX_ASKING = 16
 _MAX_WAITING = 2  # Once there is no room. Each would get its turn ahead of whoever asks later.
 _MAX_LEASES = 256  # Nothing else bounds tasks that need no resources.
+
+_name_of = operator.attrgetter("routine.terms.name")
 
 
 class Pool:
@@ -125,6 +129,20 @@ class Pool:
                 lease = Lease(self._leasing, self)
                 self._asking[lease] = None
                 lease.ask()
+
+    def backlog(self) -> list[Fields]:
+        """How many tasks of each name wait and run."""
+        sent = [list(lease.link.calls.values()) for lease in self._granted if lease.link]
+        behind = (call for calls in sent for call in calls[1:])
+        waiting = itertools.chain(self._queue, self._retrying, behind)
+        queued = collections.Counter(map(_name_of, waiting))
+        running = collections.Counter(_name_of(calls[0]) for calls in sent if calls)
+        asked = next(itertools.chain(self._waiting, self._retrying.values()), None)
+        lease = asked.number if asked else None
+        return [
+            {"name": name, "queued": queued[name], "running": running[name], "lease": lease}
+            for name in queued | running
+        ]
 
     def _explain(self, wait: Fields) -> None:
         if self._queue and not self._granted:

@@ -145,6 +145,7 @@ class Runtime:
     def _say_leave(self) -> None:
         if self.control.is_connected:
             self.control.handlers["dismissed"] = lambda _: self.control.end(_shut_down())
+            self.leasing.activity.tell_of_retries()
             self._on_end(_shut_down())
             self.control.send("leave")
         else:

@@ -47,6 +47,11 @@ Sighting SightingOf(const protocol::ClusterStatus& status) {
     NoteReplicas(app, entry, sighting);
     NoteAutoscaled(app, sighting);
   }
+  const auto worst = std::ranges::find_if(status.concerns, [&](const protocol::Concern& concern) {
+    const auto app = sighting.apps.find(concern.app);
+    return app != sighting.apps.end() && app->second.state != protocol::AppState::kRunning;
+  });
+  if (worst != status.concerns.end()) sighting.worst = *worst;
   return sighting;
 }
 
@@ -103,6 +108,7 @@ void Memory::Note(const ClusterId& cluster, const protocol::StatusReply& reply, 
     watch.silent_since.reset();
   } else {
     watch.fault = reply.error.empty() ? "it does not answer" : reply.error;
+    watch.broken = !reply.error.empty();
   }
   if (watch.fault || watch.AnyApp(&AppSighting::Failing)) {
     watch.well_since.reset();

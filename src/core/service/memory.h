@@ -38,6 +38,7 @@ struct Sighting {
   std::optional<Duration> grace;            // The longest of its deployments', if it has any.
   std::vector<protocol::Scale> autoscaled;  // What serves, and at least 1 unless it sleeps.
   std::vector<std::string> code_in_use;
+  std::optional<protocol::Concern> worst;  // Of those of its applications that do not run.
 };
 
 // Equal stamps mean equal targets.
@@ -61,6 +62,7 @@ struct Watch {
   std::optional<Time> replied_at;
   bool up_to_date = false;           // The last reply came after all that the controller was told.
   std::optional<std::string> fault;  // Why the last reply had no status.
+  bool broken = false;               // That is the controller's own word.
   std::optional<Sighting> seen;      // The last status.
 
   std::optional<Time> silent_since;  // The first request that no status has followed.
@@ -95,6 +97,7 @@ struct Memory {
   std::optional<Stopping> stopping;
   std::optional<Time> wake_at;
   Time store_again_at;
+  std::string store_failure;  // Why the last failed try failed.
 
   // An empty one for a cluster that has only just been made.
   [[nodiscard]] const Watch& Of(const ClusterRecord& cluster) const;

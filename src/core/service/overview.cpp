@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "service/concerns.h"
 #include "service/conditions.h"
 #include "service/health.h"
 #include "service/retirement.h"
@@ -73,6 +74,7 @@ Overview OverviewOf(const Situation& is) {
   std::ranges::sort(overview.clusters, {}, [](const ClusterOverview& cluster) {
     return std::tie(cluster.role, cluster.created_at, cluster.id);
   });
+  overview.concerns = ConcernsOf(is, overview);
   return overview;
 }
 

@@ -49,9 +49,10 @@ struct Overview {
   std::vector<Condition> conditions;      // All of them, always in the same order.
   int failover_attempts = 0;
   int max_failover_attempts = 0;
-  std::vector<Switch> switches;  // Oldest first.
+  std::vector<Switch> switches;             // Oldest first.
+  std::vector<protocol::Concern> concerns;  // Besides those that the controllers tell of.
 };
 MUSTER_FIELDS(Overview, revision, clusters, conditions, failover_attempts, max_failover_attempts,
-              switches)
+              switches, concerns)
 
 }  // namespace muster::service

@@ -147,6 +147,7 @@ struct Fleet {
   int failover_attempts = 0;
   Time attempt_ended_at;
   std::string upgrade_failure;   // If set, no upgrade is tried until the next deploy.
+  std::string upgrade_obstacle;  // What then ailed the new cluster most, if anything.
   std::vector<Switch> switches;  // The latest, oldest first.
 
   // Null if there is none.
@@ -158,7 +159,7 @@ struct Fleet {
   bool operator==(const Fleet&) const = default;
 };
 MUSTER_FIELDS(Fleet, clusters, pending_percent, traffic_moved_at, failover_attempts,
-              attempt_ended_at, upgrade_failure, switches)
+              attempt_ended_at, upgrade_failure, upgrade_obstacle, switches)
 
 // On Kubernetes: the spec of the MusterService that the intent was last made from, or written to.
 struct AppliedSpec {

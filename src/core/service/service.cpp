@@ -104,7 +104,10 @@ void Observe(Memory& memory, const ServiceRecord& stored, const Input& input, Ti
                  [&](const Stop& stop) {
                    if (!memory.stopping) memory.stopping = {.since = now, .forget = stop.forget};
                  },
-                 [&](const StoreFailed&) { memory.store_again_at = now + kStoreRetry; },
+                 [&](const StoreFailed& failed) {
+                   memory.store_again_at = now + kStoreRetry;
+                   memory.store_failure = failed.cause;
+                 },
              },
              input);
 }

@@ -38,7 +38,9 @@ struct Stop {
 
 // The last step's record could not be stored, so none of its commands was run. The step that
 // answers this has no record; the decisions are tried again later.
-struct StoreFailed {};
+struct StoreFailed {
+  std::string cause;
+};
 
 using Input = std::variant<Wake, ControllerReplied, ControllerChanged, protocol::TrafficReport,
                            ClusterDeleted, Stop, StoreFailed>;

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "service/concerns.h"
 #include "service/health.h"
 #include "service/targets.h"
 
@@ -102,7 +103,10 @@ bool Shift(Turn& turn, ClusterRecord& from, ClusterRecord& to) {
 }
 
 void Condemn(Turn& turn, ClusterRecord& pending, const std::string& cause) {
-  if (StillWanted(turn.is, pending)) turn.fleet.upgrade_failure = cause;
+  if (StillWanted(turn.is, pending)) {
+    turn.fleet.upgrade_failure = cause;
+    turn.fleet.upgrade_obstacle = ObstacleIn(turn.is, pending);
+  }
   if (!pending.kept) pending.kept = WorkloadOf(turn.is.stored);
   pending.condemned = true;
   pending.reason = cause;

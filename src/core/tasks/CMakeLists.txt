@@ -1,4 +1,5 @@
 muster_module(tasks
-  SOURCES actors.cpp broker.cpp bundles.cpp claims.cpp drivers.cpp groups.cpp leases.cpp
-          options.cpp orders.cpp records.cpp recovery.cpp steering.cpp turn.cpp workers.cpp
+  SOURCES activity.cpp actors.cpp broker.cpp bundles.cpp claims.cpp concerns.cpp drivers.cpp
+          groups.cpp leases.cpp options.cpp orders.cpp records.cpp recovery.cpp steering.cpp
+          turn.cpp workers.cpp
   USES base spec protocol scheduler core)

@@ -29,25 +29,6 @@ bool Constructed(const State& state, const Actor& actor) {
   return worker != nullptr && worker->record.constructed && worker->record.pid != 0;
 }
 
-protocol::ActorChanged ViewOf(const State& state, const Actor& actor) {
-  const ActorRecord& record = actor.record;
-  protocol::ActorChanged view{.actor = record.id,
-                              .incarnation = record.incarnation,
-                              .reason = record.reason,
-                              .unschedulable = record.unschedulable};
-  if (record.died_at) {
-    view.state = ActorState::kDead;
-  } else if (Constructed(state, actor)) {
-    view.state = ActorState::kAlive;
-  } else if (record.started) {
-    view.state = record.incarnation == 0 ? ActorState::kPendingCreation : ActorState::kRestarting;
-  }
-  if (const Claim* claim = Find(state.claims, actor.epoch)) view.wait = claim->wait;
-  const Worker* worker = Find(state.workers, actor.epoch);
-  if (worker != nullptr && worker->record.pid != 0) view.worker = AddressOf(worker->record);
-  return view;
-}
-
 // Why the actor cannot be made, if it cannot.
 std::optional<std::string> Obstacle(const State& state, const protocol::CreateActor& create,
                                     const ActorOptions& options) {
@@ -101,6 +82,30 @@ void EndIfOrphaned(Turn& turn, Actor& actor) {
 }
 
 }  // namespace
+
+protocol::ActorChanged ViewOf(const State& state, const Actor& actor) {
+  const ActorRecord& record = actor.record;
+  protocol::ActorChanged view{.actor = record.id,
+                              .incarnation = record.incarnation,
+                              .reason = record.reason,
+                              .unschedulable = record.unschedulable};
+  if (record.died_at) {
+    view.state = ActorState::kDead;
+  } else if (Constructed(state, actor)) {
+    view.state = ActorState::kAlive;
+  } else if (record.started) {
+    view.state = record.incarnation == 0 ? ActorState::kPendingCreation : ActorState::kRestarting;
+  }
+  if (const Claim* claim = Find(state.claims, actor.epoch)) view.wait = claim->wait;
+  const Worker* worker = Find(state.workers, actor.epoch);
+  if (worker != nullptr && worker->record.pid != 0) view.worker = AddressOf(worker->record);
+  return view;
+}
+
+std::string NameOf(const ActorRecord& record) {
+  const std::string& name = record.options.name;
+  return name.empty() ? record.class_name : fmt::format("{} ({})", name, record.class_name);
+}
 
 void CreateActor(Turn& turn, Driver& driver, const protocol::CreateActor& create) {
   State& state = turn.state;
@@ -248,6 +253,7 @@ void NoteActorLostWorker(Turn& turn, const WorkerRecord& worker, const NodeName&
   }
   if (!free) ++record.restarts;
   ++record.incarnation;
+  ++turn.state.actor_restarts_total;
   record.avoid = avoid;
   record.reason = fate.reason;
   actor.failed_starts = 0;

@@ -5,6 +5,11 @@
 
 namespace muster::tasks {
 
+[[nodiscard]] protocol::ActorChanged ViewOf(const State& state, const Actor& actor);
+
+// For people: its class, and its name if it has one.
+[[nodiscard]] std::string NameOf(const ActorRecord& record);
+
 void CreateActor(Turn& turn, Driver& driver, const protocol::CreateActor& create);
 void StartActor(Turn& turn, const Driver& driver, const protocol::StartActor& start);
 void FindActor(Turn& turn, const Driver& driver, const protocol::FindActor& find);

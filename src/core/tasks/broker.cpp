@@ -2,6 +2,7 @@
 
 #include "base/overloaded.h"
 #include "scheduler/node_room.h"
+#include "tasks/activity.h"
 #include "tasks/actors.h"
 #include "tasks/claims.h"
 #include "tasks/drivers.h"
@@ -49,7 +50,7 @@ void Hear(Turn& turn, const DriverSaid& said) {
           [&](const protocol::KillActor& kill) { KillActor(turn, kill); },
           [&](const protocol::CreateGroup& create) { CreateGroup(turn, driver, create); },
           [&](const protocol::FindGroup& find) { FindGroup(turn, driver, find); },
-          [](const protocol::Activity&) {},
+          [&](const protocol::Activity& activity) { NoteActivity(turn, driver, activity); },
           [&](const protocol::WatchGroup& watch) { WatchGroup(turn, driver, watch.group); },
           [&](const protocol::RemoveGroup& remove) {
             if (Group* group = Find(state.groups, remove.group)) RemoveGroup(turn, *group);

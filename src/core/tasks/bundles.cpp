@@ -91,10 +91,14 @@ protocol::Wait WaitInside(const State& state, const Group& group, const Needs& n
       return {"the bundles of its placement group that it fits are full"};
     }
   }
-  if (open) return {"no node of its placement group has the labels that it needs", true};
-  if (group.wait) return {"its placement group " + group.wait->reason, group.wait->infeasible};
+  if (open)
+    return {"no node of its placement group has the labels that it needs", true,
+            "change its selector, or the group's"};
+  if (group.wait)
+    return {"its placement group " + group.wait->reason, group.wait->infeasible, group.wait->cure};
   if (group.request != 0) return {"its placement group is being placed"};
-  return {"its bundle's node is draining; undrain the node, or remove it to move the bundle", true};
+  return {"its bundle's node is draining", true,
+          "undrain the node, or remove it to move the bundle"};
 }
 
 }  // namespace

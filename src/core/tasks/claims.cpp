@@ -163,7 +163,7 @@ void Inform(Turn& turn, const Holder& holder) {
 }
 
 protocol::Wait WaitOf(const protocol::ReservationWaiting& waiting) {
-  return {waiting.reason, waiting.relief == protocol::Relief::kNewNodes};
+  return {waiting.reason, waiting.relief == protocol::Relief::kNewNodes, waiting.cure};
 }
 
 }  // namespace muster::tasks

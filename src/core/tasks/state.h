@@ -2,13 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "core/alarms.h"
+#include "protocol/status.h"
 #include "tasks/records.h"
 #include "tasks/steering.h"
 
@@ -38,6 +41,7 @@ struct Driver {
   std::map<LeaseId, Lease> leases;
   std::set<ActorId> actors;  // That it created, dead ones too.
   std::set<GroupId> groups;
+  std::vector<protocol::TaskBacklog> backlog;  // As it last said.
 };
 
 // The wish for a worker, until the engine grants it. Claims are not stored: after a recovery an
@@ -104,6 +108,10 @@ struct State {
   std::map<protocol::ActorName, GroupId> group_names;
   std::map<Epoch, GroupId> group_epochs;  // Reservations, held or asked for.
   std::size_t payload_bytes = 0;
+
+  std::deque<protocol::TaskRetry> retries;  // The latest.
+  std::int64_t retries_total = 0;
+  std::int64_t actor_restarts_total = 0;
 
   core::Alarms<Epoch> alarms;
   std::optional<Time> roll_call;  // When drivers that have not come back are given up.

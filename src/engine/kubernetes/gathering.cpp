@@ -40,9 +40,11 @@ int PortFor(const State& state, const Part& part) {
 }
 
 // One that was promised room goes on waiting for that, so that its rollout stops no more replicas.
-void Tell(Turn& turn, Reservation& reservation, Relief relief, std::string reason) {
+void Tell(Turn& turn, Reservation& reservation, Relief relief, std::string reason,
+          std::string cure = "") {
   if (reservation.promised && relief == Relief::kOthers) relief = Relief::kReplaced;
-  const protocol::ReservationWaiting waiting{reservation.epoch, relief, std::move(reason)};
+  const protocol::ReservationWaiting waiting{reservation.epoch, relief, std::move(reason),
+                                             std::move(cure)};
   if (std::exchange(reservation.told, waiting) != waiting) turn.step.events.emplace_back(waiting);
 }
 
@@ -142,7 +144,8 @@ class Gathering {
     } else if (const auto* capped = std::get_if<Capped>(&plans)) {
       WaitUnderCap(*capped);
     } else {
-      Tell(turn_, reservation_, Relief::kNewNodes, std::get<Refusal>(plans).reason);
+      const Refusal& refusal = std::get<Refusal>(plans);
+      Tell(turn_, reservation_, Relief::kNewNodes, refusal.reason, refusal.cure);
     }
     return !reservation_.ladder.empty();
   }
@@ -160,9 +163,9 @@ class Gathering {
       relief = enough ? Relief::kReplaced : Relief::kOthers;
     }
     Tell(turn_, reservation_, relief,
-         fmt::format("needs more than the maxReplicas of worker group '{}' allow; raise that, or "
-                     "ask for less",
-                     fmt::join(capped.worker_groups, "' or '")));
+         fmt::format("needs more than the maxReplicas of worker group '{}' allow",
+                     fmt::join(capped.worker_groups, "' or '")),
+         "raise maxReplicas, or ask for less");
   }
 
   void AskForPods() {
@@ -211,7 +214,8 @@ class Gathering {
 
   void TellOfStart(const Progress& progress) {
     if (!progress.hindrance.empty()) {
-      Tell(turn_, reservation_, Relief::kTime, "cannot start, since " + progress.hindrance);
+      Tell(turn_, reservation_, Relief::kTime, "cannot start, since " + progress.hindrance,
+           "mend the Pod template, or what it names");
     } else if (progress.bound == reservation_.places.size()) {
       if (!reservation_.told && !turn_.HasCome(reservation_.asked_at + kSlowStart)) return;
       const Place& first = reservation_.places.front();
@@ -256,11 +260,12 @@ class Gathering {
       relief =
           crowded ? ReliefWhenShort(turn_, reservation_, progress.unschedulable) : Relief::kOthers;
     }
-    Tell(turn_, reservation_, relief,
-         fmt::format("{}: {}; {}", NeedOf(reservation_.ladder.front()),
-                     InPlainWords(progress.unschedulable),
-                     relief == Relief::kReplaced ? "what it replaces has to stop first"
-                                                 : "add a node, or ask for less"));
+    const std::string reason = fmt::format("{}: {}", NeedOf(reservation_.ladder.front()),
+                                           InPlainWords(progress.unschedulable));
+    if (relief == Relief::kReplaced) {
+      return Tell(turn_, reservation_, relief, reason + "; what it replaces has to stop first");
+    }
+    Tell(turn_, reservation_, relief, reason, "add a node, or ask for less");
   }
 
   // Two gangs that each held a part of the room would wait for ever.
@@ -321,7 +326,7 @@ void SetBack(Turn& turn, Reservation& reservation, const std::string& fault, boo
   if (fault.empty()) return;
   Tell(turn, reservation,
        short_of_room ? ReliefWhenShort(turn, reservation, fault) : Relief::kOthers,
-       "will try again, since " + fault);
+       "will try again, since " + fault, "see what `kubectl get events` says of its Pods");
 }
 
 }  // namespace muster::engine::pods

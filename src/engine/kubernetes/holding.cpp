@@ -31,7 +31,8 @@ void ReviewPlace(Turn& turn, Reservation& reservation, Place& place) {
   };
   const bool node_down = node == nullptr || !node->ready;
   if (pod == nullptr || !pod->ending.empty()) {
-    lose(pod == nullptr ? "its Pod was deleted" : pod->ending, node_down);
+    Lose(turn, reservation, place.part.member, pod == nullptr ? "its Pod was deleted" : pod->ending,
+         node_down, pod != nullptr && pod->out_of_memory);
   } else if (node_down && place.unreachable_since &&
              turn.HasCome(*place.unreachable_since + kDialPatience)) {
     lose(fmt::format("its node {} {}", place.node,
@@ -117,14 +118,15 @@ void Hold(Turn& turn, Reservation& reservation) {
   ReviewHeld(turn, reservation);
 }
 
-void Lose(Turn& turn, Reservation& reservation, int member, std::string reason, bool node_gone) {
+void Lose(Turn& turn, Reservation& reservation, int member, std::string reason, bool node_gone,
+          bool out_of_memory) {
   if (!reservation.lost_members.insert(member).second) return;
   reservation.parked.reset();
   for (Place& place : reservation.places) {
     if (place.part.member == member) HangUpOn(turn, place);
   }
-  turn.step.events.emplace_back(
-      protocol::ReservationLost{reservation.epoch, std::move(reason), member, node_gone});
+  turn.step.events.emplace_back(protocol::ReservationLost{reservation.epoch, std::move(reason),
+                                                          member, node_gone, out_of_memory});
 }
 
 void ReviewHeld(Turn& turn, Reservation& reservation) {

@@ -15,7 +15,7 @@ void Hold(Turn& turn, Reservation& reservation);
 
 // Tells once for each member.
 void Lose(Turn& turn, Reservation& reservation, int member, std::string reason,
-          bool node_gone = false);
+          bool node_gone = false, bool out_of_memory = false);
 
 void ReviewHeld(Turn& turn, Reservation& reservation);
 

@@ -79,7 +79,7 @@ class Planner {
       }
     }
     if (!capped.worker_groups.empty()) return capped;
-    return refusal.value_or(Refusal{WhyNoGroup()});
+    return refusal.value_or(WhyNoGroup());
   }
 
  private:
@@ -142,17 +142,18 @@ class Planner {
     return usage.pods == before || WithinCap(usage, group);
   }
 
-  [[nodiscard]] std::string WhyNoGroup() const {
+  [[nodiscard]] Refusal WhyNoGroup() const {
     std::vector<std::string> names;
     names.reserve(config_.groups.size());
     for (const WorkerGroup& group : config_.groups) names.push_back(group.name);
-    if (names.empty()) return "needs a Pod template; add a worker group to rayClusterConfig";
+    if (names.empty()) return {"needs a Pod template", "add a worker group to rayClusterConfig"};
     const std::string& named = request_.worker_group;
     if (!named.empty() && std::ranges::count(names, named) == 0) {
-      return fmt::format("names the worker group '{}', but the groups are {}", named,
-                         fmt::join(names, ", "));
+      return {fmt::format("names the worker group '{}', but the groups are {}", named,
+                          fmt::join(names, ", ")),
+              "name one of those, or add the group"};
     }
-    return "selects labels that no worker group has; add such a group, or change the selector";
+    return {"selects labels that no worker group has", "add such a group, or change the selector"};
   }
 
   const ReservationRequest& request_;
@@ -202,7 +203,8 @@ std::variant<Ladder, Capped, Refusal> PlansFor(const ReservationRequest& request
   if (request.inside && !request.inside->gpus.empty()) {
     return Refusal{
         "needs a GPU of a placement group, but Kubernetes cannot pass a GPU from one Pod "
-        "to another; ask for it without the group, or use a gang"};
+        "to another",
+        "ask for it without the group, or use a gang"};
   }
   const Planner planner(request, config, limits);
   std::vector<Plan> tiers;

@@ -72,8 +72,8 @@ std::variant<spec::Resources, Refusal> RequestsFor(const spec::Resources& resour
     const std::string need = fmt::format("needs {} {}", spec::FormatAmount(amount), resource);
     if (name.empty()) {
       if (group.resources.contains(resource)) continue;  // It only marks the group.
-      return Refusal{need +
-                     ", which no worker group offers; add it to a group's resources, or "
+      return Refusal{need + ", which no worker group offers",
+                     "add it to a group's resources, or "
                      "name an extended resource for it in kubernetes.resourceNames"};
     }
     if (name == "cpu" || name == "memory" || amount % kResourceUnit == 0) {
@@ -83,9 +83,11 @@ std::variant<spec::Resources, Refusal> RequestsFor(const spec::Resources& resour
       requests[config.shared_gpu->resource] =
           (shares + kResourceUnit - 1) / kResourceUnit * kResourceUnit;
     } else {
-      return Refusal{fmt::format(
-          "{}, but Kubernetes gives a Pod only whole units of {}; ask for a whole number{}", need,
-          name, resource == "GPU" ? ", or name a shared resource in kubernetes.sharedGpu" : "")};
+      return Refusal{
+          fmt::format("{}, but Kubernetes gives a Pod only whole units of {}", need, name),
+          fmt::format(
+              "ask for a whole number{}",
+              resource == "GPU" ? ", or name a shared resource in kubernetes.sharedGpu" : "")};
     }
   }
   if (const std::int64_t share = MemoryShare(resources, group); share > 0) {

@@ -12,6 +12,7 @@ namespace muster::engine::pods {
 // What no Pod can stand for, and what would cure it.
 struct Refusal {
   std::string reason;
+  std::string cure;
 };
 
 // Kubernetes' name for one of Ray's resources. Empty if it has none.

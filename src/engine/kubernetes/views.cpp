@@ -98,6 +98,16 @@ std::string EndingOf(const json& pod, const json& runner) {
   return over ? "its Pod ended" : "";
 }
 
+// The kubelet names the resource only in its message.
+bool EvictedForMemory(const json& pod) {
+  const auto blames_memory = [](const json& state, std::string_view reason) {
+    return TextAt(state, "/reason") == reason &&
+           TextAt(state, "/message").find("low on resource: memory") != std::string::npos;
+  };
+  return blames_memory(ValueAt(pod, "/status"), "Evicted") ||
+         blames_memory(ConditionOf(pod, "DisruptionTarget"), "TerminationByKubelet");
+}
+
 }  // namespace
 
 Pod ReadPod(const json& object) {
@@ -113,6 +123,7 @@ Pod ReadPod(const json& object) {
       .ip = TextAt(object, "/status/podIP"),
       .hindrance = HindranceIn(ValueAt(object, "/status")),
       .ending = EndingOf(object, runner),
+      .out_of_memory = TextAt(terminated, "/reason") == "OOMKilled" || EvictedForMemory(object),
       .deleting = !ValueAt(object, "/metadata/deletionTimestamp").is_null(),
       .exited = !terminated.is_null() && TextAt(terminated, "/reason") != "ContainerStatusUnknown"};
   pod.running = !pod.ip.empty() && !ValueAt(runner, "/state/running").is_null();

@@ -47,10 +47,11 @@ struct Pod {
   std::optional<Part> part;  // Absent if Muster did not make it.
   NodeName node;             // Empty until it is bound.
   std::string ip;
-  bool running = false;       // Its runner, that is.
-  std::string unschedulable;  // The scheduler's words, or empty.
-  std::string hindrance;      // Why a bound Pod does not start, such as a failed pull. Or empty.
-  std::string ending;         // If it is over or being deleted: "its Pod was evicted".
+  bool running = false;        // Its runner, that is.
+  std::string unschedulable;   // The scheduler's words, or empty.
+  std::string hindrance;       // Why a bound Pod does not start, such as a failed pull. Or empty.
+  std::string ending;          // If it is over or being deleted: "its Pod was evicted".
+  bool out_of_memory = false;  // Its runner's container was killed for that, or it was evicted.
   bool deleting = false;
   bool exited = false;  // The kubelet has seen its runner end.
 

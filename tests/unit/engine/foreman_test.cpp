@@ -38,8 +38,8 @@ TEST_F(ForemanTest, AnUnschedulablePodStaysForAutoscalersAndSaysWhy) {
   world->Reserve(Gang(2, 1));
   world.Run(5min);
   EXPECT_EQ(world.created, 3);
-  EXPECT_EQ(world.waiting.at(2).reason,
-            "needs 1 CPU: 2 nodes have too little free cpu; add a node, or ask for less");
+  EXPECT_EQ(world.waiting.at(2).reason, "needs 1 CPU: 2 nodes have too little free cpu");
+  EXPECT_EQ(world.waiting.at(2).cure, "add a node, or ask for less");
   world.SetNode(ReadyNode("c", 1));
   world.Until([&] { return world.held.contains(2); });
 }

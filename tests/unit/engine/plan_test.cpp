@@ -35,7 +35,8 @@ class PlanTest : public testing::Test {
   }
   Plan Last(const spec::Resources& resources) { return std::get<Ladder>(Plans(resources)).back(); }
   std::string Refused(const spec::Resources& resources) {
-    return std::get<Refusal>(Plans(resources)).reason;
+    const auto refusal = std::get<Refusal>(Plans(resources));
+    return refusal.reason + "; " + refusal.cure;
   }
 
   spec::PodConfig config;

@@ -298,5 +298,30 @@ TEST_F(LifecycleTest, AReconfigureThatReturnsLateStaysRejected) {
   EXPECT_EQ(Configure("a"), "1800 force:a");
 }
 
+TEST_F(LifecycleTest, ASigkillIsPutDownToMemoryOnlyAsSurelyAsIsKnown) {
+  const auto report_of = [&](bool by_sigkill, OomKill oom_kill) {
+    Lifecycle lifecycle;
+    lifecycle.Obey(orders, {});
+    lifecycle.Observe(event::Ended{"ended", "", by_sigkill, oom_kill}, {});
+    return lifecycle.report();
+  };
+  using enum protocol::Mishap;
+  EXPECT_EQ(report_of(true, OomKill::kNone).mishap, kExited);
+  EXPECT_EQ(report_of(false, OomKill::kInCgroup).mishap, kExited);
+  EXPECT_EQ(report_of(false, OomKill::kOurs).mishap, kOutOfMemory);
+  EXPECT_EQ(report_of(true, OomKill::kOnMachine).mishap, kOutOfMemory);
+  EXPECT_THAT(report_of(true, OomKill::kOnMachine).gist, HasSubstr("most likely"));
+  EXPECT_THAT(report_of(true, OomKill::kOurs).gist, StartsWith("The process ran out of memory"));
+}
+
+TEST_F(LifecycleTest, TheGistOfATracebackIsItsLastException) {
+  Order();
+  See(
+      event::Failed{"Traceback:\n  File \"a.py\"\n    f()\nKeyError: 1\n\nDuring that:\n\n"
+                    "  File \"a.py\"\n    g()\n    ^^^\nValueError: no\nmore words"});
+  See(event::Ended{"exited with status 1"});
+  EXPECT_EQ(report().gist, "The replica failed to start: ValueError: no");
+}
+
 }  // namespace
 }  // namespace muster::runner

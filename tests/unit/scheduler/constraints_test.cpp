@@ -29,7 +29,7 @@ TEST_F(SchedulerTest, PackUsesFewNodesAndSpreadUsesMany) {
 TEST_F(SchedulerTest, StrictStrategiesWaitAndSaySo) {
   Nodes({{"a", Cpus(2)}, {"b", Cpus(2)}});
   EXPECT_EQ(Ask({.epoch = 1, .bundles = Each(3, Cpus(1)), .strategy = kStrictPack}),
-            "needs 3 CPU for 3 members together (STRICT_PACK): 2 nodes have at most 2 CPU; add a "
+            "needs 3 CPUs for 3 members together (STRICT_PACK): 2 nodes have at most 2 CPUs; add a "
             "node, or use PACK, or ask for less");
   EXPECT_EQ(Ask({.epoch = 2, .bundles = Each(3, Cpus(1)), .strategy = kStrictSpread}),
             "needs 1 CPU for each of 3 members, each on its own node (STRICT_SPREAD): 2 nodes "
@@ -84,8 +84,8 @@ TEST_F(SchedulerTest, TakesTheFirstTierWithRoomAndElseWhicheverComesFree) {
   EXPECT_EQ(ask(1), "b");
   EXPECT_EQ(ask(2), "a");
   EXPECT_EQ(ask(3),
-            "needs 1 CPU: 1 node has too little free CPU (of 3 CPU in all), 2 nodes lack label "
-            "zone=x; with fallback 1: 1 node has too little free CPU (of 3 CPU in all), 2 nodes "
+            "needs 1 CPU: 1 node has too little free CPU, 2 lack label "
+            "zone=x; with fallback 1: 1 node has too little free CPU, 2 "
             "lack label zone=y; add a node, or allow other nodes, or ask for less, or run fewer "
             "replicas");
   EXPECT_THAT(Release(2), ElementsAre(3));
@@ -132,8 +132,8 @@ TEST_F(SchedulerTest, TheReasonCountsEachLabelTerm) {
   EXPECT_THAT(Ask({.epoch = 1,
                    .bundles = Each(2, Gpus(4)),
                    .tiers = {{{accelerator, {"A100"}}, {"market", {"spot"}, true}}}}),
-              HasSubstr("needs 4 GPU for each of 2 members: 1 node has room for 1 of them, 1 node "
-                        "is draining, 1 node has the excluded label market=spot, 1 node lacks "
+              HasSubstr("needs 4 GPUs for each of 2 members: 1 node has room for 1 of them, 1 "
+                        "is draining, 1 has the excluded label market=spot, 1 lacks "
                         "accelerator type A100;"));
 }
 

@@ -9,6 +9,7 @@
 
 #include <gmock/gmock.h>
 
+#include "protocol/wording.h"
 #include "scheduler/scheduler.h"
 
 namespace muster::scheduler {
@@ -56,7 +57,7 @@ class SchedulerTest : public testing::Test {
   std::vector<Epoch> Granted() {
     const Decisions decisions = scheduler.Decide();
     for (const protocol::ReservationWaiting& waiting : decisions.waiting) {
-      fates[waiting.epoch] = waiting.reason;
+      fates[waiting.epoch] = protocol::WithCure(waiting.reason, waiting.cure);
       reliefs[waiting.epoch] = waiting.relief;
     }
     std::vector<Epoch> epochs;

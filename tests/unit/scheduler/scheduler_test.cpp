@@ -53,8 +53,8 @@ TEST_F(SchedulerTest, TheReasonCountsWhatRuledOutEachNode) {
       {{"capped", Cpus(8)}, {"full", Cpus(2)}, {"leaving", Cpus(8), true}, {"small", Cpus(1)}},
       {{1, {{"capped", "g", Cpus(2)}}}}, {{"full", "g", Cpus(1)}});
   EXPECT_EQ(Ask({2, Each(1, Cpus(2)), "g", 1}),
-            "needs 2 CPU: 1 node has too little free CPU (of 11 CPU in all), 1 node is at "
-            "max_replicas_per_node (1), 1 node is draining, 1 node has only 1 CPU; add or undrain "
+            "needs 2 CPUs: 1 node has too little free CPU, 1 is at "
+            "max_replicas_per_node (1), 1 is draining, 1 has only 1 CPU; add or undrain "
             "a node, or "
             "raise max_replicas_per_node, or ask for less, or run fewer replicas");
   EXPECT_EQ(relief, Relief::kOthers);
