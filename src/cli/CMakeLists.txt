@@ -15,6 +15,8 @@ muster_module(cli
     deploy_commands.cpp
     ending_commands.cpp
     events_command.cpp
+    explain_command.cpp
+    explain_text.cpp
     following.cpp
     json_text.cpp
     kube_commands.cpp

@@ -18,6 +18,7 @@ Exit codes: 0 success, 1 failure, 2 wrong arguments, 3 Muster cannot be reached,
   AddCheckCommands(root);
   AddShowCommands(root);
   AddDashboardCommand(root);
+  AddExplainCommands(root);
   AddEventsCommand(root);
   AddLogsCommand(root);
   AddEndingCommands(root);

@@ -13,6 +13,7 @@ void AddBuildCommand(Command& root);
 void AddCheckCommands(Command& root);
 void AddShowCommands(Command& root);
 void AddDashboardCommand(Command& root);
+void AddExplainCommands(Command& root);
 void AddEventsCommand(Command& root);
 void AddLogsCommand(Command& root);
 void AddEndingCommands(Command& root);

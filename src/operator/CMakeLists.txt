@@ -1,7 +1,8 @@
 muster_module(operator
   SOURCES api_requests.cpp api_types.cpp api_views.cpp archive_download.cpp archive_reader.cpp
           archive_unpack.cpp child.cpp cluster_remover.cpp code_store.cpp control_api.cpp
-          controller_keeper.cpp controller_link.cpp editor.cpp excludes.cpp first_deployment.cpp
+          controller_keeper.cpp controller_link.cpp editor.cpp excludes.cpp
+          explain_routes.cpp explanation.cpp first_deployment.cpp
           folder_lock.cpp gateway_keeper.cpp intake.cpp job_queue.cpp listeners.cpp local_changes.cpp
           local_platform.cpp event_reader.cpp log_query.cpp log_reader.cpp port_check.cpp
           request_lines.cpp

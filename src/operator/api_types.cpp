@@ -1,6 +1,7 @@
 #include "operator/api_types.h"
 
 #include "base/json.h"
+#include "operator/explain_types.h"
 #include "operator/api_requests.h"
 #include "operator/dashboard_types.h"
 #include "operator/plan_types.h"
@@ -50,6 +51,8 @@ Body Decode(std::string_view text) {
 
 MUSTER_BODY(Status);
 MUSTER_BODY(History);
+MUSTER_BODY(Explanation);
+MUSTER_BODY(Tasks);
 MUSTER_BODY(RollbackRequest);
 MUSTER_BODY(DeployRequest);
 MUSTER_BODY(RunRequest);

@@ -6,6 +6,7 @@
 #include "operator/api_requests.h"
 #include "operator/api_views.h"
 #include "operator/dashboard_types.h"
+#include "operator/explain_routes.h"
 #include "operator/ray_views.h"
 #include "operator/scale_route.h"
 #include "service/history.h"
@@ -59,6 +60,8 @@ std::vector<Route> ControlApi::Routes() {
       {"PUT", kRayApplications, member(&ControlApi::PutRayApplications), spec::kMaxConfigBytes},
       {"DELETE", kRayApplications, member(&ControlApi::DeleteRayApplications), kMaxSmallBodyBytes},
       ScaleRoute(parts_.editor),
+      ExplainRoute(parts_.supervisor),
+      TasksRoute(parts_.supervisor),
       {"GET", MusterPath("/status"), member(&ControlApi::GetStatus)},
       {"GET", MusterPath("/config"), config},
       {"GET", MusterPath("/history"), member(&ControlApi::GetHistory)},

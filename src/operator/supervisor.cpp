@@ -134,7 +134,7 @@ Step Supervisor::Decide(const Input& input) {
                     "clusters stay as they are until this is cured: " + store_failure_);
     }
     FreeStore();
-    return service_.Handle(platform_.record(), StoreFailed{}, loop_.Now());
+    return service_.Handle(platform_.record(), StoreFailed{store_failure_}, loop_.Now());
   }
 }
 

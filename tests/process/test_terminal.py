@@ -34,6 +34,8 @@ READING_COMMANDS = [
     "history",
     "logs",
     "events",
+    "explain",
+    "tasks",
     "node list",
     "check hostile.yaml",
     "version",
