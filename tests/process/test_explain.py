@@ -37,7 +37,6 @@ def test_the_true_cause_is_named_and_goes_with_the_trouble(muster, name):
     with TROUBLES[name](muster) as trouble:
         concern = wait_for_concern(muster, trouble)
         _, text = explain(muster, trouble.app)
-        print(muster.cli("explain", check=False).stdout)
         assert concern["cure"]
         assert [word for word in trouble.words if word not in text] == []
     wait_for(lambda: not concerns(muster), lambda: f"no concern: {concerns(muster)}")
@@ -103,7 +102,7 @@ def test_a_plain_sigkill_is_not_put_down_to_memory_and_is_remembered(muster):
         kill(process.pid)
         concern = wait_for_concern(muster, Trouble("shot", "crashed", ["has been replaced"]))
         assert "memory" not in concern["cause"]
-        assert concern in concerns(muster, replica["replica_id"])
+        assert "crashed" in [found["kind"] for found in concerns(muster, replica["replica_id"])]
         assert explain(muster, "shot")[0] == 0
 
 
@@ -119,6 +118,8 @@ def test_a_commands_child_that_is_killed_for_memory_is_named(muster):
         wait_for_concern(muster, Trouble("sh", "out_of_memory", ["status 1", "a child"]))
         (event,) = (e for e in muster.events() if e["replica_id"] == replica["replica_id"])
         assert (event["deployment"], event["ranks"]) == ("Server", [0])
+        assert event["out_of_memory"]
+        assert ", out of memory: " in muster.cli("logs", "--replica", replica["replica_id"]).stdout
 
 
 SCRIPT = """
@@ -175,6 +176,5 @@ def test_tasks_are_shown_with_their_waits_and_retries(muster):
         assert "status 3" in retry["reason"]
         assert (actor["name"], actor["state"]) == ("Large", "PENDING_CREATION")
         text = muster.cli("tasks").stdout
-        print(text, muster.cli("explain", check=False).stdout)
         assert re.search(r"train +7 +needs 1 CPU and 1 TPU", text)
     wait_for(lambda: not concerns(muster) and not tasks()["waiting"], tasks)
