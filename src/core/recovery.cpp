@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "core/app.h"
 #include "core/drain.h"
+#include "core/record_checks.h"
 #include "core/stopping.h"
 
 namespace muster::core {
@@ -83,9 +84,6 @@ void LoadApp(State& state, AppRecord record) {
 
 // Null if the application or deployment was deleted ahead of this slot's record.
 Slot* PlaceFor(State& state, const SlotId& id) {
-  if (id.ranks.count < 1 || id.ranks.first < 0 || id.ranks.first % id.ranks.count != 0) {
-    throw Error("the records are damaged: a slot has impossible ranks");
-  }
   const auto app = state.apps.find(id.app);
   if (app == state.apps.end() || !app->second.deployments.contains(id.row)) return nullptr;
   return &app->second.deployments.at(id.row).slots[id.ranks];
@@ -136,6 +134,7 @@ void AnnounceRecovery(Turn& turn, const Tally& tally, std::size_t strays) {
 }  // namespace
 
 void Recover(Turn& turn, std::vector<Record> records, const protocol::Inventory& inventory) {
+  CheckRecords(records);
   State& state = turn.state;
   Unclaimed unclaimed;
   for (const auto& held : inventory.held) unclaimed.held.emplace(held.epoch, held);

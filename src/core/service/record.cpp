@@ -15,6 +15,35 @@ auto* FindBy(Clusters& clusters, Value ClusterRecord::* field, const Value& valu
   return found == clusters.end() ? nullptr : &*found;
 }
 
+void CheckRule(bool holds, std::string_view rule) {
+  if (holds) return;
+  throw Error(fmt::format("the service record is damaged: it breaks the rule that {}", rule));
+}
+
+bool IsPercent(double number) { return number >= 0 && number <= 100; }
+
+bool HasPercents(const spec::UpgradeStrategy& strategy) {
+  return IsPercent(strategy.max_surge_percent) && IsPercent(strategy.step_size_percent);
+}
+
+// What the decisions take for granted.
+void CheckRecord(const ServiceRecord& record) {
+  const Fleet& fleet = record.fleet;
+  const auto count = [&](Role role) {
+    return std::ranges::count(fleet.clusters, role, &ClusterRecord::role);
+  };
+  CheckRule(count(Role::kActive) <= 1 && count(Role::kPending) <= count(Role::kActive),
+            "at most one cluster is active, and one pending beside it");
+  CheckRule(IsPercent(fleet.pending_percent) && HasPercents(record.intent.service.upgrade),
+            "shares are from 0 to 100");
+  for (const ClusterRecord& cluster : fleet.clusters) {
+    CheckRule(!cluster.id.empty() && fleet.Find(cluster.id) == &cluster,
+              "each cluster has an id of its own");
+    CheckRule(IsPercent(cluster.capacity) && HasPercents(cluster.strategy),
+              "shares are from 0 to 100");
+  }
+}
+
 }  // namespace
 
 ClusterRecord* Fleet::Find(const ClusterId& id) { return FindBy(clusters, &ClusterRecord::id, id); }
@@ -43,7 +72,9 @@ ServiceRecord DecodeRecord(std::string_view text) {
           "the service record was written by a newer Muster (format {}; this one reads up to {})",
           format, kRecordFormat));
     }
-    return json.get<ServiceRecord>();
+    auto record = json.get<ServiceRecord>();
+    CheckRecord(record);
+    return record;
   } catch (const nlohmann::json::exception& error) {
     throw Error(fmt::format("the service record is damaged: {}", error.what()));
   }

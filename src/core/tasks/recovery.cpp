@@ -6,6 +6,7 @@
 #include "tasks/actors.h"
 #include "tasks/drivers.h"
 #include "tasks/groups.h"
+#include "tasks/record_checks.h"
 #include "tasks/workers.h"
 
 namespace muster::tasks {
@@ -143,6 +144,7 @@ void Compare(Turn& turn, const protocol::Inventory& inventory) {
 void Recover(Turn& turn, std::vector<Record> records, const protocol::Inventory& inventory) {
   State& state = turn.state;
   for (const protocol::Drain& drain : inventory.drains) state.drains[drain.node] = drain.deadline;
+  CheckRecords(records);
   Load(turn, std::move(records));
   for (const Epoch epoch : LinkWorkers(state)) Discard(turn, state.workers.at(epoch));
   for (auto& [epoch, worker] : state.workers) Resume(turn, worker);
