@@ -3,6 +3,7 @@ project(muster VERSION 0.1.0 LANGUAGES CXX)
 
 option(MUSTER_TESTS "Build the unit tests and the simulator" OFF)
 option(MUSTER_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(MUSTER_FUZZ "Build the fuzzer, which needs Clang" OFF)
 option(MUSTER_UNITY "In a release build, compile each library as one file" ON)
 
 include(cmake/Toolchain.cmake)
@@ -24,4 +25,8 @@ if(MUSTER_TESTS)
   add_subdirectory(sim)
   add_subdirectory(tests/unit)
   add_subdirectory(tests/kube)
+endif()
+
+if(MUSTER_TESTS OR MUSTER_FUZZ)
+  add_subdirectory(fuzz)
 endif()

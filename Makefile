@@ -8,6 +8,8 @@ PYTEST_ARGS ?=
 BENCH_ARGS ?=
 SOAK_MINUTES ?= 30
 SOAK_SEED ?= 1
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS ?=
 TAG ?= muster:dev
 
 PIP := .venv/bin/python -m pip --disable-pip-version-check
@@ -22,7 +24,7 @@ PYTEST_WORKERS ?= 3
 LINK_PROGRAMS = ln -sfn ../../build/$(1)/bin python/muster/_native
 
 .PHONY: build demo test test-kube test-ray test-examples test-sanitize lint format wheel image
-.PHONY: image-files bench bench-kube soak sim sim-mutants clean configure
+.PHONY: image-files bench bench-kube soak sim sim-mutants fuzz clean configure
 # The steps share one package manager and one environment. Ninja is parallel by itself.
 .NOTPARALLEL:
 
@@ -91,6 +93,11 @@ sim: configure
 
 sim-mutants: configure .venv/pip.stamp
 	.venv/bin/python sim/mutants.py
+
+fuzz: packages-build packages-fuzz
+	cmake --preset fuzz --log-level=WARNING
+	cmake --build build/fuzz --target muster-fuzz
+	fuzz/run $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 clean:
 	rm -rf build dist python/muster/_native .mypy_cache .pytest_cache .ruff_cache

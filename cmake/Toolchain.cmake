@@ -30,6 +30,10 @@ else()
   add_link_options("$<$<CONFIG:Release>:-static-libstdc++;-static-libgcc>")
 endif()
 
+if(MUSTER_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -D_GLIBCXX_ASSERTIONS)
+endif()
+
 # Paths are made relative, so that every checkout on a machine shares one cache.
 find_program(CCACHE ccache)
 if(CCACHE)
