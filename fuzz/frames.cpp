@@ -93,8 +93,8 @@ void Messages(std::string_view input) {
                  p::GatewayBootstrap, p::ToGateway, p::FromGateway, p::TrafficReport,
                  p::RunnerBootstrap, p::Orders, p::Report, p::LogLabel, p::PodRunnerBootstrap,
                  p::PodGatewayBootstrap, p::PodControllerBootstrap, p::ToRunner, p::FromRunner,
-                 p::FromDriver, p::ToDriver, p::WorkerBrief, p::ScalingQuestion, p::ScalingAnswer>(
-      input);
+                 p::FromDriver, p::ToDriver, p::WorkerBrief, p::ScalingQuestion, p::ScalingAnswer,
+                 p::MeterReport, p::LogExit>(input);
 }
 
 void Packs(std::string_view input) {
