@@ -131,6 +131,16 @@ def test_one_application_is_deployed_and_the_rest_stay(service):
         assert cause in service.cli("deploy", *arguments, check=False).stderr
 
 
+def test_an_import_path_takes_its_environment_from_a_file_or_from_json(service):
+    service.write("greeting.py", WORD.replace('"{} " + str(os.getpid())', 'os.environ["WORD"]'))
+    for word, option, value in [
+        ("file", "--runtime-env", service.write("env.yaml", {"env_vars": {"WORD": "file"}})),
+        ("json", "--runtime-env-json", '{"env_vars": {"WORD": "json"}}'),
+    ]:
+        service.cli("deploy", "greeting:app", option, value, "--wait")
+        assert service.get().text == word
+
+
 def test_reload_follows_edits_and_outlives_a_broken_one(muster):
     muster.write("word.py", WORD.format("one"))
     muster.start("word:app", "--reload")
@@ -189,3 +199,9 @@ def test_check_passes_what_works_and_reads_libraries_that_require_ray(muster):
         f"{muster.folder}/site/needs.py:1"
     ]
     assert "cannot be found" in muster.cli("check", "absent:app", check=False).stdout
+
+
+def test_check_reads_the_keys_for_pods_only_when_asked_to(muster):
+    muster.write("pods.yaml", "applications: []\nservice:\n  kubernetes: {gateways: 0}\n")
+    assert places(muster.cli("check", "pods.yaml"), "warning") == ["pods.yaml:3"]
+    assert places(muster.cli("check", "pods.yaml", "--kubernetes", check=False)) == ["pods.yaml:3"]
