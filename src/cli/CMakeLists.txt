@@ -30,6 +30,7 @@ muster_module(cli
     reloader.cpp
     run_command.cpp
     scale_command.cpp
+    schema_command.cpp
     service_text.cpp
     show_commands.cpp
     status_text.cpp
@@ -42,6 +43,14 @@ muster_module(cli
   LINKS CLI11::CLI11 Threads::Threads)
 # Arguments are parsed once, and CLI11 is slow to optimise.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+set(schemas ${PROJECT_SOURCE_DIR}/schemas)
+set_directory_properties(
+  PROPERTIES CMAKE_CONFIGURE_DEPENDS "${schemas}/config.yaml;${schemas}/openapi.yaml")
+file(READ ${schemas}/config.yaml config_schema)
+file(READ ${schemas}/openapi.yaml api_schema)
+configure_file(schema_texts.h.in schema_texts.h @ONLY)
+target_include_directories(muster_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 add_executable(muster main.cpp)
 target_link_libraries(muster PRIVATE muster_cli muster_controller muster_gateway muster_pod_operator)

@@ -24,6 +24,7 @@ Exit codes: 0 success, 1 failure, 2 wrong arguments, 3 Muster cannot be reached,
   AddEndingCommands(root);
   AddNodeCommands(root);
   AddKubeCommands(root);
+  AddSchemaCommands(root);
   AddCompletionCommand(root);
   AddVersionCommand(root);
   return root;

@@ -19,6 +19,7 @@ void AddLogsCommand(Command& root);
 void AddEndingCommands(Command& root);
 void AddNodeCommands(Command& root);
 void AddKubeCommands(Command& root);
+void AddSchemaCommands(Command& root);
 void AddCompletionCommand(Command& root);
 void AddVersionCommand(Command& root);
 

@@ -33,8 +33,9 @@ void ClusterRemover::Finish(const ClusterId& cluster, const std::optional<Refusa
   } catch (const Error& error) {
     return LogWarning("cannot erase cluster {} yet: {}", cluster, error.what());
   }
-  PruneClusterLogs(state_.layout(), state_.record().fleet);
   on_removed_(cluster);
+  // Only now does it count as deleted.
+  PruneClusterLogs(state_.layout(), state_.record().fleet);
 }
 
 }  // namespace muster::service

@@ -117,7 +117,8 @@ def faults_of(tmp_path_factory):
         yield ask
 
 
-def test_it_is_a_valid_schema():
+def test_the_command_prints_a_valid_schema(muster):
+    assert json.loads(muster.cli("schema", "config").stdout) == SCHEMA
     Draft202012Validator.check_schema(SCHEMA)
 
 

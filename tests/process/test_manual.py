@@ -86,7 +86,7 @@ def test_commands_and_their_options_exist(page):
         if program == "make":
             assert first in targets
             continue
-        path = [first, rest[0]] if first in ("kube", "node") else [first]
+        path = [first, rest[0]] if first in ("kube", "node", "schema") else [first]
         assert re.search(rf"^\s+{path[-1]}\s", help_of(*path[:-1]), re.MULTILINE), path
         for option in re.findall(r"(?<!\S)--?[a-z][\w-]*", " ".join(rest)):
             assert re.search(rf"{option}\b", help_of(*path)), (path, option)
