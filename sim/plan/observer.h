@@ -1,0 +1,28 @@
+// What a change did, as the simulated processes and nodes show it, and the same as a plan has it.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "plan/plan.h"
+#include "sim/world.h"
+
+namespace muster::sim {
+
+// Facts as lines of text, such as "a/Model 2 replaced", so that a difference explains itself.
+using Facts = std::set<std::string>;
+
+struct Account {
+  Facts fates;  // Which ranks were started, stopped, replaced, reconfigured or left waiting.
+  Facts nodes;  // Where those were before, and are now.
+  Facts gaps;   // The deployments that had no replica at some time.
+  std::int64_t spare_cpus = 0;
+};
+
+Account AccountOf(const plan::Plan& plan);
+
+// Runs the world until it is quiet.
+Account Observe(World& world);
+
+}  // namespace muster::sim
