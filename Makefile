@@ -86,10 +86,11 @@ soak: build packages-test .venv/test.stamp
 	.venv/bin/python -m pytest tests/soak/soak.py --capture=no --tb=short
 
 sim: configure
-	$(BUILD) --target muster-sim muster-service-sim muster-task-sim
+	$(BUILD) --target muster-sim muster-service-sim muster-task-sim muster-plan-sim
 	build/$(PRESET)/bin/muster-sim --seeds 100000
 	build/$(PRESET)/bin/muster-service-sim --seeds 30000
 	build/$(PRESET)/bin/muster-task-sim --seeds 10000
+	build/$(PRESET)/bin/muster-plan-sim --seeds 30000
 
 sim-mutants: configure .venv/pip.stamp
 	.venv/bin/python sim/mutants.py

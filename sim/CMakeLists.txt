@@ -1,7 +1,7 @@
 muster_module(sim
-  SOURCES app_model.cpp controller_model.cpp engine_model.cpp gateway_model.cpp narration.cpp
-          pipeline.cpp referee.cpp referee_calls.cpp referee_effects.cpp runner_model.cpp
-          scenario.cpp settled.cpp world.cpp
+  SOURCES app_model.cpp controller_model.cpp engine_model.cpp explained.cpp gateway_model.cpp
+          narration.cpp pipeline.cpp referee.cpp referee_calls.cpp referee_effects.cpp
+          runner_model.cpp scenario.cpp settled.cpp world.cpp
   USES base spec protocol scheduler core)
 
 add_executable(muster-sim main.cpp)
