@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(muster VERSION 0.1.0 LANGUAGES CXX)
 
 option(MUSTER_TESTS "Build the unit tests and the simulator" OFF)
-option(MUSTER_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+set(MUSTER_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 option(MUSTER_FUZZ "Build the fuzzer, which needs Clang" OFF)
 option(MUSTER_UNITY "In a release build, compile each library as one file" ON)
 

@@ -21,16 +21,19 @@ IMAGE := .venv/bin/python scripts/image.py build/$(PRESET)/bin $(VENDORED)
 IN_LAB := MUSTER_TEST_ARCHIVE=$(DIST)/muster-image.tar tests/kube/in-lab
 # The tests mostly wait, so there are more workers than a small machine has cores.
 PYTEST_WORKERS ?= 3
-LINK_PROGRAMS = ln -sfn ../../build/$(1)/bin python/muster/_native
+PYTEST := .venv/bin/python -m pytest --numprocesses $(PYTEST_WORKERS) --dist loadfile
+# Those of the gateway, and of each part that starts a thread.
+THREADED_TESTS := $(wildcard $(patsubst %,tests/process/test_%*.py,\
+  gateway grpc hardening metrics plan pod_gateway run tls websockets))
 
-.PHONY: build demo test test-kube test-ray test-examples test-sanitize lint format wheel image
-.PHONY: image-files bench bench-kube soak sim sim-mutants fuzz clean configure
+.PHONY: build demo test test-kube test-ray test-examples test-sanitize test-races lint format wheel
+.PHONY: image image-files bench bench-kube soak sim sim-mutants fuzz clean configure
 # The steps share one package manager and one environment. Ninja is parallel by itself.
 .NOTPARALLEL:
 
 build: configure .venv/muster.stamp
 	$(BUILD) --target programs
-	$(call LINK_PROGRAMS,$(PRESET))
+	ln -sfn ../../build/$(PRESET)/bin python/muster/_native
 	.venv/bin/python -m compileall -q python/muster
 
 demo: build .venv/demo.stamp
@@ -39,7 +42,7 @@ demo: build .venv/demo.stamp
 test: build packages-test .venv/test.stamp
 	$(BUILD)
 	ctest --preset $(PRESET) --parallel $$(nproc) --no-tests=error
-	.venv/bin/python -m pytest --numprocesses $(PYTEST_WORKERS) --dist loadfile $(PYTEST_ARGS)
+	$(PYTEST) $(PYTEST_ARGS)
 
 test-kube: image packages-test .venv/test.stamp
 	$(BUILD) --target kube_tests
@@ -53,9 +56,15 @@ test-ray: build packages-test .venv/test.stamp
 test-examples: build $(EXAMPLES_VENV)/installed.stamp
 	$(EXAMPLES_VENV)/bin/python -m pytest tests/examples $(PYTEST_ARGS)
 
-test-sanitize:
-	trap '$(call LINK_PROGRAMS,release)' EXIT; trap 'exit 130' INT; \
-	$(MAKE) test PRESET=sanitize PYTEST_ARGS='-m "not packaging" $(PYTEST_ARGS)'
+test-sanitize: sanitized-sanitize
+	scripts/sanitized sanitize $(PYTEST) tests/process -m "not packaging" $(PYTEST_ARGS)
+
+test-races: sanitized-races
+	scripts/sanitized races $(PYTEST) $(THREADED_TESTS) $(PYTEST_ARGS)
+
+sanitized-%: packages-build packages-test packages-sanitize .venv/muster.stamp .venv/test.stamp
+	cmake --preset $* --log-level=WARNING
+	cmake --build build/$* --target programs
 
 lint: packages-build packages-lint .venv/muster.stamp .venv/lint.stamp
 	scripts/lint $(FILES)
@@ -95,7 +104,7 @@ sim: configure
 sim-mutants: configure .venv/pip.stamp
 	.venv/bin/python sim/mutants.py
 
-fuzz: packages-build packages-fuzz
+fuzz: packages-build packages-sanitize
 	cmake --preset fuzz --log-level=WARNING
 	cmake --build build/fuzz --target muster-fuzz
 	fuzz/run $(FUZZ_SECONDS) $(FUZZ_TARGETS)
