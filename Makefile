@@ -17,6 +17,7 @@ PIP_VERSION := 26.3.1
 BUILD := cmake --build build/$(PRESET)
 EXAMPLES_VENV := build/examples-venv
 VENDORED := build/vendored
+WEB_TOOLS := web/node_modules/installed.stamp
 IMAGE := .venv/bin/python scripts/image.py build/$(PRESET)/bin $(VENDORED)
 IN_LAB := MUSTER_TEST_ARCHIVE=$(DIST)/muster-image.tar tests/kube/in-lab
 # The tests mostly wait, so there are more workers than a small machine has cores.
@@ -66,10 +67,10 @@ sanitized-%: packages-build packages-test packages-sanitize .venv/muster.stamp .
 	cmake --preset $* --log-level=WARNING
 	cmake --build build/$* --target programs
 
-lint: packages-build packages-lint .venv/muster.stamp .venv/lint.stamp
+lint: packages-build packages-lint .venv/muster.stamp .venv/lint.stamp $(WEB_TOOLS)
 	scripts/lint $(FILES)
 
-format: packages-lint .venv/lint.stamp
+format: packages-lint .venv/lint.stamp $(WEB_TOOLS)
 	scripts/lint --format $(FILES)
 
 wheel: packages-build .venv/pip.stamp
@@ -135,6 +136,11 @@ $(EXAMPLES_VENV)/installed.stamp: pyproject.toml .venv/pip.stamp
 $(VENDORED)/installed.stamp: pyproject.toml .venv/pip.stamp
 	rm -rf $(@D)
 	$(PIP) install --quiet --no-deps --no-compile --target $(@D) --group vendored
+	@touch $@
+
+# There is no lock file: package.json pins both tools, and each pins its own parts.
+$(WEB_TOOLS): web/package.json | packages-lint
+	cd web && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel=error
 	@touch $@
 
 # A dependency group of pyproject.toml.
