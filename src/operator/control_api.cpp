@@ -2,7 +2,6 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 
-#include "base/digest.h"
 #include "operator/api_requests.h"
 #include "operator/api_views.h"
 #include "operator/dashboard_types.h"
@@ -132,16 +131,10 @@ void ControlApi::OnStopped(const net::HttpResponse& response) {
 
 void ControlApi::Deploy(Call call) {
   const auto request = DecodeOrRefuse<api::DeployRequest>(call.body);
-  auto checked = parts_.changes.Parse(request.config, request.source);
-  ConfigRequest config{.config = ValueOrRefuse(checked),
-                       .folder = request.folder,
-                       .restart = request.restart,
-                       .partial = !request.only.empty(),
-                       .refuse_missing_modules = true,
-                       .digest = DigestOf(request.config)};
-  Narrow(request, config.config);
-  parts_.editor.ApplyConfig({std::move(config), request.config},
-                            Acknowledge(std::move(call.respond), std::move(checked.warnings)));
+  std::vector<std::string> warnings;
+  DeployedFile file = ReadDeployRequest(request, parts_.changes, warnings);
+  parts_.editor.ApplyConfig(std::move(file),
+                            Acknowledge(std::move(call.respond), std::move(warnings)));
 }
 
 void ControlApi::RunApp(Call call) {

@@ -5,12 +5,15 @@
 #include <map>
 #include <set>
 #include <utility>
+#include <variant>
 
 #include <boost/algorithm/string/join.hpp>
 
+#include "base/error.h"
 #include "base/json.h"
 #include "operator/api_requests.h"
 #include "operator/dashboard_views.h"
+#include "operator/plan_types.h"
 #include "pages/files.h"
 
 namespace muster::service {
@@ -18,6 +21,7 @@ namespace {
 
 constexpr const char* kSummaryPath = "/api/dashboard/summary";
 constexpr const char* kRosterPath = "/api/dashboard/roster";
+constexpr const char* kPlanPath = "/api/dashboard/plan";
 
 // With trusted types required and none allowed, the browser refuses to parse any text as markup.
 constexpr const char* kPagePolicy =
@@ -38,13 +42,28 @@ bool IsForSessions(const Route& route) {
       {"GET", MusterPath("/nodes")},
       {"GET", MusterPath("/tasks")},
       {"GET", MusterPath("/traffic")},
+      {"POST", kPlanPath},
       {"POST", MusterPath("/applications/*/deployments/*/scale")},
       {"POST", MusterPath("/nodes/*/drain")},
       {"POST", MusterPath("/nodes/*/undrain")},
-      {"POST", MusterPath("/plan")},
       {"POST", MusterPath("/rollback")},
   };
   return kAllowed.contains({route.method, route.path});
+}
+
+// To plan a config, the operator reads the folders and fetches the archives that it names. That is
+// for the token alone, so the page gets a route that plans all else.
+Route PagePlanRoute(const std::vector<Route>& routes) {
+  const auto plan = std::ranges::find(routes, MusterPath("/plan"), &Route::path);
+  Require(plan != routes.end(), "every platform makes plans");
+  const auto handle = [forward = plan->handle](Call call) {
+    const api::PlanRequest request = DecodeOrRefuse(call.body, api::DecodePlanRequest);
+    if (std::holds_alternative<api::DeployPlanRequest>(request)) {
+      RefuseAsInvalid({"this route plans only a drain or a rollback"});
+    }
+    forward(std::move(call));
+  };
+  return {"POST", kPlanPath, handle, kMaxSmallBodyBytes};
 }
 
 void GetPageFile(const Call& call) {
@@ -76,6 +95,7 @@ void DashboardRoutes::AddTo(std::vector<Route>& routes) {
   }
   routes.push_back({"GET", kSummaryPath, member(&DashboardRoutes::GetSummary)});
   routes.push_back({"GET", kRosterPath, member(&DashboardRoutes::GetRoster)});
+  routes.push_back(PagePlanRoute(routes));
   routes.push_back({"POST", MusterPath("/tickets"), member(&DashboardRoutes::IssueTicket)});
   routes.push_back({.method = "POST",
                     .path = MusterPath("/sessions"),

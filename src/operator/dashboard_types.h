@@ -1,5 +1,4 @@
-// The bodies of the routes that came with the dashboard. Those in `api` are public, like the ones
-// in api_types.h.
+// The bodies of the dashboard's routes. Those in `api` are public, like the ones in api_types.h.
 #pragma once
 
 #include <map>

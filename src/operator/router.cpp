@@ -16,7 +16,7 @@ namespace {
 // If the path matches, what stands for each `*`.
 std::optional<std::vector<std::string>> MatchPath(const std::string& pattern,
                                                   const std::vector<std::string>& path) {
-  const std::vector<std::string> wanted = ParseRequestTarget(pattern).path;
+  const auto wanted = ParseRequestTarget(pattern).value_or(RequestTarget()).path;
   if (wanted.size() != path.size()) return std::nullopt;
   std::vector<std::string> names;
   for (std::size_t index = 0; index < path.size(); ++index) {
@@ -84,6 +84,9 @@ std::optional<net::HttpResponse> Router::Judge(const net::HttpRequest& request) 
   } else if (request.headers.contains("transfer-encoding")) {
     return TooLarge(*match.route);  // No stranger may make us read a body.
   }
+  if (match.malformed) {
+    return net::HttpResponse{.status = 400, .body = "the path or query is not percent-encoded\n"};
+  }
   if (match.allowed.empty()) return net::HttpResponse{.status = 404, .body = "no such route\n"};
   if (match.route == nullptr) {
     return net::HttpResponse{.status = 405,
@@ -117,10 +120,11 @@ std::size_t Router::max_body_bytes() const {
 
 Router::Match Router::Find(const net::HttpRequest& request) const {
   Match match;
-  RequestTarget target = ParseRequestTarget(request.target);
-  match.call.query = std::move(target.query);
+  std::optional<RequestTarget> target = ParseRequestTarget(request.target);
+  if (!target) return {.malformed = true};
+  match.call.query = std::move(target->query);
   for (const Route& route : routes_) {
-    auto names = MatchPath(route.path, target.path);
+    auto names = MatchPath(route.path, target->path);
     if (!names) continue;
     match.allowed += (match.allowed.empty() ? "" : ", ") + route.method;
     if (route.method != request.method) continue;

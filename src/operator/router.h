@@ -48,6 +48,7 @@ class Router {
     const Route* route = nullptr;
     std::string allowed;  // The methods that the path has.
     Call call;
+    bool malformed = false;
   };
 
   [[nodiscard]] std::optional<net::HttpResponse> Judge(const net::HttpRequest& request) const;

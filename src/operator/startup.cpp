@@ -150,7 +150,7 @@ class Starter {
     console_.Tell(Severity::kInfo,
                   fmt::format("Keeping the last acknowledged config (revision {}, {}).{}",
                               record_.revision, Count(record_.intent.apps.size(), "application"),
-                              options_.target ? " The target has been applied before;  "
+                              options_.target ? " The target has been applied before; "
                                                 "`muster deploy` applies it again."
                                               : ""));
   }

@@ -8,9 +8,9 @@ namespace muster::service {
 
 namespace urls = boost::urls;
 
-RequestTarget ParseRequestTarget(std::string_view text) {
+std::optional<RequestTarget> ParseRequestTarget(std::string_view text) {
   const auto url = urls::parse_origin_form(text);
-  if (!url) return {};
+  if (!url) return std::nullopt;
   RequestTarget target;
   for (const std::string& segment : url->segments()) target.path.push_back(segment);
   if (!target.path.empty() && target.path.back().empty()) target.path.pop_back();

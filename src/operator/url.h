@@ -16,8 +16,8 @@ struct RequestTarget {
   std::map<std::string, std::string> query;
 };
 
-// Empty if `text` is malformed.
-RequestTarget ParseRequestTarget(std::string_view text);
+// Absent if `text` is malformed.
+std::optional<RequestTarget> ParseRequestTarget(std::string_view text);
 
 // Percent-encodes all but letters, digits, "-._~" and the characters of `also_plain`.
 std::string EncodeForUrl(std::string_view text, const char* also_plain = "");

@@ -103,6 +103,7 @@ def test_a_ticket_buys_only_a_session_and_that_does_only_what_the_page_does(serv
     assert call(service, session, "GET", f"{V1}/nodes").status == 200
     for method, path in [
         ("POST", f"{V1}/deploy"),
+        ("POST", f"{V1}/plan"),
         ("POST", f"{V1}/applications"),
         ("DELETE", f"{V1}/applications/default"),
         ("DELETE", f"{V1}/nodes/main"),
@@ -112,6 +113,8 @@ def test_a_ticket_buys_only_a_session_and_that_does_only_what_the_page_does(serv
         ("PUT", "/api/serve/applications/"),
     ]:
         assert call(service, session, method, path).status == 403, path
+    plan = call(service, session, "POST", "/api/dashboard/plan", {"config": "applications: []"})
+    assert (plan.status, plan.text) == (400, "this route plans only a drain or a rollback\n")
     for path in ("/api/dashboard/summary", "/api/dashboard/roster"):
         assert request(service.control_port, "GET", path).status == 401
 

@@ -204,6 +204,7 @@ def test_bad_requests_name_their_cause(muster):
         (muster.api("DELETE", f"{V1}/applications/a%20b"), 404, "'a b'"),
         (muster.api("GET", f"{V1}/logs/..%2Foperator"), 404, "no log"),
         (muster.api("GET", f"{V1}/events?tail=-1"), 400, "tail"),
+        (muster.api("GET", f"{V1}/events?app=100%"), 400, "percent-encoded"),
         (muster.api("POST", f"{V1}/nodes", {"name": "main", "resources": {"CPU": 1}}), 409, "main"),
         (muster.api("POST", f"{V1}/nodes/main/drain", {"deadline_s": 1e300}), 400, "deadline_s"),
         (muster.api("POST", f"{V1}/nodes/other/drain"), 404, "'other'"),

@@ -62,8 +62,9 @@ TEST(Url, AnyNameSurvivesAPathAndAQuery) {
   const std::string name = "a/b?c&d=e+f %41#é";
   const std::string encoded = service::EncodeForUrl(name);
   const auto target = service::ParseRequestTarget("/x/" + encoded + "?app=" + encoded);
-  EXPECT_THAT(target.path, testing::ElementsAre("x", name));
-  EXPECT_EQ(target.query.at("app"), name);
+  ASSERT_TRUE(target);
+  EXPECT_THAT(target->path, testing::ElementsAre("x", name));
+  EXPECT_EQ(target->query.at("app"), name);
 }
 
 }  // namespace

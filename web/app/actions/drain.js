@@ -1,11 +1,12 @@
 // Draining a node, and ending that.
 import { h } from "../lib/dom.js";
+import { V1 } from "../lib/http.js";
 import { post } from "../lib/session.js";
 import { preview } from "./plan.js";
 import { ask } from "./question.js";
 
 /** @param {string} node @param {string} action */
-const routeOf = (node, action) => `nodes/${encodeURIComponent(node)}/${action}`;
+const routeOf = (node, action) => `${V1}/nodes/${encodeURIComponent(node)}/${action}`;
 
 /** @param {string} command */
 const leftToKubectl = (command) => [

@@ -19,7 +19,7 @@ const HITCHES = ["wait", "gap", "fail"];
 export function preview(change) {
   /** @type {Child} */
   let content = h("p.muted", {}, "Working out what would happen…");
-  post("plan", change)
+  post("api/dashboard/plan", change)
     .then(describe, (error) => notice("warning", `There is no plan: ${asApiError(error).message}`))
     .then((answer) => {
       content = answer;

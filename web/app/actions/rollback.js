@@ -1,6 +1,7 @@
 // Deploying an earlier revision again.
 import { h } from "../lib/dom.js";
 import { time } from "../lib/format.js";
+import { V1 } from "../lib/http.js";
 import { post } from "../lib/session.js";
 import { preview } from "./plan.js";
 import { ask } from "./question.js";
@@ -14,7 +15,7 @@ export function askToRollBack({ revision, cause, time: when }) {
     answer: {
       label: "Roll back",
       async act() {
-        const reply = await post("rollback", { revision });
+        const reply = await post(`${V1}/rollback`, { revision });
         const done = `Revision ${reply.revision} has the config of revision ${revision}.`;
         return [done, ...reply.warnings].join(" ");
       },

@@ -1,6 +1,7 @@
 // Changing how many replicas a deployment has.
 import { h } from "../lib/dom.js";
 import { count, fullName } from "../lib/format.js";
+import { V1 } from "../lib/http.js";
 import { redraw } from "../lib/redraw.js";
 import { post } from "../lib/session.js";
 import { notice } from "../parts/basics.js";
@@ -49,7 +50,7 @@ export function askToScale(row, { status }) {
       async act(form) {
         const replicas = Number(form.get("replicas"));
         const [app, deployment] = [row.app, row.deployment].map(encodeURIComponent);
-        const route = `applications/${app}/deployments/${deployment}/scale`;
+        const route = `${V1}/applications/${app}/deployments/${deployment}/scale`;
         const { revision } = await post(route, { num_replicas: replicas });
         return `Revision ${revision} gives ${fullName(row)} ${count(replicas, "replica")}.`;
       },

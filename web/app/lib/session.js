@@ -14,8 +14,8 @@ export const session = () => localStorage.getItem(STORED) ?? "";
 /** @param {string} path */
 export const get = (path) => request("GET", path, session());
 
-/** @param {string} route Under /api/muster/v1. @param {object} [body] */
-export const post = (route, body) => request("POST", `${V1}/${route}`, session(), body);
+/** @param {string} path @param {object} [body] */
+export const post = (path, body) => request("POST", path, session(), body);
 
 /**
  * Trades the token or a ticket for a session. Neither is kept.
