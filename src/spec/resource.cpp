@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "spec/address.h"
+#include "spec/environment.h"
 #include "spec/manifest.h"
 #include "spec/rules.h"
 #include "spec/yaml_writer.h"
@@ -31,7 +32,7 @@ void RefuseLocalCode(Checked<ServeConfig>& checked) {
     };
     refuse("working_dir", app.working_dir);
     refuse("working_dir", app.archive);
-    for (const std::string& module : app.py_modules) refuse("py_modules", module);
+    for (const std::string& module : ModulesOf(app)) refuse("py_modules", module);
   }
   if (!checked.errors.empty()) checked.value.reset();
 }

@@ -108,7 +108,11 @@ TEST(ResourceTest, FaultsAreNamed) {
            {ServiceWith("1500m", "lots"), "'cpu' must be a quantity"},
            {ServiceWith("workerGroupSpecs", "workerGroups"), "did you mean 'workerGroupSpecs'"},
            {ServiceWith("m:app", "m:app\n      runtime_env: {working_dir: .}"),
-            "which Pods cannot see"}}) {
+            "which Pods cannot see"},
+           {ServiceWith("m:app",
+                        "m:app\n      deployments: [{name: D, ray_actor_options: {runtime_env: "
+                        "{py_modules: [lib]}}}]"),
+            "'lib' as 'py_modules', which Pods cannot see"}}) {
     EXPECT_THAT(ForPods(text).errors, testing::ElementsAre(testing::HasSubstr(cause)));
   }
 }
