@@ -21,6 +21,7 @@ const std::string kClusterKey = "rayClusterConfig";
 kube::Json PickledEntry(const spec::AppConfig& app, const std::string& pickle) {
   kube::Json entry{{"name", app.name}, {"route_prefix", app.route_prefix}, {"pickle", pickle}};
   if (app.external_scaler_enabled) entry["external_scaler_enabled"] = true;
+  if (app.logging_config) entry["logging_config"] = kube::Json::parse(*app.logging_config);
   return entry;
 }
 

@@ -117,6 +117,18 @@ TEST_F(SpecEditsTest, APickledApplicationLastsWhileTheSpecListsIt) {
   EXPECT_EQ(record.intent.apps.size(), 1);
 }
 
+TEST_F(SpecEditsTest, TheSpecHasAllThatServeRunSaidOfAnApplication) {
+  const kube::Json said{{"name", "p"},
+                        {"route_prefix", "/p"},
+                        {"external_scaler_enabled", true},
+                        {"logging_config", {{"encoding", "JSON"}}}};
+  const spec::AppConfig config = spec::ParseImperativeApp(said.dump()).value.value();
+  Amend(WithImperativeApp(record, {config, {.pickle = std::string(64, 'a')}}, {}));
+  kube::Json listed = present.spec["pickledApplications"][0];
+  listed.erase("pickle");
+  EXPECT_EQ(listed, said);
+}
+
 TEST_F(SpecEditsTest, ARejectedSpecIsNeverOverwrittenUnseen) {
   present = {present.generation + 1, SpecWithImage("v2")};
   present.spec["serveConfigV2"] = "nonsense";
