@@ -188,6 +188,8 @@ paths:
           in: query
           schema: {type: string}
           description: Only what concerns this request.
+        - {name: replica, in: query, schema: {type: string}, description: Only this replica.}
+        - {name: cluster, in: query, schema: {type: string}, description: Only this cluster.}
         - {name: tail, in: query, schema: {type: integer}, description: Only the latest so many.}
         - name: after
           in: query
