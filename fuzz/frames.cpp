@@ -16,6 +16,7 @@
 #include "gateway/grpc_wire.h"
 #include "protocol/controller.h"
 #include "protocol/gateway.h"
+#include "protocol/meters.h"
 #include "protocol/pod.h"
 #include "protocol/policy.h"
 #include "protocol/tasks.h"
