@@ -34,12 +34,22 @@ Records DecodeRecords(const store::Claimed& claimed) {
   return records;
 }
 
+template <typename Record>
+std::vector<store::Write> Encoded(const std::vector<core::WriteOf<Record>>& writes) {
+  std::vector<store::Write> encoded;
+  encoded.reserve(writes.size());
+  for (const auto& [key, record] : writes) {
+    encoded.push_back({.key = key});
+    if (record) encoded.back().value = EncodeRecord(*record);
+  }
+  return encoded;
+}
+
 }  // namespace
 
 Session::Session(net::Loop& loop, Site& site, ClusterId cluster, Handlers handlers)
     : loop_(loop),
       cluster_(std::move(cluster)),
-
       handlers_(std::move(handlers)),
       store_(site.OpenStore()),
       gateways_(loop, [this](const core::Input& input) { Handle(input); }),
@@ -54,11 +64,12 @@ Session::Session(net::Loop& loop, Site& site, ClusterId cluster, Handlers handle
        .on_broken = [this](std::string cause) { Break(std::move(cause)); }});
   protocol::Inventory inventory = engine_->Recover();
   following_gateways_ = site.FollowGateways(gateways_);
-  tasks_.emplace(loop, site, cluster_, claimed.term, *engine_, std::move(records.tasks), inventory,
-                 TaskDesk::Handlers{
-                     .commit = [this, term = claimed.term](
-                                   const auto& writes) { store_->Commit(cluster_, term, writes); },
-                     .on_broken = [this](std::string cause) { Break(std::move(cause)); }});
+  tasks_.emplace(
+      loop, site, cluster_, claimed.term, *engine_, std::move(records.tasks), inventory,
+      TaskDesk::Handlers{
+          .commit = [this, term = claimed.term](
+                        const auto& writes) { store_->Commit(cluster_, term, Encoded(writes)); },
+          .on_broken = [this](std::string cause) { Break(std::move(cause)); }});
   Recover(claimed.term, std::move(records.serving), inventory);
 }
 
@@ -118,22 +129,13 @@ void Session::Enqueue(core::Step step) {
 
 void Session::Flush() {
   try {
-    outbox_.Flush([this](const auto& writes) { Commit(writes); },
-                  [this](core::Command command) { Run(std::move(command)); });
+    outbox_.Flush(
+        [this](const auto& writes) { store_->Commit(cluster_, state().term, Encoded(writes)); },
+        [this](core::Command command) { Run(std::move(command)); });
   } catch (const Error& error) {
     return Break(error.what());
   }
   if (Settled()) handlers_.on_settled();
-}
-
-void Session::Commit(const std::vector<core::Write>& writes) {
-  std::vector<store::Write> encoded;
-  encoded.reserve(writes.size());
-  for (const core::Write& write : writes) {
-    encoded.push_back({.key = write.key});
-    if (write.record) encoded.back().value = core::EncodeRecord(*write.record);
-  }
-  store_->Commit(cluster_, core_->state().term, encoded);
 }
 
 void Session::Run(core::Command command) {

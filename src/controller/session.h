@@ -50,7 +50,6 @@ class Session {
   void HandleEngineEvent(protocol::EngineEvent event);
   void Enqueue(core::Step step);
   void Flush();
-  void Commit(const std::vector<core::Write>& writes);
   void Run(core::Command command);
   void Break(std::string cause);
 

@@ -75,19 +75,14 @@ void TaskDesk::Enqueue(tasks::Step step) {
   } else {
     wake_.Cancel();
   }
-  for (tasks::Write& write : step.writes) {
-    writes_.push_back({.key = std::move(write.key)});
-    if (write.record) writes_.back().value = tasks::EncodeRecord(*write.record);
-  }
-  std::ranges::move(step.commands, std::back_inserter(commands_));
+  outbox_.Add(std::move(step));
   if (!flush_.pending()) flush_.After(Duration::zero(), [this] { Flush(); });
 }
 
 void TaskDesk::Flush() {
   nodes_fresh_ = false;
   try {
-    if (!writes_.empty()) handlers_.commit(std::exchange(writes_, {}));
-    for (tasks::Command& command : std::exchange(commands_, {})) Run(std::move(command));
+    outbox_.Flush(handlers_.commit, [this](tasks::Command command) { Run(std::move(command)); });
   } catch (const Error& error) {
     handlers_.on_broken(error.what());
   }

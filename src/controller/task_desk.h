@@ -7,7 +7,6 @@
 
 #include "controller/site.h"
 #include "engine/engine.h"
-#include "store/store.h"
 #include "tasks/broker.h"
 
 namespace muster::controller {
@@ -15,7 +14,7 @@ namespace muster::controller {
 class TaskDesk {
  public:
   struct Handlers {
-    std::function<void(const std::vector<store::Write>&)> commit;  // Throws Error if it cannot.
+    std::function<void(const std::vector<tasks::Write>&)> commit;  // Throws Error if it cannot.
     std::function<void(std::string)> on_broken;
   };
 
@@ -44,8 +43,7 @@ class TaskDesk {
   std::unique_ptr<DriverPort> port_;
   net::Timer flush_;
   net::Timer wake_;
-  std::vector<store::Write> writes_;
-  std::vector<tasks::Command> commands_;
+  tasks::Outbox outbox_;
   bool nodes_fresh_ = false;  // They were listed since the last flush.
   bool halted_ = false;
 };

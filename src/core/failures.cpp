@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "core/identity.h"
+#include "core/marks.h"
 #include "core/stopping.h"
 #include "protocol/wording.h"
 #include "spec/environment.h"
@@ -149,11 +150,7 @@ bool NeedOtherRoom(const spec::Launch& a, const spec::Launch& b) {
 // Whether the last good version would fill a rank of the slot that is empty now.
 bool LeavesAGap(const Deployment& deployment, const Slot& slot) {
   const DeploymentRecord& record = deployment.record;
-  const int end = std::min(slot.ranks.end(), ReplicasOf(*record.last_good, record.sizing));
-  const Ranks needed{.count = end - slot.ranks.first, .first = slot.ranks.first};
-  int served = 0;
-  for (const Slot* server : deployment.Servers(slot)) served += needed.SharedWith(server->ranks);
-  return served < needed.count;
+  return !Covered(deployment, slot, ReplicasOf(*record.last_good, record.sizing));
 }
 
 // Whether the wanted version's first gang has room, or the prospect of it.

@@ -52,12 +52,13 @@ bool TakesATurn(const State& state, const Deployment& deployment, const Slot& sl
 
 }  // namespace
 
-bool Covered(const Deployment& deployment, const Slot& slot) {
+bool Covered(const Deployment& deployment, const Slot& slot, int end) {
   if (slot.serving) return true;
+  const Ranks needed{.count = std::min(slot.ranks.end(), end) - slot.ranks.first,
+                     .first = slot.ranks.first};
   int served = 0;
-  for (const Slot* server : deployment.Servers(slot))
-    served += slot.ranks.SharedWith(server->ranks);
-  return served == slot.ranks.count;
+  for (const Slot* server : deployment.Servers(slot)) served += needed.SharedWith(server->ranks);
+  return served >= needed.count;
 }
 
 Need NeedOf(const State& state, const Deployment& deployment, const Slot& slot) {

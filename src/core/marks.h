@@ -1,6 +1,8 @@
 // Reading a slot: what it needs, and how it counts in decisions about the whole deployment.
 #pragma once
 
+#include <climits>
+
 #include "core/state.h"
 
 namespace muster::core {
@@ -11,8 +13,9 @@ enum class Need {
   kSuccessorInTurn,  // Its holder is another version, or has refused its settings.
 };
 
-// Whether every rank of the slot is served, by its own holder or by gangs of another size.
-bool Covered(const Deployment& deployment, const Slot& slot);
+// Whether every rank of the slot below `end` is served, by its own holder or by gangs of another
+// size.
+bool Covered(const Deployment& deployment, const Slot& slot, int end = INT_MAX);
 
 // Takes no account of a successor that the slot may have already.
 Need NeedOf(const State& state, const Deployment& deployment, const Slot& slot);

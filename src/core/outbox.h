@@ -1,19 +1,39 @@
-// Store first, act second. Holds what steps decided until it can be carried out in that order.
+// Store first, act second: what a step of the core or the broker decides, and the order in which
+// that is carried out.
 #pragma once
 
 #include <algorithm>
 #include <iterator>
+#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
-#include "core/step.h"
+#include "base/time.h"
 
 namespace muster::core {
 
-class Outbox {
+template <typename Record>
+struct WriteOf {
+  std::string key;
+  std::optional<Record> record;  // Absent deletes it.
+};
+
+// Store the writes in order, and only then run the commands in order. A crash may cut either list
+// short anywhere: recovery makes up for it.
+template <typename Write, typename Command>
+struct StepOf {
+  std::vector<Write> writes;
+  std::vector<Command> commands;
+  std::optional<Time> wake_at;  // Replaces what earlier steps asked for.
+};
+
+// Holds what steps decided until it can be carried out.
+template <typename Write, typename Command>
+class OutboxOf {
  public:
   // Steps that are added together share one commit.
-  void Add(Step step) {
+  void Add(StepOf<Write, Command> step) {
     std::ranges::move(step.writes, std::back_inserter(writes_));
     std::ranges::move(step.commands, std::back_inserter(commands_));
   }

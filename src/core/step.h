@@ -1,11 +1,11 @@
 // What goes into the core, and what comes out.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "core/outbox.h"
 #include "core/records.h"
 #include "protocol/controller.h"
 #include "protocol/engine.h"
@@ -63,17 +63,8 @@ struct SendRoutes {
 
 using Command = std::variant<Reserve, SendOrders, Release, SendRoutes, protocol::Event>;
 
-struct Write {
-  std::string key;
-  std::optional<Record> record;  // Absent deletes it.
-};
-
-// Store the writes in order, and only then run the commands in order. A crash may cut either list
-// short anywhere: recovery makes up for it.
-struct Step {
-  std::vector<Write> writes;
-  std::vector<Command> commands;
-  std::optional<Time> wake_at;  // Replaces what earlier steps asked for.
-};
+using Write = WriteOf<Record>;
+using Step = StepOf<Write, Command>;
+using Outbox = OutboxOf<Write, Command>;
 
 }  // namespace muster::core

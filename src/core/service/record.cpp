@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "base/json.h"
+#include "base/versioned.h"
 
 namespace muster::service {
 namespace {
@@ -16,8 +16,7 @@ auto* FindBy(Clusters& clusters, Value ClusterRecord::* field, const Value& valu
 }
 
 void CheckRule(bool holds, std::string_view rule) {
-  if (holds) return;
-  throw Error(fmt::format("the service record is damaged: it breaks the rule that {}", rule));
+  if (!holds) throw Error(fmt::format("it breaks the rule that {}", rule));
 }
 
 bool IsPercent(double number) { return number >= 0 && number <= 100; }
@@ -59,24 +58,16 @@ const ClusterRecord* Fleet::Find(Role role) const {
 }
 
 std::string EncodeRecord(const ServiceRecord& record) {
-  nlohmann::json json = record;
-  json["format"] = kRecordFormat;
-  return Dump(json);
+  return ToVersionedJson(record, kRecordFormat);
 }
 
 ServiceRecord DecodeRecord(std::string_view text) {
   try {
-    const auto json = nlohmann::json::parse(text);
-    if (const int format = json.at("format"); format > kRecordFormat) {
-      throw Error(fmt::format(
-          "the service record was written by a newer Muster (format {}; this one reads up to {})",
-          format, kRecordFormat));
-    }
-    auto record = json.get<ServiceRecord>();
+    auto record = FromVersionedJson<ServiceRecord>(text, kRecordFormat);
     CheckRecord(record);
     return record;
-  } catch (const nlohmann::json::exception& error) {
-    throw Error(fmt::format("the service record is damaged: {}", error.what()));
+  } catch (const Error& error) {
+    throw Error(fmt::format("the service record cannot be read: {}", error.what()));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/outbox.h"
 #include "tasks/records.h"
 
 namespace muster::tasks {
@@ -85,17 +86,8 @@ struct TellNodes {
 
 using Command = std::variant<Reserve, SendOrders, Release, Park, LendCpu, Tell, TellNodes>;
 
-struct Write {
-  std::string key;
-  std::optional<Record> record;  // Absent deletes it.
-};
-
-// Store the writes in order, and only then run the commands in order. A crash may cut either list
-// short anywhere: recovery makes up for it.
-struct Step {
-  std::vector<Write> writes;
-  std::vector<Command> commands;
-  std::optional<Time> wake_at;  // Replaces what earlier steps asked for.
-};
+using Write = core::WriteOf<Record>;
+using Step = core::StepOf<Write, Command>;
+using Outbox = core::OutboxOf<Write, Command>;
 
 }  // namespace muster::tasks

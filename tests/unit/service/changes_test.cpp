@@ -263,7 +263,9 @@ TEST(Record, ReadsBackWhatWasWritten) {
 TEST(Record, RefusesNewerAndDamagedText) {
   EXPECT_THAT([] { DecodeRecord(R"({"format":2})"); }, ThrowsMessage<Error>(HasSubstr("newer")));
   for (const char* text : {"", "[]", "{}", R"({"format":1,"revision":"x"})"}) {
-    EXPECT_THAT([&] { DecodeRecord(text); }, ThrowsMessage<Error>(HasSubstr("damaged"))) << text;
+    EXPECT_THAT([&] { DecodeRecord(text); },
+                ThrowsMessage<Error>(HasSubstr("the service record cannot be read")))
+        << text;
   }
 }
 
