@@ -9,6 +9,7 @@
 #include "core/autoscaling.h"
 #include "core/composition.h"
 #include "core/decider.h"
+#include "core/failure_text.h"
 #include "core/failures.h"
 #include "core/identity.h"
 #include "core/reconcile.h"
@@ -140,7 +141,7 @@ void HandleImportLoss(Turn& turn, App& app, const std::string& reason) {
   EndImport(turn, app);
   const std::string cause =
       "The process that imports the application was lost again and again: " + reason;
-  Fail(turn, app, cause, cause);
+  Fail(turn, app, cause, SummaryOf(cause));
 }
 
 std::map<std::string, int> CountsOf(const std::string& app,

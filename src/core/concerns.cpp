@@ -4,6 +4,7 @@
 
 #include "core/autoscaling.h"
 #include "core/failure_concerns.h"
+#include "core/failure_text.h"
 #include "core/slot_concerns.h"
 #include "protocol/wording.h"
 
@@ -17,7 +18,7 @@ Concern ExplainRefusedRelease(const AppIntent& intent) {
     return {.kind = "config_refused",
             .severity = Severity::kError,
             .subject = "the config",
-            .cause = intent.failure.substr(0, intent.failure.find('\n')),
+            .cause = SummaryOf(intent.failure),
             .cure = "Mend the config, and deploy again.",
             .detail = DetailOf(intent.failure)};
   }
@@ -47,7 +48,7 @@ void ExplainSize(const State& state, const Deployment& deployment, ConcernList& 
   if (const std::string& fault = deployment.autoscaler.advice.fault; !fault.empty()) {
     add({.kind = "policy_failed",
          .severity = Severity::kWarning,
-         .cause = "It keeps its size. " + fault.substr(0, fault.find('\n')),
+         .cause = "It keeps its size. " + SummaryOf(fault),
          .cure = "Mend the autoscaling policy, and deploy again.",
          .detail = DetailOf(fault)});
   }

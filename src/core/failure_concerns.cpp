@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "core/failure_text.h"
 #include "core/failures.h"
 #include "protocol/wording.h"
 
@@ -95,18 +96,22 @@ std::string NextTry(const Slot& slot, Time now) {
 }
 
 void ExplainHalt(const DeploymentRecord& record, Time now, ConcernList& list) {
-  Concern cause = ConcernAbout(*record.halted, Severity::kError, now);
-  cause.subject = "the release";
-  // The text of a halt has its own line before that of its cause.
-  cause.detail = DetailOf(cause.detail);
-  list.Add(std::move(cause));
-  const std::string& message = record.halted->message;
+  const Failure& failure = *record.halted;
+  // A callee's failure is listed under the callee.
+  if (!failure.of_callee) {
+    Concern cause = ConcernAbout(failure, Severity::kError, now);
+    cause.subject = failure.replica.empty() ? "the release" : fmt::format("rank {}", failure.rank);
+    // The text of a halt has its own line before that of its cause.
+    cause.detail = DetailOf(cause.detail);
+    list.Add(std::move(cause));
+  }
   list.Add({.kind = "halted",
             .severity = Severity::kError,
             .subject = "the release",
-            .cause = message.substr(0, message.find(kHowToRetry)),
-            .cure = record.last_good ? "Deploy again to retry, or go back with `muster rollback`."
-                                     : "Deploy again to retry."});
+            .cause = failure.message.substr(0, failure.message.find(kHowToRetry)),
+            .cure = record.last_good
+                        ? "Mend that and deploy again, or go back with `muster rollback`."
+                        : "Mend that, and deploy again."});
 }
 
 // One that has been replaced is only news, unless its rank keeps failing.
@@ -149,11 +154,6 @@ void ExplainFailures(const Deployment& deployment, Time now, ConcernList& list) 
     list.Add(ranks, std::move(concern), failure->gist);
   }
   ExplainIncidents(deployment, now, list);
-}
-
-std::string DetailOf(std::string_view failure) {
-  const std::size_t end = failure.find('\n');
-  return end == std::string_view::npos ? "" : std::string(failure.substr(end + 1));
 }
 
 }  // namespace muster::core

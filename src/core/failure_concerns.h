@@ -11,7 +11,4 @@ inline constexpr Duration kFailureMemory = std::chrono::minutes(10);
 
 void ExplainFailures(const Deployment& deployment, Time now, ConcernList& list);
 
-// All but the first line of a failure's text, which is its traceback or last output.
-[[nodiscard]] std::string DetailOf(std::string_view failure);
-
 }  // namespace muster::core

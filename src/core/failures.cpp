@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "base/text.h"
+#include "core/failure_text.h"
 #include "core/identity.h"
 #include "core/marks.h"
 #include "core/stopping.h"
@@ -92,23 +92,34 @@ void SpendBudget(Scope& scope, Slot& slot) {
   if (++deployment.failures < limit && strikes < kStrikesASlot) return;
   const int times = std::max(deployment.failures, strikes);
   Halt(scope, *troubles.latest,
-       fmt::format("The deployment failed {} in a row.", Count(times, "time")));
+       times == 1 ? "The deployment failed, and max_constructor_retry_count is 1."
+                  : fmt::format("The deployment failed {} times in a row.", times));
+}
+
+// Kubernetes may kill the runner along with a process that runs out of memory. That loss is the
+// version's own failure, or one that can never start would be retried for ever.
+bool FailedByItself(const Gang& gang) { return gang.Casualty() || gang.lost->out_of_memory; }
+
+Failure DescribeLoss(const Scope& scope, const Slot& slot, const Gang& gang, Fault fault) {
+  const std::string gist = fmt::format("It was lost: {}.", SummaryOf(gang.lost->reason));
+  const std::string output = DetailOf(gang.lost->reason);
+  Failure failure = Describe(scope, slot, gang, gang.lost->member, fault, gist);
+  if (!output.empty()) failure.message += " Its last output:\n" + output;
+  if (gang.lost->out_of_memory) failure.mishap = protocol::Mishap::kOutOfMemory;
+  return failure;
 }
 
 // `served` says whether the gang holds the slot. Requires: it has a casualty, or is lost.
 Failure FailureOf(const Scope& scope, const Slot& slot, const Gang& gang, bool served) {
   const std::optional<int> casualty = gang.Casualty();
-  const int member = casualty ? *casualty : gang.lost->member;
-  Failure failure;
-  if (casualty) {
-    const bool was_ready = served || gang.members[member].report->was_ready;
-    failure = DescribeReport(scope, slot, gang, member, was_ready ? Fault::kHealth : Fault::kStart);
-  } else {
-    failure = Describe(scope, slot, gang, member, served ? Fault::kHealth : Fault::kLost,
-                       "It was lost: " + gang.lost->reason + ".");
-    if (gang.lost->out_of_memory) failure.mishap = protocol::Mishap::kOutOfMemory;
-  }
-  if (failure.fault != Fault::kStart && gang.Held()) failure.node = gang.members[member].seat.node;
+  const int number = casualty ? *casualty : gang.lost->member;
+  const Member* member = gang.Held() ? &gang.members[number] : nullptr;
+  const bool was_ready = member != nullptr && member->report && member->report->was_ready;
+  Fault fault = Fault::kLost;
+  if (served || FailedByItself(gang)) fault = served || was_ready ? Fault::kHealth : Fault::kStart;
+  Failure failure = casualty ? DescribeReport(scope, slot, gang, number, fault)
+                             : DescribeLoss(scope, slot, gang, fault);
+  if (member != nullptr) failure.node = member->seat.node;
   return failure;
 }
 
@@ -128,7 +139,7 @@ bool NoteFailure(Scope& scope, Slot& slot, const Gang& gang, bool served) {
   troubles.latest = std::move(failure);
   scope.AnnounceFailure(start ? "start_failed" : "replica_failed", slot);
   if (served) Remember(scope.deployment, slot);
-  if (gang.Casualty() && OnTrial(scope.deployment, gang)) SpendBudget(scope, slot);
+  if (FailedByItself(gang) && OnTrial(scope.deployment, gang)) SpendBudget(scope, slot);
   return true;
 }
 
@@ -238,7 +249,9 @@ void NoteEarlyLeave(Scope& scope, Slot& slot, std::string kind, std::string_view
 }
 
 void HaltForCallee(Scope& scope, const Deployment& callee) {
-  Halt(scope, *callee.record.halted,
+  Failure cause = *callee.record.halted;
+  cause.of_callee = true;
+  Halt(scope, cause,
        fmt::format("It calls deployment '{}', which failed to deploy.",
                    callee.record.target.launch.deployment));
 }

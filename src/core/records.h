@@ -37,16 +37,17 @@ MUSTER_VALUES(Fault, kStart, kHealth, kLost, kDrain, kRoom)
 struct Failure {
   Fault fault = Fault::kStart;
   std::string message;
-  NodeName node;     // Where a process died, if that is what happened.
+  NodeName node;     // Where the replica ran, if it has ended.
   std::string gist;  // What happened, in one line.
   protocol::Mishap mishap = protocol::Mishap::kNone;
   ReplicaId replica;  // If it is one replica's, as the next two are.
   int rank = 0;
   Time time;
+  bool of_callee = false;  // It befell a deployment that this one calls.
 
   bool operator==(const Failure&) const = default;
 };
-MUSTER_FIELDS(Failure, fault, message, node, gist, mishap, replica, rank, time)
+MUSTER_FIELDS(Failure, fault, message, node, gist, mishap, replica, rank, time, of_callee)
 
 enum class Change { kUpdate, kUpscale, kDownscale };
 MUSTER_VALUES(Change, kUpdate, kUpscale, kDownscale)

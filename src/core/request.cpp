@@ -42,7 +42,8 @@ std::string GroupOf(const Scope& scope) {
 
 NodeName NodeToAvoid(const Deployment& deployment, const Slot& slot) {
   const bool avoids = deployment.Wanted()->policy.retry_placement != spec::RetryPlacement::kAny;
-  return avoids && slot.troubles.latest ? slot.troubles.latest->node : "";
+  const std::optional<Failure>& failure = slot.troubles.latest;
+  return avoids && failure && failure->fault != Fault::kStart ? failure->node : "";
 }
 
 // An update, a move, a restart, or waking from zero.

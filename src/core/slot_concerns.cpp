@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "core/drain.h"
-#include "core/failure_concerns.h"
+#include "core/failure_text.h"
 #include "core/marks.h"
 #include "core/orders.h"
 #include "core/routes.h"
@@ -85,7 +85,11 @@ class SlotExplainer {
   }
 
   void ExplainRoom(const Gang& gang) {
-    const protocol::ReservationWaiting& waiting = *gang.waiting;
+    protocol::ReservationWaiting waiting = *gang.waiting;
+    // On Kubernetes, another workload may take the room that was freed for it.
+    if (waiting.relief == Relief::kReplaced && deployment_.Forerunners(slot_).empty()) {
+      waiting.relief = Relief::kOthers;
+    }
     Concern concern = ExplainWait(waiting);
     const auto displaced = Displaced();
     if (displaced) concern.nodes = {displaced->node};
@@ -204,14 +208,15 @@ void ExplainSlot(const State& state, const Deployment& deployment, const Slot& s
 }
 
 Concern ExplainWait(const protocol::ReservationWaiting& waiting) {
-  const std::string cause = AsSentence("it " + waiting.reason);
+  const std::string cause = AsSentence("it " + SummaryOf(waiting.reason));
   if (waiting.cure.empty() || waiting.relief == Relief::kReplaced) {
     return Passing(waiting.relief == Relief::kTime ? "pod_starting" : "awaits_room", cause);
   }
   return {.kind = waiting.relief == Relief::kTime ? "pod_stuck" : "no_room",
           .severity = Severity::kError,
           .cause = cause,
-          .cure = AsSentence(waiting.cure)};
+          .cure = AsSentence(waiting.cure),
+          .detail = DetailOf(waiting.reason)};
 }
 
 Concern ExplainStart(const protocol::Report& report, Duration timeout, Time now) {

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/failure_text.h"
 #include "tasks/actors.h"
 #include "tasks/bundles.h"
 #include "tasks/claims.h"
@@ -118,7 +119,7 @@ void NoteListening(Turn& turn, Worker& worker, int pid) {
 void NoteLoss(Turn& turn, Worker& worker, const protocol::ReservationLost& lost) {
   ReleaseOnce(turn, worker);
   const Fate fate{lost.node_gone ? Ending::kNodeDied : Ending::kWorkerDied,
-                  fmt::format("The worker was lost: {}.", lost.reason)};
+                  fmt::format("The worker was lost: {}.", core::SummaryOf(lost.reason))};
   // A worker's death may be seen before that of its node.
   auto& known = worker.record.fate;
   if (known && known->ending == Ending::kWorkerDied && lost.node_gone) {

@@ -68,12 +68,17 @@ std::string HindranceIn(const json& status) {
   return "";
 }
 
+// The kubelet's message is the container's last output, which follows on lines of its own.
 std::string DescribeExit(std::string_view what, const json& terminated) {
-  if (TextAt(terminated, "/reason") == "OOMKilled") {
-    return fmt::format("{} was killed for using more memory than its limit", what);
-  }
-  return fmt::format("{} exited with status {}{}", what, terminated.value("exitCode", 0),
-                     Cause(terminated));
+  const std::string reason = TextAt(terminated, "/reason");
+  std::string text =
+      reason == "OOMKilled"
+          ? fmt::format("{} was killed for using more memory than its limit", what)
+          : fmt::format("{} exited with status {}{}", what, terminated.value("exitCode", 0),
+                        Cause({{"reason", reason}}));
+  std::string output = TextAt(terminated, "/message");
+  output.erase(output.find_last_not_of('\n') + 1);
+  return output.empty() ? text : text.append("\n").append(output);
 }
 
 std::string EndingOf(const json& pod, const json& runner) {

@@ -38,7 +38,20 @@ TEST_F(Concerns, AHaltedReleaseGivesItsCauseAndWhatServes) {
   const std::vector<Concern> concerns = After(core::kFailureMemory);
   ASSERT_THAT(concerns,
               ElementsAre(Field(&Concern::kind, "start_failed"), Field(&Concern::kind, "halted")));
+  EXPECT_THAT(concerns[0].nodes, ElementsAre("a"));
   EXPECT_THAT(concerns[1].cause, HasSubstr("the last good version serves"));
+}
+
+TEST_F(Concerns, ACalleesFailureIsNotPutDownToItsCaller) {
+  Given({16}, {.pipeline = Pipeline::kToA});
+  world.Deploy({.version = 2, .flaw = Flaw::kCalleeFails, .pipeline = Pipeline::kToC});
+  Settle();
+  std::vector<std::string> listed;
+  for (const Concern& concern : After()) {
+    if (concern.severity == Severity::kError)
+      listed.push_back(concern.deployment + " " + concern.kind);
+  }
+  EXPECT_THAT(listed, ElementsAre("Model halted", "C start_failed", "C halted"));
 }
 
 TEST_F(Concerns, ALostReplicaStaysExplainedForAWhile) {

@@ -47,6 +47,10 @@ class SlowEngineTest : public testing::Test {
     return StatusOf(cluster_.state(), Time()).apps.front().deployments.front().message;
   }
 
+  [[nodiscard]] std::vector<protocol::Concern> Concerns() const {
+    return StatusOf(cluster_.state(), Time()).concerns;
+  }
+
   std::vector<Epoch> asked;
   std::vector<Epoch> released;
   bool other_confirms = true;
@@ -92,6 +96,33 @@ TEST_F(SlowEngineTest, ASlotThatWasEmptiedKeepsItsTurnUntilItsSuccessorRuns) {
   EXPECT_THAT(Message(), testing::HasSubstr("No process yet for 1 replica: why"));
   Grant(successor);
   EXPECT_THAT(asked, testing::SizeIs(2));
+}
+
+TEST_F(SlowEngineTest, RoomThatWasFreedAndWentToOthersIsATrouble) {
+  Deploy("two", 3);
+  Wait(asked.front(), Relief::kReplaced);
+  Feed(protocol::ReservationWaiting{asked.front(), Relief::kReplaced, "needs a GPU", "add a node"});
+  const protocol::Concern worst = Concerns().at(0);
+  EXPECT_EQ(worst.kind, "no_room");
+  EXPECT_EQ(worst.severity, Severity::kWarning);
+  EXPECT_EQ(worst.cure, "Add a node.");
+}
+
+TEST_F(SlowEngineTest, AVersionWhoseContainersAreKilledForMemoryIsHalted) {
+  Deploy("two", 3);
+  for (int strike = 0; strike < 3; ++strike) {
+    ASSERT_THAT(asked, testing::SizeIs(strike + 1));
+    const Epoch epoch = asked.back();
+    Feed(protocol::ReservationHeld{epoch, {{.node = "b"}}, {"b"}});
+    Feed(protocol::ReservationLost{
+        .epoch = epoch, .reason = "its container was killed\nloading", .out_of_memory = true});
+  }
+  const std::vector<protocol::Concern> concerns = Concerns();
+  EXPECT_EQ(concerns.at(0).kind, "out_of_memory");
+  EXPECT_THAT(concerns.at(0).cause, testing::StartsWith("It was lost: its container was killed. "));
+  EXPECT_EQ(concerns.at(0).detail, "loading");
+  EXPECT_THAT(concerns.at(0).nodes, ElementsAre("b"));
+  EXPECT_EQ(concerns.at(1).kind, "halted");
 }
 
 TEST_F(SlowEngineTest, AGatewayThatLeavesIsNoLongerWaitedFor) {

@@ -82,6 +82,9 @@ TEST(PodView, SaysWhyAPodDoesNotStartOrHasEnded) {
   const Pod killed = with(R"({"terminated": {"reason": "OOMKilled", "exitCode": 137}})");
   EXPECT_THAT(killed.ending, HasSubstr("more memory than its limit"));
   EXPECT_TRUE(killed.exited);
+  EXPECT_EQ(
+      with(R"({"terminated": {"reason": "Error", "exitCode": 1, "message": "a\nb\n"}})").ending,
+      "its container exited with status 1 (Error)\na\nb");
   EXPECT_FALSE(with(R"({"terminated": {"reason": "ContainerStatusUnknown"}})").exited);
 }
 
