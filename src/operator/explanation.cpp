@@ -24,7 +24,14 @@ std::vector<Concern> ClustersConcerns(const ServiceStatus& status) {
   for (const ClusterOverview& cluster : status.overview.clusters) {
     if (cluster.role >= Role::kRetiring) continue;
     const ControllerReport report = status.ReportOf(cluster.id);
-    concerns.insert(concerns.end(), report.status->concerns.begin(), report.status->concerns.end());
+    for (Concern concern : report.status->concerns) {
+      // Or it would be taken for a trouble of what serves.
+      if (cluster.role == Role::kPending) {
+        concern.cause = fmt::format("{} This is in the new cluster, which has {}% of the traffic.",
+                                    protocol::AsSentence(concern.cause), cluster.traffic_percent);
+      }
+      concerns.push_back(std::move(concern));
+    }
   }
   return concerns;
 }

@@ -84,7 +84,7 @@ std::size_t LogQuery::EventLimit() const {
   return after ? SIZE_MAX : kDefaultEvents;
 }
 
-// "=12-3400,5f1c09ab=15-210,"
+// "=PLACE,5f1c09ab=PLACE,"
 EventPlaces ParseEventCursor(const std::string& cursor) {
   EventPlaces places;
   std::istringstream entries(cursor);

@@ -26,6 +26,12 @@ bool IsReplicaId(const std::string& text) {
   return !text.empty() && text.size() <= 64 && std::ranges::all_of(text, allowed);
 }
 
+// The inode is not enough: a new file often gets that of the one which was just rotated away.
+std::string LastingNameOf(const struct statx& file) {
+  if ((file.stx_mask & STATX_BTIME) == 0) return std::to_string(file.stx_ino);
+  return fmt::format("{}.{}.{}", file.stx_ino, file.stx_btime.tv_sec, file.stx_btime.tv_nsec);
+}
+
 std::string KindOf(protocol::Job job) {
   if (job == protocol::Job::kImport) return "import";
   if (job == protocol::Job::kDecide) return "policy";
@@ -66,12 +72,15 @@ RotatedLog::RotatedLog(const fs::path& path) {
   Fd newer(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   Fd older(::open(fs::path(path).replace_extension("1.log").c_str(), O_RDONLY | O_CLOEXEC));
   for (Fd* file : {&older, &newer}) {
-    struct stat facts{};
-    if (::fstat(file->get(), &facts) != 0) continue;
-    if (!parts_.empty() && parts_.back().inode == facts.st_ino) continue;
-    const auto size = static_cast<std::size_t>(facts.st_size);
+    if (!*file) continue;
+    struct statx facts{};
+    if (::statx(file->get(), "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &facts) != 0)
+      continue;
+    std::string name = LastingNameOf(facts);
+    if (!parts_.empty() && parts_.back().name == name) continue;
+    const auto size = static_cast<std::size_t>(facts.stx_size);
     parts_.push_back(
-        {.file = std::move(*file), .inode = facts.st_ino, .start = size_, .size = size});
+        {.file = std::move(*file), .name = std::move(name), .start = size_, .size = size});
     size_ += size;
   }
 }
@@ -127,18 +136,18 @@ void RotatedLog::ReadBackwards(const std::function<bool(const std::string&)>& ta
 std::string RotatedLog::CursorAt(std::size_t position) const {
   std::string cursor;
   for (const Part& part : parts_) {
-    if (part.start <= position) cursor = fmt::format("{}-{}", part.inode, position - part.start);
+    if (part.start <= position) cursor = fmt::format("{}-{}", part.name, position - part.start);
   }
   return cursor;
 }
 
 std::optional<std::size_t> RotatedLog::PositionOf(const std::string& cursor) const {
-  std::uint64_t inode = 0;
-  char dash = 0;
+  std::string name;
   std::size_t offset = 0;
-  std::istringstream(cursor) >> inode >> dash >> offset;
+  std::istringstream fields(cursor);
+  std::getline(fields, name, '-') >> offset;
   for (const Part& part : parts_) {
-    if (part.inode == inode && offset <= part.size) return part.start + offset;
+    if (part.name == name && offset <= part.size) return part.start + offset;
   }
   return std::nullopt;
 }

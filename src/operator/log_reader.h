@@ -43,7 +43,7 @@ class RotatedLog {
  private:
   struct Part {
     Fd file;
-    std::uint64_t inode = 0;
+    std::string name;  // It stays when the file is renamed, and no later file has it.
     std::size_t start = 0;
     std::size_t size = 0;
   };

@@ -69,6 +69,14 @@ def test_a_halted_release_keeps_its_traceback(muster):
         assert concern["severity"] == "error"
         assert concern["detail"].startswith("Traceback")
         assert "in __init__" in concern["detail"]
+        assert "start_failed" in [found["kind"] for found in concerns(muster, concern["node"])]
+        assert concern["node"] in set("abcd")
+
+
+def test_a_trouble_of_the_new_cluster_is_not_taken_for_one_of_what_serves(muster):
+    with troubles.stalled_upgrade(muster):
+        words = ["too little free dongle", "in the new cluster, which has 0% of the traffic"]
+        wait_for_concern(muster, Trouble("default", "no_room", words))
 
 
 def test_an_async_constructor_that_hangs_shows_what_it_awaits(muster):

@@ -48,6 +48,19 @@ TEST_F(LogTest, ACursorSurvivesRotation) {
   EXPECT_TRUE(Log().Read("nonsense").gap);
 }
 
+TEST_F(LogTest, ANewFileWithTheInodeOfAnOldOneIsAGap) {
+  temp.Append("a.log", "1\n");
+  const std::string cursor = Log().End();
+  // The clock of files is coarse, and has to move on.
+  do {
+    temp.Append("clock", ".");
+  } while (fs::last_write_time(temp / "clock") <= fs::last_write_time(temp / "a.log"));
+  fs::remove(temp / "a.log");
+  temp.Append("a.log", "8\n9\n");
+  EXPECT_EQ(Log().Read(cursor).text, "8\n9\n");
+  EXPECT_TRUE(Log().Read(cursor).gap);
+}
+
 TEST_F(LogTest, AnUnfinishedLineCanWaitUnlessItIsEndless) {
   const auto whole_lines = [&] {
     RotatedLog log = Log();
