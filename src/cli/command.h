@@ -29,6 +29,7 @@ enum class Value {
   kApp,
   kDeployment,
   kNode,
+  kAnyName,  // Any of those three.
   kShell,
 };
 

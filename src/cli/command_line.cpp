@@ -2,12 +2,14 @@
 #include "cli/command_line.h"
 
 #include <limits>
+#include <span>
 #include <sstream>
 
 #include <CLI/CLI.hpp>
 
 #include "base/text.h"
 #include "cli/terminal.h"
+#include "spec/findings.h"
 
 namespace muster::cli {
 namespace {
@@ -46,6 +48,7 @@ CLI::Option* Constrain(CLI::Option* option, Value value) {
     case Value::kApp:
     case Value::kDeployment:
     case Value::kNode:
+    case Value::kAnyName:
       return option->type_name("NAME");
     case Value::kText:
     case Value::kShell:
@@ -85,7 +88,23 @@ void Declare(const Command& command, CLI::App& app, const Command*& chosen) {
   for (const Command& inner : command.commands) {
     Declare(inner, *app.add_subcommand(inner.name, inner.summary), chosen);
   }
-  if (!command.commands.empty()) app.require_subcommand(1);
+  app.require_subcommand(0, 1);
+}
+
+// CLI11 would only say that the word was not expected.
+void RefuseUnknownCommand(const Command& command, const std::string& path,
+                          std::span<const char* const> words) {
+  if (command.commands.empty() || words.empty() || words[0][0] == '-') return;
+  std::vector<std::string_view> names;
+  for (const Command& inner : command.commands) {
+    if (inner.name == words[0]) {
+      return RefuseUnknownCommand(inner, path + " " + inner.name, words.subspan(1));
+    }
+    if (!inner.summary.empty()) names.push_back(inner.name);
+  }
+  throw CodedError(ExitCode::kUsage,
+                   fmt::format("`{0}` has no command {1}; {2}\n`{0} --help` lists them.", path,
+                               spec::Quote(words[0]), spec::SuggestNearest(words[0], names)));
 }
 
 }  // namespace
@@ -95,7 +114,7 @@ ExitCode RunCommandLine(const Command& root, int argc, const char* const* argv) 
   app.set_version_flag("--version", fmt::format("muster {}", Version()));
   const Command* chosen = nullptr;
   Declare(root, app, chosen);
-  app.require_subcommand(0, 1);
+  RefuseUnknownCommand(root, root.name, std::span(argv, argc).subspan(1));
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

@@ -71,19 +71,22 @@ const std::map<std::string, const char*>& ScriptsByShell() {
 }
 
 std::set<std::string> ValuesOf(Value value, const std::string& address) {
+  const auto takes = [&](Value kind) { return value == kind || value == Value::kAnyName; };
   std::set<std::string> names;
   if (value == Value::kShell) {
     for (const auto& [shell, script] : ScriptsByShell()) names.insert(shell);
-  } else if (value == Value::kNode) {
+  }
+  if (takes(Value::kNode)) {
     const std::string body = Client(address).Get(MusterRoute("/nodes"), kCompletionTimeout);
     for (const api::Node& node : api::Decode<api::Nodes>(body).nodes) names.insert(node.name);
-  } else if (value == Value::kApp || value == Value::kDeployment) {
+  }
+  if (takes(Value::kApp) || takes(Value::kDeployment)) {
     const api::Status status = Client(address).Status(kCompletionTimeout);
     for (const auto& [app_name, app] : status.applications) {
       for (const auto& [name, deployment] : app.deployments) {
-        if (value == Value::kDeployment) names.insert(name);
+        if (takes(Value::kDeployment)) names.insert(name);
       }
-      if (value == Value::kApp) names.insert(app_name);
+      if (takes(Value::kApp)) names.insert(app_name);
     }
   }
   return names;

@@ -29,7 +29,7 @@ void AddExplainCommands(Command& root) {
   auto& name = explain.Own<std::string>();
   explain.Add({"NAME", &name,
                "An application, deployment, APP/DEPLOYMENT, node, cluster or replica",
-               Value::kApp});
+               Value::kAnyName});
   const bool& json = explain.AddJsonFlag();
   const std::string& address = explain.AddAddress();
   explain.notes =

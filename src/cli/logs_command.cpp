@@ -52,7 +52,9 @@ class LogPrinter {
       throw NotFound(fmt::format("no log that is kept has request '{}'", *arguments_.request_id));
     }
     if (bookmarks_.empty() && !FilterQuery(arguments_).empty()) {
-      throw NotFound("no log matches. `muster status` has the names of what runs");
+      throw NotFound(
+          "no log matches. `muster status` has the names, and `muster explain` says why a replica "
+          "has not started");
     }
     if (arguments_.json) Print(has_printed_ ? "\n]}\n" : "{\"lines\": []}\n");
   }

@@ -21,10 +21,12 @@ void AddSchemaCommands(Command& root) {
 
   Command& config = schema.AddCommand("config", "Print the JSON Schema of a config file");
   config.examples = schema.examples;
+  config.AddJsonFlag("Has no effect: it is always JSON");
   config.Does([] { PrintSchema(kConfigSchemaYaml); });
 
   Command& control = schema.AddCommand("api", "Print the OpenAPI description of the control API");
   control.examples = {"muster schema api > openapi.json"};
+  control.AddJsonFlag("Has no effect: it is always JSON");
   control.Does([] { PrintSchema(kApiSchemaYaml); });
 }
 

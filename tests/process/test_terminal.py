@@ -38,6 +38,10 @@ READING_COMMANDS = [
     "tasks",
     "node list",
     "check hostile.yaml",
+    "plan deployed.yaml --restart",
+    "plan --drain main",
+    "schema config",
+    "schema api",
     "version",
 ]
 
@@ -101,6 +105,34 @@ def test_every_option_in_an_example_is_in_its_commands_help(muster):
     assert {"run", "logs", "completion"} <= set(check([]))
 
 
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("sttus", "`muster` has no command 'sttus'; did you mean 'status'?"),
+        ("node lst", "`muster node` has no command 'lst'; did you mean 'list'?"),
+        ("node", "undrain"),
+    ],
+)
+def test_a_wrong_or_missing_command_leads_to_the_right_one(muster, line, words):
+    result = muster.cli(*line.split(), check=False)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert words in result.stderr
+
+
+def test_the_manual_names_every_command(muster):
+    manual = (Path(__file__).parents[2] / "docs/cli.md").read_text()
+
+    def names_under(*command):
+        listed = muster.cli(*command, "--help").stdout.partition("Subcommands:")[2]
+        for name in re.findall(r"^  ([a-z-]+) ", listed.partition("\n\n")[0], re.MULTILINE):
+            yield " ".join([*command, name])
+            yield from names_under(*command, name)
+
+    names = list(names_under())
+    assert "node drain" in names
+    assert [name for name in names if not re.search(rf"(`|muster ){name}\b", manual)] == []
+
+
 def completions(muster, line):
     script = f"""
         PATH={Path(MUSTER).parent}:$PATH
@@ -122,6 +154,8 @@ def completions(muster, line):
         ("muster logs -n 3 ", ["chat\\ bot", "chess"]),
         ("muster deploy a.yaml --only=che", ["chess"]),
         ("muster node drain m", ["main"]),
+        ("muster explain ch", ["chat\\ bot", "chess"]),
+        ("muster explain m", ["main"]),
         ("muster deploy ", ["default"]),
         ("muster run --state-dir ", ["dirnames"]),
         ("muster completion ", ["bash", "fish", "zsh"]),
