@@ -97,10 +97,10 @@ class Service:
         for name, load in loads.items():
             assert not load.failures, f"requests to {name} failed: {Counter(load.failures)}"
 
-    def cli(self, *arguments):
+    def cli(self, *arguments, **options):
         env = os.environ | {"MUSTER_TOKEN": self.secret("token", "token")}
         address = f"http://{self.address('control')}:8265"
-        return lab.run(harness.MUSTER, *arguments, "--address", address, env=env)
+        return lab.run(harness.MUSTER, *arguments, "--address", address, env=env, **options)
 
     def status(self):
         """The control API's status, or None while no operator answers."""
