@@ -79,9 +79,13 @@ class SlotExplainer {
       concern.cause += fmt::format(" That is rank {}, which the rest of its gang waits for.",
                                    slot_.ranks.first + (slowest - gang.members.begin()));
     }
-    if (const auto displaced = Displaced()) concern.nodes.push_back(displaced->node);
-    Add(gang, std::move(concern),
-        slow && !slowest->report->stack.empty() ? slowest->report->unready : "");
+    std::string trait = slow && !slowest->report->stack.empty() ? slowest->report->unready : "";
+    if (const auto displaced = Displaced()) {
+      concern.cause += fmt::format(" That is a move off draining node {}.", displaced->node);
+      concern.nodes.push_back(displaced->node);
+      trait += displaced->node;
+    }
+    Add(gang, std::move(concern), trait);
   }
 
   void ExplainRoom(const Gang& gang) {

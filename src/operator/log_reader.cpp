@@ -32,6 +32,11 @@ std::string LastingNameOf(const struct statx& file) {
   return fmt::format("{}.{}.{}", file.stx_ino, file.stx_btime.tv_sec, file.stx_btime.tv_nsec);
 }
 
+// Each update of a progress bar is printed as a line, and so counts as one. Requires: index > 0.
+bool StartsALine(std::string_view text, std::size_t index) {
+  return text[index - 1] == '\n' || (text[index - 1] == '\r' && text[index] != '\n');
+}
+
 std::string KindOf(protocol::Job job) {
   if (job == protocol::Job::kImport) return "import";
   if (job == protocol::Job::kDecide) return "policy";
@@ -97,9 +102,10 @@ std::string RotatedLog::Tail(std::size_t lines) const {
   // The last byte belongs to the last line, whether or not it is a newline.
   for (std::size_t to = size_ - 1; to > 0;) {
     const std::size_t from = to - std::min(to, kBlockBytes);
-    const std::string block = Slice(from, to);
-    for (std::size_t index = block.size(); index > 0; --index) {
-      if (block[index - 1] == '\n' && --lines == 0) return CursorAt(from + index);
+    const std::string block = Slice(from, to + 1);
+    for (std::size_t size = block.size(); size > 1; --size) {
+      const std::size_t index = size - 1;
+      if (StartsALine(block, index) && --lines == 0) return CursorAt(from + index);
     }
     to = from;
   }

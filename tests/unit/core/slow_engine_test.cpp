@@ -108,6 +108,11 @@ TEST_F(SlowEngineTest, RoomThatWasFreedAndWentToOthersIsATrouble) {
   EXPECT_EQ(worst.cure, "Add a node.");
 }
 
+TEST_F(SlowEngineTest, AStartThatIsAMoveSaysSo) {
+  Feed(protocol::NodesDraining{{{.node = "a"}}});
+  EXPECT_EQ(Concerns().at(0).cause, "Each is starting. That is a move off draining node a.");
+}
+
 TEST_F(SlowEngineTest, AVersionWhoseContainersAreKilledForMemoryIsHalted) {
   Deploy("two", 3);
   for (int strike = 0; strike < 3; ++strike) {

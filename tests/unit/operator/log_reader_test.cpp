@@ -35,6 +35,11 @@ TEST_F(LogTest, ATailSpansBothFiles) {
   EXPECT_EQ(Tail(2), "3\nunfinished");
 }
 
+TEST_F(LogTest, EachUpdateOfAProgressBarIsALineOfATail) {
+  temp.Append("a.log", "\r10%\r20%\r30%\r\ndone\r\n");
+  EXPECT_EQ(Tail(3), "20%\r30%\r\ndone\r\n");
+}
+
 TEST_F(LogTest, ACursorSurvivesRotation) {
   temp.Append("a.log", "1\n");
   const std::string cursor = Log().Read("").cursor;
