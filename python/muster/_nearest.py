@@ -2,7 +2,7 @@
 
 _ON_RAY = "Run that on Ray, and serve the result here."
 _PLAIN_IDS = "Ids are plain strings here, as ray.get_runtime_context() gives them."
-_IN_STATUS = "`muster status --json` and `muster events` report what runs."
+_IN_STATUS = "`muster status`, `muster tasks` and `muster events` report what runs."
 
 # Each key holds names below `ray`. A way also holds for all that is below those.
 _WAYS = {

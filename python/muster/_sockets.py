@@ -1,5 +1,6 @@
 """The addresses in MUSTER_TASKS_SOCKET and MUSTER_HANDLES_SOCKET."""
 
+import os
 import socket
 import struct
 
@@ -11,6 +12,7 @@ _SILENCE_OPTIONS = (
     (socket.IPPROTO_TCP, socket.TCP_SYNCNT, 3),
 )
 _TCP_INFO = struct.Struct("BxBB52xI")  # State, retransmits, probes, time since an acknowledgement.
+_CREDENTIALS = struct.Struct("iII")  # Process, user, group.
 _CONNECTING = 2
 _SILENCE_MS = 10_000
 
@@ -21,6 +23,12 @@ def parse(address: str) -> tuple[socket.AddressFamily, str | tuple[str, int]]:
         return socket.AF_UNIX, f"\0{address[1:]}"
     host, _, port = address.rpartition(":")
     return socket.AF_INET6 if ":" in host else socket.AF_INET, (host.strip("[]"), int(port))
+
+
+def is_own_user(connection: socket.socket) -> bool:
+    """Of a Unix socket's peer. Anyone may take or dial a name in the abstract namespace."""
+    peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
+    return bool(_CREDENTIALS.unpack(peer)[1] == os.geteuid())
 
 
 def tune(connection: socket.socket) -> None:

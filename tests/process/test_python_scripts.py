@@ -1,9 +1,11 @@
 """Scripts that use `serve.run` and its companions, against a real Muster."""
 
+import http.server
 import socket
 import subprocess
 import sys
 import textwrap
+import threading
 
 import pytest
 
@@ -196,6 +198,22 @@ def test_a_crashed_operator_is_reported_and_nothing_outlives_the_script(muster, 
     )
     assert muster.processes() == []
     assert list(temporary.iterdir()) == []
+
+
+def test_an_operator_that_does_not_lead_gives_its_reason(muster):
+    class Standby(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(503, explain="this operator does not lead yet")
+
+    with http.server.HTTPServer(("127.0.0.1", muster.control_port), Standby) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        run_script(
+            muster,
+            """
+            with pytest.raises(RayServeException, match="does not lead yet"):
+                serve.status()
+            """,
+        )
 
 
 def test_fastapi_from_a_script_serves_under_a_prefix(muster):

@@ -14,10 +14,6 @@ from muster._tasks.network import Dialled, Network, connect
 from muster._tasks.tcp_network import TcpNetwork, host_towards
 
 
-def read_key(file: str) -> str:
-    return Path(file).read_text().strip()
-
-
 @dataclasses.dataclass(frozen=True)
 class Door:
     cluster: str
@@ -35,7 +31,7 @@ class Door:
         return cls(
             os.environ["MUSTER_CLUSTER"],
             os.environ[cls.SOCKET_VARIABLE],
-            read_key(os.environ["MUSTER_TASKS_KEY_FILE"]),
+            Path(os.environ["MUSTER_TASKS_KEY_FILE"]).read_text().strip(),
             own_host=os.environ.get("MUSTER_POD_IP", ""),
         )
 

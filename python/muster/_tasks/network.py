@@ -23,7 +23,6 @@ ID_DIGITS = 32
 Dialled = tuple[socket.socket, Greeting | None]
 
 _GREETING = struct.Struct("<BB32s32s")  # Version, purpose, the dialler's address, proof.
-_CREDENTIALS = struct.Struct("iII")  # Process, user, group.
 _GREETING_TIMEOUT_S = 60
 _ACCEPT_AGAIN_S = 0.1
 _BACKLOG = 4096
@@ -38,7 +37,7 @@ def connect(address: str) -> socket.socket:
         _sockets.tune(connection)
         if (error := connection.connect_ex(target)) not in (0, errno.EINPROGRESS):
             raise OSError(error, os.strerror(error))
-        if family == socket.AF_UNIX and not _is_own_user(connection):
+        if family == socket.AF_UNIX and not _sockets.is_own_user(connection):
             raise PermissionError(f"the socket {address} belongs to another user")
     except OSError:
         connection.close()
@@ -58,11 +57,6 @@ def new_id() -> str:
 
 def socket_name(address: str) -> str:
     return f"muster/python/{address}"
-
-
-def _is_own_user(connection: socket.socket) -> bool:
-    peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
-    return bool(_CREDENTIALS.unpack(peer)[1] == os.geteuid())
 
 
 class Network:
@@ -137,6 +131,7 @@ class Network:
         """The dialler's version, purpose and address. Raises unless it has the key."""
         greeting = await self._loop.events.sock_recv(connection, _GREETING.size)
         version, purpose, peer, proof = _GREETING.unpack(greeting)
-        if not (hmac.compare_digest(proof, self._proof(self.address)) and _is_own_user(connection)):
+        has_key = hmac.compare_digest(proof, self._proof(self.address))
+        if not (has_key and _sockets.is_own_user(connection)):
             raise PermissionError("it lacks the key")
         return version, purpose, peer.decode()

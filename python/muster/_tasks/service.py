@@ -9,16 +9,14 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
-from muster._tasks.door import Door, read_key
+from muster._tasks.door import Door
 from muster.exceptions import RaySystemError
-from muster.serve._client import Client, _parse_address
-from muster.serve._local import _LocalMuster
+from muster.serve._client import Client
+from muster.serve._local import LocalMuster
 from muster.serve._options import as_mappings
 from muster.serve.config import HTTPOptions
 from muster.serve.exceptions import RayServeException
 
-_STATUS = "/api/muster/v1/status"
-_KEY = "/api/muster/v1/tasks/key"
 _NODES = "/api/muster/v1/nodes"
 
 # On Kubernetes, an operator that is gone for less than this may only be moving.
@@ -34,15 +32,9 @@ def _as_connection_errors() -> Iterator[None]:
 
 
 class Service(Client):
-    """The Muster at an address, or else at that of the environment."""
-
     def __init__(self, address: str | None = None) -> None:
-        if address is None:
-            super().__init__()
-        else:
-            self.host, self.port = _parse_address(address)
-            self.address = address
-        self._private: _LocalMuster | None = None
+        super().__init__(address)
+        self._private: LocalMuster | None = None
         self._away_since: float | None = None
 
     @classmethod
@@ -71,13 +63,13 @@ class Service(Client):
             atexit.unregister(self.stop)
             private.stop()
 
+    @_as_connection_errors()
     def door(self) -> Door:
-        status = self._json("GET", _STATUS)
+        status = self.service_status()
         if not status["tasks_socket"]:
             raise RaySystemError(f"the Muster at {self.address} has no cluster: it is suspended")
-        cluster, key_file = status["cluster"], status["tasks_key_file"]
-        key = read_key(key_file) if key_file else self._json("GET", _KEY)["key"].strip()
-        patience_s = 0 if key_file else _OPERATOR_AWAY_S
+        cluster, key = status["cluster"], self.drivers_key(status)
+        patience_s = 0 if status["tasks_key_file"] else _OPERATOR_AWAY_S
         return Door(cluster, status["tasks_socket"], key, lambda: self._lacks(cluster, patience_s))
 
     def nodes(self) -> list[dict[str, Any]]:
@@ -90,7 +82,7 @@ class Service(Client):
         self._json("DELETE", f"{_NODES}/{quote(name, safe='')}")
 
     def _start(self, http: HTTPOptions) -> None:
-        self._private = _LocalMuster(self.port, as_mappings({"http_options": http}))
+        self._private = LocalMuster(self.port, as_mappings({"http_options": http}))
         atexit.register(self.stop)
         try:
             self._private.wait_until_up(self)
@@ -102,12 +94,12 @@ class Service(Client):
     def _lacks(self, cluster: str, patience_s: float) -> bool:
         """False while that cannot be told, as when the operator is down."""
         try:
-            if not self.answers():
+            if not self.is_running():
                 self._away_since = self._away_since or time.monotonic()
                 return time.monotonic() - self._away_since >= patience_s
             self._away_since = None
-            return all(each["id"] != cluster for each in self._json("GET", _STATUS)["clusters"])
-        except ConnectionError:
+            return all(each["id"] != cluster for each in self.service_status()["clusters"])
+        except RayServeException:
             return False
 
     def _json(self, method: str, path: str, body: object = None) -> Any:

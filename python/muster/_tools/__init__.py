@@ -1,1 +1,1 @@
-"""The parts of `muster build` and `muster check` that need Python."""
+"""The parts of `muster build`, `muster check` and `muster plan` that need Python."""

@@ -20,6 +20,8 @@ _DEFAULT_ADDRESS = "http://127.0.0.1:8265"
 _RAY_APPLICATIONS = "/api/serve/applications/"
 _APPLICATIONS = "/api/muster/v1/applications"
 _HEALTH = "/api/muster/v1/health"
+_KEY = "/api/muster/v1/tasks/key"
+_STATUS = "/api/muster/v1/status"
 _TIMEOUT_S = 60
 _HEALTH_TIMEOUT_S = 10
 
@@ -29,10 +31,11 @@ class SilentError(RayServeException):
 
 
 class Client:
-    def __init__(self) -> None:
-        address = os.environ.get("MUSTER_ADDRESS") or _DEFAULT_ADDRESS
-        self.host, self.port = _parse_address(address)
-        self.address = address
+    """Of the Muster at `address`, or else at that of the environment."""
+
+    def __init__(self, address: str | None = None) -> None:
+        self.address = address or os.environ.get("MUSTER_ADDRESS") or _DEFAULT_ADDRESS
+        self.host, self.port = _parse_address(self.address)
 
     @property
     def is_local(self) -> bool:
@@ -43,7 +46,7 @@ class Client:
 
     def is_running(self) -> bool:
         try:
-            status, _ = self._exchange("GET", _HEALTH, {}, timeout_s=_HEALTH_TIMEOUT_S)
+            status, text = self._exchange("GET", _HEALTH, {}, timeout_s=_HEALTH_TIMEOUT_S)
         except ConnectionError:
             return False
         except TimeoutError:
@@ -56,6 +59,8 @@ class Client:
             ) from None
         except (OSError, http.client.HTTPException) as error:
             raise self._unreachable(error) from None
+        if status == HTTPStatus.SERVICE_UNAVAILABLE:  # An operator in a Pod that does not lead.
+            raise self._refused(status, text)
         if status != HTTPStatus.OK:
             raise RayServeException(
                 f"the server at {self.address} is not Muster (its health route gave {status}); "
@@ -93,6 +98,21 @@ class Client:
             target_capacity=reply.get("target_capacity"),
         )
 
+    def service_status(self) -> dict[str, Any]:
+        """Muster's own, as `muster status --json` prints it."""
+        return dict(json.loads(self._call("GET", _STATUS)))
+
+    def drivers_key(self, service_status: dict[str, Any]) -> str:
+        """The key to handle calls and tasks. On Kubernetes it is in no file that we can read."""
+        if not (file := service_status["tasks_key_file"]):
+            return str(json.loads(self._call("GET", _KEY))["key"]).strip()
+        try:
+            return Path(file).read_text().strip()
+        except OSError as error:
+            raise RayServeException(
+                f"handles and tasks work only for the user who runs Muster, on its machine: {error}"
+            ) from None
+
     def delete(self, name: str) -> None:
         path = f"{_APPLICATIONS}/{quote(name, safe='')}"
         self._call("DELETE", path, also_fine=HTTPStatus.NOT_FOUND)
@@ -113,7 +133,7 @@ class Client:
             return text
         if status == HTTPStatus.BAD_REQUEST:
             raise ValueError(text.strip())
-        raise RayServeException(f"Muster at {self.address} answered {status}: {text.strip()}")
+        raise self._refused(status, text)
 
     def _exchange(
         self,
@@ -132,6 +152,9 @@ class Client:
             response = connection.getresponse()
             return response.status, response.read().decode(errors="replace")
 
+    def _refused(self, status: int, text: str) -> RayServeException:
+        return RayServeException(f"Muster at {self.address} answered {status}: {text.strip()}")
+
     def _unreachable(self, error: Exception) -> RayServeException:
         return RayServeException(f"cannot reach Muster at {self.address}: {error}")
 
@@ -141,7 +164,9 @@ def _parse_address(address: str) -> tuple[str, int]:
         url = urlsplit(address if "://" in address else f"http://{address}")
         if url.scheme == "http" and url.hostname and url.port and url.path in ("", "/"):
             return url.hostname, url.port
-    raise ValueError(f"MUSTER_ADDRESS must be http://HOST:PORT or HOST:PORT, not {address!r}")
+    raise ValueError(
+        f"an address, as in MUSTER_ADDRESS, must be http://HOST:PORT or HOST:PORT, not {address!r}"
+    )
 
 
 def _token() -> str:

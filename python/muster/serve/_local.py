@@ -23,7 +23,7 @@ _LAST_LINES_TIMEOUT_S = 10
 _STDERR = 2
 
 
-class _LocalMuster:
+class LocalMuster:
     def __init__(self, control_port: int, options: dict[str, Any]) -> None:
         self._owner = os.getpid()
         self._folder = Path(tempfile.mkdtemp(prefix="muster-"))
@@ -97,7 +97,7 @@ class _LocalMuster:
 
 
 _lock = threading.RLock()
-_started: list[_LocalMuster] = []  # One at most.
+_started: list[LocalMuster] = []  # One at most.
 
 
 def ensure_running(client: Client, options: dict[str, Any]) -> bool:
@@ -108,7 +108,7 @@ def ensure_running(client: Client, options: dict[str, Any]) -> bool:
         if not client.is_local:
             raise RayServeException(f"no Muster answers at {client.address}")
         stop()
-        muster = _LocalMuster(client.port, options)
+        muster = LocalMuster(client.port, options)
         _started.append(muster)
         try:
             muster.wait_until_up(client)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import json
 import os
 import socket
-import struct
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -46,11 +44,9 @@ class Door:
 
 
 def require_own_user(connection: socket.socket) -> None:
-    """Anyone may take a name in the abstract namespace, and would be shown the key."""
-    if connection.family == socket.AF_UNIX:
-        credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
-        if struct.unpack("iII", credentials)[1] != os.geteuid():
-            raise PermissionError("another user's process holds the gateway's socket")
+    """Whoever else held the socket would be shown the key."""
+    if connection.family == socket.AF_UNIX and not _sockets.is_own_user(connection):
+        raise PermissionError("another user's process holds the gateway's socket")
 
 
 def is_hosted() -> bool:
@@ -73,15 +69,5 @@ def find_door() -> Door:
     client = Client()
     if not client.is_running():
         raise RayServeException(f"no Muster runs at {client.address}")
-    status = json.loads(client._call("GET", "/api/muster/v1/status"))
-    if not status["tasks_key_file"]:
-        key = json.loads(client._call("GET", "/api/muster/v1/tasks/key"))["key"].strip()
-        return Door(status["handles_socket"], key, "")
-    try:
-        return Door(
-            status["handles_socket"], Path(status["tasks_key_file"]).read_text().strip(), ""
-        )
-    except OSError as error:
-        raise RayServeException(
-            f"handles work only for the user who runs Muster, on its machine: {error}"
-        ) from None
+    status = client.service_status()
+    return Door(status["handles_socket"], client.drivers_key(status), "")
