@@ -25,6 +25,9 @@ std::string HttpStatusFor(const Metadata& request) {
   return ValueOf(request, ":method") == "POST" ? "200" : "405";
 }
 
+// The refusal of too much metadata is a gRPC status only if these headers are known.
+bool ShowsGrpc(std::string_view header) { return header == "content-type" || header == ":method"; }
+
 // The request that a client of the HTTP port would have sent. nghttp2 has checked each name and
 // value, and the parser checks them again.
 std::string RequestHeadOf(const Metadata& metadata) {
@@ -45,9 +48,14 @@ std::string RequestHeadOf(const Metadata& metadata) {
 
 void GrpcCall::AddHeader(std::string_view name, std::string_view value) {
   metadata_bytes_ += name.size() + value.size();
-  const bool fits = metadata_bytes_ <= kMaxHeadBytes && metadata_.size() <= kMaxHeaders;
-  // The refusal of too much metadata is a gRPC status only if this is known to be gRPC.
-  if (fits || (name == "content-type" && ValueOf(metadata_, name).empty() && !value.empty())) {
+  const std::size_t cost = sizeof(Metadata::value_type) + name.size() + value.size();
+  std::size_t& room = caller_.metadata_room();
+  if (cost > room) lacks_room_ = true;
+  if (!lacks_room_ && metadata_bytes_ <= kMaxHeadBytes && metadata_.size() <= kMaxHeaders) {
+    room -= cost;
+    room_taken_ += cost;
+    metadata_.emplace_back(name, value);
+  } else if (ShowsGrpc(name) && ValueOf(metadata_, name).empty() && !value.empty()) {
     metadata_.emplace_back(name, value);
   }
 }
@@ -106,6 +114,11 @@ std::optional<GrpcStatus> GrpcCall::WhyRefused() const {
     return GrpcStatus{
         GrpcCode::kResourceExhausted,
         fmt::format("The metadata exceeds {} bytes or {} entries.", kMaxHeadBytes, kMaxHeaders)};
+  }
+  if (lacks_room_) {
+    return GrpcStatus{GrpcCode::kResourceExhausted,
+                      fmt::format("The metadata of this connection's open calls exceeds {} bytes.",
+                                  kGrpcConnectionMetadataBytes)};
   }
   if (HttpStatusFor(metadata_) != "200") {
     return GrpcStatus{GrpcCode::kUnimplemented, "This port serves only gRPC."};
@@ -208,6 +221,7 @@ Metadata GrpcCall::Trailers() {
 }
 
 void GrpcCall::OnClosed() {
+  caller_.metadata_room() += std::exchange(room_taken_, 0);
   if (!begun_) return;
   End({GrpcCode::kCancelled});
   const std::string_view method = ValueOf(metadata_, ":path");

@@ -25,6 +25,8 @@ class GrpcCall final : private Delivery::Recipient, private Timeout {
    public:
     [[nodiscard]] virtual std::string_view address() const = 0;
     [[nodiscard]] virtual bool came_by_tls() const = 0;
+    // How many more bytes of metadata its calls may hold. Each returns its share as it closes.
+    [[nodiscard]] virtual std::size_t& metadata_room() = 0;
     // The stream has something to send, or room for more. Must not reach the call at once.
     virtual void Attend(std::int32_t stream) = 0;
 
@@ -86,6 +88,7 @@ class GrpcCall final : private Delivery::Recipient, private Timeout {
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
   Metadata metadata_;  // With the pseudo-headers.
   std::size_t metadata_bytes_ = 0;
+  std::size_t room_taken_ = 0;
   std::string id_;
   std::string app_;
   std::string own_headers_;
@@ -99,6 +102,7 @@ class GrpcCall final : private Delivery::Recipient, private Timeout {
   std::string reply_encoding_;
   mutable GrpcReply reply_;
   std::uint64_t bytes_sent_ = 0;
+  bool lacks_room_ = false;  // For some of its metadata.
   bool has_chunks_ = false;
   bool begun_ = false;
   bool answered_ = false;  // By a Python host.

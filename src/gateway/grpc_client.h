@@ -31,6 +31,7 @@ class GrpcClient final : public Connection, private Timeout, private GrpcCall::C
   void OnTimeout() override;
   [[nodiscard]] std::string_view address() const override { return address_; }
   [[nodiscard]] bool came_by_tls() const override { return secure(); }
+  [[nodiscard]] std::size_t& metadata_room() override { return metadata_room_; }
   void Attend(std::int32_t stream) override;
 
   // Null if the stream is not a call's, or is closed.
@@ -46,6 +47,7 @@ class GrpcClient final : public Connection, private Timeout, private GrpcCall::C
   std::map<std::int32_t, GrpcCall> calls_;
   std::set<std::int32_t> due_;  // Streams that are to be advanced.
   std::int32_t arriving_ = 0;   // The stream whose headers are not whole yet, if any.
+  std::size_t metadata_room_ = kGrpcConnectionMetadataBytes;
   bool heard_ = false;
   bool told_to_leave_ = false;
 };

@@ -32,6 +32,8 @@ inline constexpr std::size_t kPassedBytes = std::size_t{256} << 10;
 // Calls at once on one gRPC connection, and how much each may send that no replica has taken yet.
 inline constexpr std::size_t kMaxGrpcStreams = 1000;
 inline constexpr std::size_t kGrpcWindowBytes = std::size_t{128} << 10;
+// For the metadata of all its calls together. HPACK lets one byte stand for thousands.
+inline constexpr std::size_t kGrpcConnectionMetadataBytes = std::size_t{8} << 20;
 
 // A replica that fails to take a request is avoided, for twice as long each time in a row.
 inline constexpr Duration kFirstAvoidance{2};

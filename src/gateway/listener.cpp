@@ -24,6 +24,7 @@ Listener::Listener(Proxy& proxy, Fd socket, NewClient new_client, bool for_calls
       proxy_(proxy),
       new_client_(std::move(new_client)),
       for_calls_(for_calls),
+      is_local_(IsLocalSocket(fd())),
       resume_(proxy.loop) {
   TuneListener(fd());
 }
@@ -32,7 +33,8 @@ Listener::Listener(Proxy& proxy, Fd socket, NewClient new_client, bool for_calls
 void Listener::OnEvents(std::uint32_t /*events*/) {
   if (!proxy_.HasRoomForClient(for_calls_) && !proxy_.ShedConnection()) return Pause();
   for (int count = 0; count < kAcceptsInATurn && proxy_.HasRoomForClient(for_calls_); ++count) {
-    Accepted accepted = AcceptTcp(fd());
+    errno = 0;  // Turning away another user sets none.
+    Accepted accepted = is_local_ ? Accepted{.socket = net::AcceptLocal(fd())} : AcceptTcp(fd());
     if (!accepted.socket) {
       if (count == 0 && IsExhaustion(errno) && !proxy_.ShedConnection()) Pause();
       return;

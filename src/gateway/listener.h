@@ -26,6 +26,7 @@ class Listener final : public Polled {
   Proxy& proxy_;
   NewClient new_client_;
   bool for_calls_;
+  bool is_local_;  // It then takes only processes of our own user.
   net::Timer resume_;
   Time last_warning_;
 };

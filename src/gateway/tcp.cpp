@@ -40,6 +40,13 @@ std::size_t DescriptorLimit() {
   return limit.rlim_cur;
 }
 
+bool IsLocalSocket(int socket) {
+  int domain = 0;
+  socklen_t size = sizeof(domain);
+  ::getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &domain, &size);
+  return domain == AF_UNIX;
+}
+
 void TuneListener(int listener) {
   TuneForStreaming(listener);
   // A client that vanishes while it waits for its reply is found out within two minutes.
@@ -53,7 +60,7 @@ Accepted AcceptTcp(int listener) {
   boost::asio::ip::tcp::endpoint peer;
   socklen_t size = peer.capacity();
   Fd socket(::accept4(listener, peer.data(), &size, kSocketFlags));
-  if (!socket || peer.data()->sa_family == AF_UNIX) return {.socket = std::move(socket)};
+  if (!socket) return {};
   return {.socket = std::move(socket), .peer = peer.address().to_string()};
 }
 
@@ -80,11 +87,8 @@ Fd DialLocalHost(const net::Address& address) {
 }
 
 std::size_t UnacknowledgedBytes(int socket) {
-  int domain = 0;
-  socklen_t size = sizeof(domain);
-  ::getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &domain, &size);
   int bytes = 0;
-  if (domain != AF_UNIX) ::ioctl(socket, SIOCOUTQ, &bytes);
+  if (!IsLocalSocket(socket)) ::ioctl(socket, SIOCOUTQ, &bytes);
   return bytes;
 }
 

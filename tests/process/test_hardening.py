@@ -1,6 +1,7 @@
 """Slow, idle, large and many clients, and too few descriptors. The others are still served."""
 
 import contextlib
+import os
 import resource
 import select
 import socket
@@ -10,7 +11,8 @@ import psutil
 import pytest
 
 from gateway_rig import Wire
-from harness import Muster, wait_for
+from harness import Muster, free_port, wait_for
+from http2_wire import Http2Wire
 from limits import MIB, capped, growing_by_less_than
 from small_apps import command_app, config_of, pids, serve
 
@@ -34,10 +36,14 @@ COUNTING_SERVER = """
 """
 
 COUNTING_APP = """
+    import itertools
+    from starlette.responses import StreamingResponse
     from muster import serve
 
-    @serve.deployment
+    @serve.deployment(max_ongoing_requests=50)
     async def count(request):
+        if request.method == "GET":
+            return StreamingResponse(itertools.repeat(bytes(1 << 16)))
         return sum([len(data) async for data in request.stream()])
 
     app = count.bind()
@@ -109,6 +115,15 @@ def test_ten_thousand_idle_connections_cost_little_and_stay_usable(many_descript
         assert is_served(client.ask(), replica)
 
 
+def test_ten_thousand_unfinished_heads_cost_little_and_keep_nobody_out(many_descriptors, gateway):
+    replica = gateway.serve()
+    with growing_by_less_than(CROWD * 4096, gateway.process.pid):
+        for count in range(CROWD):
+            gateway.client().send("GET / HTTP/1.1\r\nHost: a"[: count % 24])
+            if count % 100 == 99:  # So the crowd never outgrows the kernel's backlog.
+                assert is_served(gateway.client().ask(), replica)
+
+
 def test_clients_that_send_and_read_a_byte_at_a_time_hold_up_nobody(gateway):
     busy, free = gateway.replica(room=50), gateway.replica()
     route_two(gateway, [busy], [free])
@@ -130,6 +145,40 @@ def test_clients_that_send_and_read_a_byte_at_a_time_hold_up_nobody(gateway):
                 assert reader.socket.recv(1)
             assert is_served(gateway.client().ask("GET", "/free"), free)
     assert is_served(senders[0].send(head[-1]), free)
+
+
+def test_a_python_replica_serves_others_beside_a_byte_at_a_time_each_way(service, keep):
+    size = 100
+    with (
+        growing_by_less_than(16 * MIB, service.status()["gateway_pid"]),
+        growing_by_less_than(32 * MIB, pids(service, "python")[0]),
+    ):
+        senders, readers = ([keep(Wire(connect(service.port))) for _ in range(20)] for _ in "ab")
+        for sender, reader in zip(senders, readers, strict=True):
+            sender.ask("POST", "/python", f"Content-Length: {size}")
+            reader.ask("GET", "/python")
+        for _ in range(size):
+            for sender, reader in zip(senders, readers, strict=True):
+                sender.send("x")
+                assert reader.socket.recv(1)
+            assert service.request("POST", "/python", b"other").json() == 5
+    assert {sender.reply().json() for sender in senders} == {size}
+
+
+def test_a_few_grpc_frames_cannot_make_the_gateway_hold_much(rig):
+    port = free_port()
+    gateway = rig.start(grpc={"port": port, "servicers": ["any.servicer"]})
+    gateway.serve()
+    client = gateway.keep(Http2Wire(connect(port)))
+    with growing_by_less_than(32 * MIB, gateway.process.pid):
+        streams = [client.call_with_metadata_of(60_000) for _ in range(1000)]
+        held = client.streams_left_open(len(streams))
+    assert 100 < len(held) <= 8 * MIB // 60_000
+
+    other = gateway.keep(Http2Wire(connect(port)))
+    assert [other.call_with_metadata_of(60_000)] == other.streams_left_open(1)
+    client.cancel(held[0])
+    assert [client.call_with_metadata_of(60_000)] == client.streams_left_open(1)
 
 
 def test_ten_times_the_load_is_refused_while_the_work_is_still_under_way(gateway):
@@ -168,11 +217,38 @@ def test_handle_calls_get_through_when_clients_have_taken_all_they_may(rig):
     assert is_served(caller.ask("POST", "/main/free/", "X-Muster-Key: key"), callee)
 
 
-@pytest.mark.parametrize("app", ["command", "python"])
-def test_a_gigabyte_passes_through_and_is_never_held(service, app):
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+def test_the_socket_for_handle_calls_takes_no_other_user(gateway):
+    name = gateway.dial("/handles").getpeername()
+    stranger = gateway.keep(socket.socket(socket.AF_UNIX))
+    os.seteuid(65534)
+    try:
+        stranger.connect(name)
+    finally:
+        os.seteuid(0)
+    assert gateway.keep(Wire(stranger)).rest() == b""
+
+
+def test_a_gateway_with_no_descriptor_at_all_serves_on_and_then_takes_who_waited(gateway):
+    replica = gateway.serve()
+    running = gateway.client().ask()
+    server = replica.accept()
+    server.request()
+    log = gateway.state_dir / "logs" / "gateway.log"
+    with capped(gateway.process.pid, resource.RLIMIT_NOFILE, 3):
+        waiting = gateway.client().ask()
+        wait_for(lambda: "new clients must wait" in log.read_text(), "the warning")
+        server.answer("served", "Connection: close")
+        assert running.reply().text == "served"
+    assert is_served(waiting, replica)
+
+
+@pytest.mark.parametrize(
+    ("app", "framing"), [("command", "length"), ("python", "length"), ("python", "chunks")]
+)
+def test_a_gigabyte_passes_through_and_is_never_held(service, app, framing):
     size, block = 1024 * MIB, bytes(MIB)
-    # Chunks to one, and a stated length to the other.
-    headers = {"Content-Length": str(size)} if app == "command" else {}
+    headers = {"Content-Length": str(size)} if framing == "length" else {}
     with (
         growing_by_less_than(8 * MIB, service.status()["gateway_pid"]),
         growing_by_less_than(32 * MIB, pids(service, app)[0]),
