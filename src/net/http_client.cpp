@@ -1,5 +1,7 @@
 #include "net/http_client.h"
 
+#include <optional>
+
 #include <boost/asio/io_context.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/read.hpp>
@@ -14,6 +16,8 @@ namespace http = boost::beast::http;
 using boost::system::error_code;
 
 struct HttpCall::State : std::enable_shared_from_this<State> {
+  static constexpr std::uint32_t kMaxHeadBytes = std::uint32_t{64} << 10;
+
   State(Loop& loop, std::function<void(HttpReply)> callback)
       : socket(loop.context()), deadline(loop), on_done(std::move(callback)) {}
 
@@ -25,8 +29,7 @@ struct HttpCall::State : std::enable_shared_from_this<State> {
     request.keep_alive(false);
     request.body() = std::move(options.body);
     request.prepare_payload();
-    reply.header_limit(std::uint32_t{64} << 10);
-    reply.body_limit(options.max_reply_bytes);
+    max_reply_bytes = options.max_reply_bytes;
   }
 
   void Connect(const boost::asio::ip::tcp::endpoint& endpoint) {
@@ -39,10 +42,14 @@ struct HttpCall::State : std::enable_shared_from_this<State> {
   }
 
   void Read() {
-    http::async_read(socket, buffer, reply,
+    reply.emplace();
+    reply->header_limit(kMaxHeadBytes);
+    reply->body_limit(max_reply_bytes);
+    http::async_read(socket, buffer, *reply,
                      [self = shared_from_this()](error_code error, std::size_t) {
                        if (error) return self->Finish({.body = error.message()});
-                       auto& message = self->reply.get();
+                       auto& message = self->reply->get();
+                       if (message.result_int() < 200) return self->Read();  // It is not final.
                        self->Finish({.status = static_cast<int>(message.result_int()),
                                      .body = std::move(message.body())});
                      });
@@ -63,8 +70,10 @@ struct HttpCall::State : std::enable_shared_from_this<State> {
   Timer deadline;
   std::function<void(HttpReply)> on_done;
   http::request<http::string_body> request;
-  boost::beast::flat_buffer buffer;
-  http::response_parser<http::string_body> reply;
+  std::size_t max_reply_bytes = 0;
+  // Beast sets no limit of its own on a chunk's size line, or on trailers.
+  boost::beast::flat_buffer buffer{std::size_t{2} * kMaxHeadBytes};
+  std::optional<http::response_parser<http::string_body>> reply;
 };
 
 HttpCall::HttpCall(Loop& loop, HttpCallOptions options, std::function<void(HttpReply)> on_done)

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <ctime>
 #include <list>
 
 #include <boost/algorithm/string/case_conv.hpp>
@@ -13,6 +14,7 @@
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
+#include <fmt/chrono.h>
 
 #include "base/log.h"
 #include "net/endpoint.h"
@@ -43,6 +45,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       : socket_(std::move(socket)), deadline_(loop), options_(options) {}
 
   void ReadHead() {
+    std::string().swap(response_.body());  // The next request may be long in coming.
     parser_.emplace();
     parser_->header_limit(std::uint32_t{32} << 10);
     // The length is judged after the screen, so that a stranger learns only that it is refused.
@@ -80,6 +83,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void Screen() {
+    if (HasUnknownCoding()) {
+      return Write({.status = 400, .body = "The only Transfer-Encoding supported is chunked.\n"});
+    }
     const auto& head = parser_->get();
     request_ = {.method = head.method_string(), .target = head.target()};
     for (const auto& field : head) {
@@ -92,8 +98,16 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (parser_->content_length().value_or(0) > options_.max_body_bytes) return RefuseAsTooLarge();
     parser_->body_limit(options_.max_body_bytes);
     at_work_ = true;
-    if (!boost::beast::iequals(head[http::field::expect], "100-continue")) return ReadBody();
+    const bool awaits_continue = boost::beast::iequals(head[http::field::expect], "100-continue");
+    if (!awaits_continue || !IsHttp11()) return ReadBody();
     asio::async_write(socket_, asio::buffer(kContinue), Then(&Connection::ReadBody));
+  }
+
+  [[nodiscard]] bool IsHttp11() const { return parser_->get().version() == 11; }
+
+  // Beast would take the body of such a request for the next request.
+  [[nodiscard]] bool HasUnknownCoding() const {
+    return parser_->get().count(http::field::transfer_encoding) > 0 && !parser_->chunked();
   }
 
   void RefuseAsTooLarge() {
@@ -112,10 +126,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void Write(HttpResponse response) {
     at_work_ = false;
-    const bool keep_alive = parser_->is_done() && parser_->keep_alive();
+    const bool keep_alive =
+        parser_->is_done() && parser_->keep_alive() && IsHttp11() && !HasUnknownCoding();
     response_ = {};
     response_.result(response.status);
     response_.keep_alive(keep_alive);
+    response_.set(http::field::date,
+                  fmt::format("{:%a, %d %b %Y %T} GMT", fmt::gmtime(std::time(nullptr))));
     response_.set(http::field::content_type, response.content_type);
     for (const auto& [name, value] : response.headers) response_.set(name, value);
     response_.content_length(response.body.size());

@@ -1,1 +1,1 @@
-muster_unit_test(net SOURCES link_test.cpp)
+muster_unit_test(net SOURCES http_test.cpp link_test.cpp)
