@@ -16,7 +16,9 @@ inline std::string_view TraceIdOf(const Head& request) {
   if (parent.size() <= kStart + kSize || parent[kStart - 1] != '-') return {};
   const std::string_view id = parent.substr(kStart, kSize);
   const auto is_hex = [](char c) { return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f'); };
-  return parent[kStart + kSize] == '-' && std::ranges::all_of(id, is_hex) ? id : std::string_view();
+  const bool valid = parent[kStart + kSize] == '-' && std::ranges::all_of(id, is_hex) &&
+                     id.find_first_not_of('0') != std::string_view::npos;
+  return valid ? id : std::string_view();
 }
 
 }  // namespace muster::gateway

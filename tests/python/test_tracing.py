@@ -21,7 +21,8 @@ def test_lists_on_several_lines_are_joined():
     request = request_with(("traceparent", PARENT), ("baggage", "a=1"), ("baggage", "b=2"))
     assert request.trace == {"traceparent": PARENT, "baggage": "a=1,b=2"}
     assert request.trace_id == TRACE_ID
-    assert request_with(("traceparent", "nonsense")).trace_id == ""
+    for invalid in ("nonsense", *(PARENT.replace(TRACE_ID, mark * 32) for mark in "0<")):
+        assert request_with(("traceparent", invalid)).trace_id == ""
 
 
 def test_a_span_is_the_callers_child_and_the_next_callees_parent():

@@ -3,6 +3,7 @@
 OpenTelemetry takes part only in a process that has imported it.
 """
 
+import re
 import sys
 from collections.abc import Mapping
 
@@ -11,6 +12,7 @@ Trace = Mapping[str, str]  # Those of the three headers that are present.
 NO_TRACE: Trace = {}
 
 _HEADERS = ("traceparent", "tracestate", "baggage")
+_PARENT = re.compile(r"..-(?!0{32})([0-9a-f]{32})-")
 
 
 def of_headers(headers: list[tuple[bytes, bytes]]) -> Trace:
@@ -29,9 +31,9 @@ def as_header_lines(trace: Trace) -> bytes:
 
 
 def id_of(trace: Trace) -> str:
-    """Empty if there is none."""
-    parts = trace.get("traceparent", "").split("-")
-    return parts[1] if len(parts) >= 4 and len(parts[1]) == 32 else ""
+    """Empty if there is none, or no valid one."""
+    parent = _PARENT.match(trace.get("traceparent", ""))
+    return parent[1] if parent else ""
 
 
 def outgoing(incoming: Trace) -> Trace:

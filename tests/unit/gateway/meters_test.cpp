@@ -62,6 +62,7 @@ TEST(TraceTest, OnlyAWellFormedIdIsLogged) {
   const std::string id(32, 'a');
   EXPECT_EQ(id_in("00-" + id + "-00f067aa0ba902b7-01"), id);
   EXPECT_EQ(id_in("00-" + id), "");
+  EXPECT_EQ(id_in("00-" + std::string(32, '0') + "-00f067aa0ba902b7-01"), "");
   EXPECT_EQ(id_in("00-" + std::string(32, '"') + "-00f067aa0ba902b7-01"), "");
 }
 
