@@ -23,6 +23,9 @@ MAIN = """
         "/split": (200, [(b"a", b"b\\r\\nset-cookie: c")]),
         "/named": (200, [(b"a: b", b"c")]),
         "/interim": (103, []),
+        "/204": (204, []),
+        "/304": (304, [(b"content-length", b"9")]),
+        "/later": (200, [(b"content-length", b"2")]),
         "/long": (200, [(b"content-length", b"1")]),
         "/short": (200, [(b"content-length", b"3")]),
     }
@@ -39,9 +42,17 @@ MAIN = """
             body += event["body"]
         status, headers = HEADS.get(path, (200, []))
         await send({"type": "http.response.start", "status": status, "headers": iter(headers)})
-        while path == "/endless":
-            await send({"type": "http.response.body", "body": bytes(1000), "more_body": True})
+        if path == "/later":
+            await send({"type": "http.response.body", "more_body": True})
+            await receive()
+        try:
+            while path == "/endless":
+                await send({"type": "http.response.body", "body": bytes(1000), "more_body": True})
+        except asyncio.CancelledError:
+            print("cancelled", scope["method"])
+            raise
         await send({"type": "http.response.body", "body": bytes(body)})
+        print("went on after", path)
 
     @serve.deployment
     @serve.ingress(raw)
@@ -109,6 +120,25 @@ def test_a_reply_that_http_forbids_becomes_a_500(host, wire, path):
     assert wire.ask("GET", path).reply().status == 500
     assert f"(GET {path!r}) failed" in host.log()
     assert wire.ask().reply().body == b"ok"
+
+
+@pytest.mark.parametrize("status", [204, 304])
+def test_a_body_that_the_status_forbids_is_dropped_and_the_app_goes_on(host, wire, status):
+    assert wire.ask("GET", f"/{status}").head().status == status
+    assert wire.ask().reply().body == b"ok"
+    host.wait_for_log(f"went on after /{status}")
+
+
+def test_an_empty_part_of_a_body_sends_the_head(wire):
+    assert wire.ask("POST", "/later", "Content-Length: 1").head().status == 200
+    assert wire.send("x").reader.read(2) == b"ok"
+
+
+def test_an_endless_reply_to_a_head_request_is_cancelled(host, wire):
+    assert wire.ask("HEAD", "/endless").head().status == 200
+    host.wait_for_log("cancelled HEAD")
+    assert wire.ask().reply().body == b"ok"
+    assert "(HEAD '/endless') failed" not in host.log()
 
 
 @pytest.mark.parametrize("request_", [("/closing",), ("/", "Connection: TE, close")])

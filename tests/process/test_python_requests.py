@@ -163,6 +163,14 @@ def test_the_scope_is_restored_from_the_gateways_headers(host):
     assert host.get("/").json()[1:3] == ["/", ""]
 
 
+@pytest.mark.parametrize(
+    ("sent", "scheme"),
+    [("HTTPS, http", "https"), ("wss", "https"), ("ws", "http"), ("https://a.test/?", "http")],
+)
+def test_the_scheme_is_one_of_two_whatever_was_forwarded(host, sent, scheme):
+    assert host.get("/", {"X-Forwarded-Proto": sent}).json()[3] == scheme
+
+
 def test_takes_a_head_larger_than_the_gateways_limit(host):
     assert host.get("/where", {"Cookie": "c" * 70_000}).status == 200
 

@@ -35,7 +35,7 @@ def test_bad_chunks_are_refused(wire):
 def test_a_head_keeps_the_order_and_repeats_of_its_headers():
     head = b"PURGE /a%20b?c=?d HTTP/1.1\r\nX-A:1 \r\nEmpty:\r\nx-a: \t\xe9: 2"
     assert http_wire.parse_head(head) == (
-        (b"PURGE", b"/a%20b", b"c=?d", b"1.1"),
+        (b"PURGE", b"/a%20b", b"c=?d"),
         [(b"x-a", b"1"), (b"empty", b""), (b"x-a", b"\xe9: 2")],
     )
 
@@ -44,6 +44,7 @@ def test_a_head_keeps_the_order_and_repeats_of_its_headers():
     "head",
     [
         b"GET / HTTP/2.0",
+        b"GET / HTTP/1.0",
         b"GET /\xe9 HTTP/1.1",
         b"GET / HTTP/1.1\r\nName : value",
         b"GET / HTTP/1.1\r\nName",

@@ -152,9 +152,6 @@ class Connection(asyncio.Protocol):
         site = self._site
         scope = http_scope(start, headers, site.address, self._client, site.app_state)
         restore_scope(scope, by_name)
-        if scope["http_version"] == "1.0":
-            self.is_last_request = True
-            return scope, False
         if b"connection" in by_name and http_wire.asks_to_close(by_name[b"connection"]):
             self.is_last_request = True
         return scope, b"expect" in by_name and by_name[b"expect"].lower() == b"100-continue"

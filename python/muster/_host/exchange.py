@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import time
 from typing import TYPE_CHECKING, Any
 
 from muster._host import http_wire
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _logger = logging.getLogger("muster.serve")
 
 _MOST_JOINED_BYTES = 64 << 10  # Copying more to a head would cost more than a second write.
+_GRACE_S = 1.0  # For an app to notice that nobody gets its stream.
 
 
 class Exchange:
@@ -34,12 +36,13 @@ class Exchange:
         "_awaits_continue",
         "_change",
         "_connection",
+        "_drops_body",
+        "_grace_ends",
         "_has_begun",
         "_has_given_body",
         "_held_head",
         "_is_counted",
         "_is_disconnected",
-        "_is_head",
         "_is_over",
         "_is_whole",
         "_task",
@@ -60,7 +63,7 @@ class Exchange:
         self._change: asyncio.Event | None = None  # Present while something waits for one.
         self._has_given_body = False
         self._is_counted = False
-        self._is_head = False
+        self._drops_body = False  # The method is HEAD, or the status allows no body.
         self._has_begun = False  # The app has given the reply's head.
         self._held_head = b""  # With a length, it waits to share a write with the body.
         self._unsent: int | None = None  # Of the reply's body, if it has a length.
@@ -69,7 +72,7 @@ class Exchange:
         self._is_disconnected = False
 
     async def run(self, app: App, scope: Scope) -> None:
-        self._is_head = scope["method"] == "HEAD"
+        self._drops_body = scope["method"] == "HEAD"
         admission = self._admission
         try:
             if asks_for_report(scope):
@@ -145,8 +148,8 @@ class Exchange:
         connection = self._connection
         while connection.is_backlogged and not (self._is_whole or self._is_over):
             await self._await_change()
-        if self._is_head if self._is_whole else connection.transport.is_closing():
-            await asyncio.sleep(0)  # Lets a stream that never waits see that nobody gets it.
+        if self._drops_body if self._is_whole else connection.transport.is_closing():
+            await self._drop(event)
             return
         expected = "http.response.body" if self._has_begun else "http.response.start"
         if event["type"] != expected:
@@ -156,20 +159,29 @@ class Exchange:
         else:
             self._begin_reply(event["status"], event.get("headers", ()))
 
+    async def _drop(self, event: Event) -> None:
+        # A whole reply has left its connection, so no hang-up will ever end an endless stream.
+        if self._is_whole and event.get("more_body") and time.monotonic() > self._grace_ends:
+            self._is_disconnected = True
+            self._task.cancel()
+        await asyncio.sleep(0)  # Lets a stream that never waits see that nobody gets it.
+
     def _begin_reply(self, status: int, headers: Any) -> None:
         connection = self._connection
         head, self._unsent, connection.is_last_request = http_wire.reply_head(
             status, headers, connection.is_last_request
         )
         self._has_begun = True
-        if self._unsent and not self._is_head:
+        if self._unsent and not self._drops_body:
             self._held_head = head
             return
         self._awaits_continue = False
         self._write(head)
-        if self._is_head:  # A stream that nobody gets must not hold the connection.
-            self._end_for_app()
-        if self._is_head or self._unsent == 0:
+        if self._drops_body or status in http_wire.BODILESS_STATUSES:
+            self._drops_body = True
+            self._grace_ends = time.monotonic() + _GRACE_S
+            self._end_for_app()  # A stream that nobody gets must not hold the connection.
+        if self._drops_body or self._unsent == 0:
             self._end_reply()
 
     def _continue_reply(self, body: bytes, is_last: bool) -> None:
@@ -182,7 +194,7 @@ class Exchange:
                 self._end_reply()
         elif len(body) > self._unsent or (is_last and len(body) < self._unsent):
             raise RuntimeError("the reply's body does not have the length that its head states")
-        elif body:
+        elif body or self._held_head:
             self._awaits_continue = False
             head, self._held_head = self._held_head, b""
             if len(body) <= _MOST_JOINED_BYTES:

@@ -1,7 +1,7 @@
 """HTTP/1.1 as a replica reads and writes it.
 
 The gateway has checked what clients send, and writes it again in one plain form. So this knows
-little, and refuses the rest: folded lines, bare line feeds, and any coding but chunks.
+little, and refuses the rest: HTTP/1.0, folded lines, bare line feeds, and any coding but chunks.
 """
 
 import functools
@@ -11,6 +11,7 @@ from http import HTTPStatus
 
 from muster._host.asgi import Header
 
+BODILESS_STATUSES = (204, 304)
 CONTINUE = b"HTTP/1.1 100 Continue\r\n\r\n"
 HEAD_END = b"\r\n\r\n"
 # Above the gateway's limit, with room for the headers that it adds.
@@ -19,7 +20,7 @@ MAX_HEAD_BYTES = 256 << 10
 _TOKEN = rb"[-!#$%&'*+.^_`|~0-9A-Za-z]+"
 _NAME = re.compile(_TOKEN)
 _CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
-_REQUEST_LINE = re.compile(rb"(%b) (/[!->@-~]*)(?:\?([!-~]*))? HTTP/(1\.[01])" % _TOKEN)
+_REQUEST_LINE = re.compile(rb"(%b) (/[!->@-~]*)(?:\?([!-~]*))? HTTP/1\.1" % _TOKEN)
 _CHUNK_LINE = re.compile(rb"([0-9A-Fa-f]{1,16})(?:[ \t]*;.*)?\r\n")
 _MAX_LINE_BYTES = 4096  # Of a chunk's size, or of a trailer.
 
@@ -29,7 +30,7 @@ class MalformedError(ValueError):
 
 
 def parse_head(head: bytes) -> tuple[tuple[bytes, ...], list[Header]]:
-    """Returns the method, path, query and version, and the headers. `head` lacks HEAD_END."""
+    """Returns the method, path and query, and the headers. `head` lacks HEAD_END."""
     lines = head.split(b"\r\n")
     start = _REQUEST_LINE.fullmatch(lines.pop(0))
     if start is None or head.count(b"\n") != len(lines):
@@ -158,7 +159,7 @@ def reply_head(
             is_last = True
             continue
         lines += name, b": ", value, b"\r\n"
-    if status in (204, 304):
+    if status in BODILESS_STATUSES:
         length = 0
     elif length is None:
         lines.append(b"transfer-encoding: chunked\r\n")

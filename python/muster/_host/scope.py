@@ -9,13 +9,13 @@ from muster._host.asgi import Header, Scope
 def http_scope(
     start: tuple[bytes, ...], headers: list[Header], server: object, client: object, state: Any
 ) -> Scope:
-    method, raw_path, query, version = start
+    method, raw_path, query = start
     path = raw_path.decode()
     return {
         "type": "http",
         # From 2.4 on, an app counts on `send` to raise once the client has left.
         "asgi": {"version": "3.0", "spec_version": "2.3"},
-        "http_version": version.decode(),
+        "http_version": "1.1",
         "method": method.decode(),
         "scheme": "http",
         "path": unquote(path) if "%" in path else path,
@@ -34,8 +34,10 @@ def restore_scope(scope: Scope, headers: dict[bytes, bytes]) -> None:
     if clients := headers.get(b"x-forwarded-for"):
         # Only the last entry is the gateway's own.
         scope["client"] = (clients.rpartition(b",")[2].strip().decode("latin-1"), 0)
-    if scheme := headers.get(b"x-forwarded-proto"):
-        scope["scheme"] = scheme.decode("latin-1")
+    if (schemes := headers.get(b"x-forwarded-proto", b"http")) != b"http":
+        # It is a client's text, or a chain of proxies', and frameworks put the scheme into URLs.
+        is_secure = schemes.partition(b",")[0].strip().lower() in (b"https", b"wss")
+        scope["scheme"] = "https" if is_secure else "http"
     if b"x-muster-bare-prefix" in headers:
         scope["path"], scope["raw_path"] = "", b""
     if prefix := headers.get(b"x-forwarded-prefix"):

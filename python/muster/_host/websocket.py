@@ -67,7 +67,7 @@ class WebSocketConnection(WSProtocol):
     async def _run_app(self, scope: Scope) -> None:
         scope["server"] = self._address
         restore_scope(scope, dict(scope["headers"]))
-        scope["scheme"] = {"http": "ws", "https": "wss"}.get(scope["scheme"], scope["scheme"])
+        scope["scheme"] = "wss" if scope["scheme"] == "https" else "ws"
         while self._admission.resumed is not None:
             await self._admission.resumed.wait()
         await self._user_app(scope, self._next_event, self._forward)
