@@ -1,5 +1,5 @@
 """Makes docs/images from a real service. With a FOLDER, every view goes there instead: light, dark
-and narrow.
+and narrow. The page prefers the font Inter, which Debian has as fonts-inter.
 
     PYTHONPATH=tests/process .venv/bin/python tests/dashboard/screenshots.py [FOLDER]
 """
@@ -13,46 +13,55 @@ from playwright.sync_api import expect
 
 from browsing import NARROW, VIEWS, WIDE, Dashboard, chromium
 from harness import Load, Muster
-from small_apps import command_app, config_of
 
 IMAGES = Path(__file__).parents[2] / "docs/images"
-TRAFFIC_S = 60
+TRAFFIC_S = 120
 
-MODEL = """
-    import asyncio, random
+MODELS = """
+    import asyncio, math, random, time
     from muster import serve
+
+    async def work(seconds):
+        swell = 1 + 0.4 * math.sin(time.time() / 8)
+        await asyncio.sleep(seconds * swell * random.lognormvariate(0, 0.3))
 
     @serve.deployment(num_replicas=2)
     class Embedder:
         async def __call__(self):
-            await asyncio.sleep(random.lognormvariate(-3.5, 0.5))
-            return "[0.25, 0.5]"
+            await work(0.03)
 
-    app = Embedder.bind()
+    @serve.deployment(
+        num_replicas=6,
+        ray_actor_options={"num_gpus": 2},
+        max_ongoing_requests=3,
+        gang_scheduling_config={"gang_size": 2, "route_to": "leader"},
+    )
+    class Llama:
+        async def __call__(self):
+            await work(0.2)
+
+    search, chat = Embedder.bind(), Llama.bind()
 """
+LLAMA = "deployment?app=chat&deployment=Llama"
 
 
 def node(name, zone, **resources):
-    resources |= {"CPU": 16, "memory": 64 << 30}
-    return {"name": name, "resources": resources, "labels": {"zone": zone}}
+    return {"name": name, "resources": {"CPU": 16, **resources}, "labels": {"zone": zone}}
 
 
-def sharded(replicas):
-    gangs = {"gang_scheduling_config": {"gang_size": 2}, "ray_actor_options": {"num_gpus": 2}}
-    application = command_app("chat", num_replicas=replicas, **gangs)
-    application["deployments"][0]["name"] = "Llama"
-    return application
+def application(name):
+    return {"name": name, "route_prefix": f"/{name}", "import_path": f"models:{name}"}
 
 
 def start(muster):
     """Three gangs run, and a fourth has no room since a node is drained."""
     nodes = [node(f"gpu-{n}", zone, GPU=4) for n, zone in enumerate("aabb", 1)]
-    search = {"name": "search", "route_prefix": "/search", "import_path": "model:app"}
-    muster.write("model.py", MODEL)
-    muster.start(nodes=[*nodes, node("cpu-1", "a"), node("cpu-2", "b")])
+    muster.write("models.py", MODELS)
+    muster.start(nodes=[*nodes, node("main", "a")])
     muster.cli("node", "drain", "gpu-4")
-    muster.deploy(sharded(6), search)
-    muster.cli("deploy", muster.write("config.yaml", config_of(sharded(8), search)))
+    muster.deploy(application("chat"), application("search"))
+    path = "/api/muster/v1/applications/chat/deployments/Llama/scale"
+    assert muster.api("POST", path, {"num_replicas": 8}).status == 200
 
 
 def capture(dashboard, path, **options):
@@ -63,7 +72,8 @@ def capture(dashboard, path, **options):
 
 
 def for_the_docs(dashboard):
-    expect(dashboard.region("Explanations")).to_be_visible()
+    dashboard.open(LLAMA)
+    expect(dashboard.region("Ranks")).to_be_visible()
     capture(dashboard, IMAGES / "dashboard.png")
     dashboard.page.emulate_media(color_scheme="dark")
     dashboard.go("Nodes")
@@ -71,7 +81,7 @@ def for_the_docs(dashboard):
 
 
 def every_view(dashboard, folder):
-    addresses = [*map(str.lower, VIEWS), "deployment?app=search&deployment=Embedder"]
+    addresses = [*map(str.lower, VIEWS), LLAMA]
     for address in addresses:
         dashboard.open(address)
         dashboard.wait_for_poll()
@@ -85,7 +95,10 @@ def every_view(dashboard, folder):
 def main(folder=None):
     with tempfile.TemporaryDirectory() as root, contextlib.closing(Muster(Path(root))) as muster:
         start(muster)
-        with Load(muster.port, "/search", clients=3, pause_s=0.05) as load:
+        with (
+            Load(muster.port, "/search", clients=2, pause_s=0.05),
+            Load(muster.port, "/chat", clients=12, pause_s=0.1) as load,
+        ):
             load.keep_going(TRAFFIC_S)
             with chromium() as browser, Dashboard(browser, muster) as dashboard:
                 dashboard.sign_in()

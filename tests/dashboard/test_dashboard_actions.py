@@ -35,7 +35,8 @@ def test_a_drain_is_asked_for_with_its_plan_and_shown_as_it_goes(dashboard, serv
 
     dashboard.button(f"Drain {old}").click()
     expect(dashboard.region("What would happen")).to_contain_text("1 replica of default / Server")
-    dashboard.answer("Cancel")
+    dashboard.page.keyboard.press("Enter")  # A stray one cancels.
+    expect(dashboard.dialog).to_have_count(0)
     assert dashboard.asked("/drain", "POST") == 0
 
     service.write("gate", "")

@@ -57,5 +57,6 @@ def test_replicas_that_are_placed(dashboard, service):
     dashboard.button("Next").click()
     expect(dashboard.page.get_by_label("Rank 1200, running")).to_be_visible()
     dashboard.page.get_by_label("Find by name or label").press_sequentially("n49")
+    expect(dashboard.region("Node n49").get_by_role("img")).to_have_count(100)
     dashboard.region("Node n49").get_by_role("link", name="default / Server").click()
     expect(dashboard.region("Replicas").get_by_role("cell").first).to_have_text("4900")

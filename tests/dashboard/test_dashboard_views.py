@@ -70,7 +70,8 @@ def test_the_map_shows_ranks_in_their_gang_and_what_is_free(dashboard):
     expect(node).to_contain_text(re.compile("GPU2 of 4 free.*gang 0"))
     dashboard.page.get_by_label("Find by name or label").fill("zone=north")
     expect(dashboard.region("Node b")).to_have_count(0)
-    expect(node).to_be_visible()
+    node.get_by_role("link", name="sharded / Server").click()
+    expect(dashboard.region("Ranks").locator(".gang")).to_have_text("gang 001")
 
 
 def test_a_dead_replica_keeps_its_output_and_its_reason(dashboard, service):

@@ -3,7 +3,7 @@ import { h } from "../lib/dom.js";
 import { pollNow } from "../lib/feeds.js";
 import { asApiError } from "../lib/http.js";
 import { redraw } from "../lib/redraw.js";
-import { button, notice } from "../parts/basics.js";
+import { notice } from "../parts/basics.js";
 import { withCode } from "../parts/concerns.js";
 
 const RECEIPT_MS = 8_000;
@@ -78,7 +78,8 @@ export function question() {
     if (shown !== asked) dialog.showModal();
     shown = asked;
   };
-  // "Cancel" comes first, so a stray Enter changes nothing.
+  // The focus starts on "Cancel" unless the body claims it, so a stray Enter changes nothing.
+  const cancel = { type: "button", autofocus: true, onclick: close };
   return h(
     "dialog",
     { "aria-labelledby": "question", onclose, after },
@@ -91,7 +92,7 @@ export function question() {
       h(
         "div.actions",
         {},
-        button(answer ? "Cancel" : "Close", close),
+        h("button", cancel, answer ? "Cancel" : "Close"),
         answer &&
           h("button.primary", { type: "submit", "aria-disabled": String(!!busy) }, answer.label),
       ),

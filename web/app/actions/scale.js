@@ -36,7 +36,7 @@ export function askToScale(row, { status }) {
         step > 1 && `, in gangs of ${step}`,
         ".",
       ),
-      h("label", {}, "Replicas", h("input", { ...field, oninput })),
+      h("label", {}, "Replicas", h("input", { ...field, autofocus: true, oninput })),
       h("p.plan.strong", { "aria-live": "polite" }, outcome(wanted - present)),
       capacity < 100 &&
         notice(

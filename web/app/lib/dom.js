@@ -104,6 +104,8 @@ function setProp(element, name, value) {
     if (Reflect.get(element, name) !== value) Reflect.set(element, name, value ?? "");
   } else if (value === undefined || value === false) {
     element.removeAttribute(name);
+  } else if (name === "title" || name === "aria-label") {
+    element.setAttribute(name, plain(String(value)));
   } else {
     element.setAttribute(name, value === true ? "" : String(value));
   }

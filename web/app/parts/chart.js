@@ -10,7 +10,13 @@ import { redraw } from "../lib/redraw.js";
  * @typedef {{end: number, step_s: number}} Span
  */
 
-const PLOT = { viewBox: "0 0 100 100", preserveAspectRatio: "none", width: "100%", height: "100%" };
+const PLOT = {
+  viewBox: "0 0 100 100",
+  preserveAspectRatio: "none",
+  width: "100%",
+  height: "100%",
+  "aria-hidden": "true",
+};
 
 /** The time that all charts give their values for, if not the latest. @type {number | null} */
 let pointedAt = null;
@@ -21,11 +27,11 @@ function pointAt(moment) {
   redraw();
 }
 
-/** A round number that is at least every value, and whose half is round. @param {Values} values */
+/** A round number that is at least every value, and whose half is whole. @param {Values} values */
 function ceiling(values) {
-  const most = Math.max(0, ...values.map(Number)) || 2;
+  const most = Math.max(2, ...values.map(Number));
   const unit = 10 ** Math.floor(Math.log10(most));
-  return unit * ([1, 2, 3, 4, 6, 8].find((factor) => factor * unit >= most) ?? 10);
+  return unit * ([1, 2, 4, 6, 8].find((factor) => factor * unit >= most) ?? 10);
 }
 
 /** @param {Values} values @param {number} top */
@@ -44,13 +50,18 @@ function pathOf(values, top) {
  * @param {number} index */
 const lookOf = ({ tone }, index) => `line ${tone ?? `series-${index}`}`;
 
-/** @param {Values} values @param {"error"} [tone] */
-export const sparkline = (values, tone) =>
-  h(
+/** It has no axis, so the area under it shows where zero is.
+ * @param {Values} values @param {"error"} [tone] */
+export function sparkline(values, tone) {
+  const top = ceiling(values);
+  const area = values.length > 1 && `${pathOf(values.map(Number), top)}V100H0z`;
+  return h(
     "svg.sparkline",
-    { ...PLOT, "aria-hidden": "true" },
-    h("path", { class: lookOf({ name: "", values, tone }, 0), d: pathOf(values, ceiling(values)) }),
+    { ...PLOT, class: tone },
+    area && h("path.area", { d: area }),
+    h("path.line", { d: pathOf(values, top) }),
   );
+}
 
 /** @param {Chart} chart @param {Span} span */
 export function chart({ title, lines, format }, { end, step_s }) {

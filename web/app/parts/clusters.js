@@ -1,5 +1,4 @@
 // The service's clusters: the traffic split, health timers and conditions.
-
 import { isStaying } from "../lib/deployments.js";
 import { h } from "../lib/dom.js";
 import { duration, time, words } from "../lib/format.js";
@@ -43,7 +42,9 @@ function condition({ type, message }) {
 /** @param {Api.Cluster} one */
 function cluster(one) {
   const { id, role, traffic_percent: traffic } = one;
-  const readiness = one.ready ? badge("good", "Ready") : badge("busy", "Not ready");
+  // The active one serves whether or not all of it is up.
+  const lacking = role === "active" ? "Unsettled" : "Not ready";
+  const readiness = one.ready ? badge("good", "Ready") : badge("busy", lacking);
   return h(
     "article.cluster",
     { key: id, "aria-label": `${words(role)} cluster ${id}` },

@@ -4,8 +4,9 @@ import { keyOf } from "../lib/deployments.js";
 import { h } from "../lib/dom.js";
 import { count, fullName, number, words } from "../lib/format.js";
 
-const MAX_GROUPS = 6;
-const MAX_SQUARES = 72; // For a node, shared among its groups.
+// What fits in one small card.
+const GROUPS = 6;
+const SQUARES = 72;
 
 const STATES = ["RUNNING", "STARTING", "UPDATING", "PENDING_MIGRATION", "STOPPING"];
 
@@ -27,14 +28,21 @@ export function byNode(groups) {
   return Map.groupBy(parts, ({ node }) => node);
 }
 
-/** @param {Api.ReplicaGroup[]} groups Of one node. @param {Api.Summary} summary */
-export function replicaMap(groups, summary) {
-  const shown = groups.slice(0, MAX_GROUPS);
-  return [
-    shown.map((one) => group(one, Math.floor(MAX_SQUARES / shown.length), summary)),
-    groups.length > MAX_GROUPS &&
-      h("p.muted.small", {}, `And ${count(groups.length - MAX_GROUPS, "more deployment")}.`),
-  ];
+/**
+ * @param {Api.ReplicaGroup[]} groups Of one node.
+ * @param {Api.Summary} summary @param {number} room In small cards.
+ */
+export function replicaMap(groups, summary, room = 1) {
+  const shown = groups.slice(0, room * GROUPS);
+  const limit = Math.floor((room * SQUARES) / shown.length);
+  const hidden = groups.length - shown.length;
+  return h(
+    "div.groups",
+    {},
+    shown.map((one) => group(one, limit, summary)),
+    hidden > 0 && h("p.muted.small", {}, `And ${count(hidden, "more deployment")}.`),
+    !groups.length && h("p.muted.small", {}, "No replica"),
+  );
 }
 
 /** @param {Api.ReplicaGroup} one @param {number} limit @param {Api.Summary} summary */
@@ -43,7 +51,6 @@ function group(one, limit, { headcounts, status }) {
   const size = headcounts.find((known) => keyOf(known) === keyOf(one))?.gang_size ?? 1;
   const role = status.clusters.find(({ id }) => id === cluster)?.role;
   const href = linkTo("deployment", { app, deployment, find: replicas[0]?.node ?? "" });
-  const gangs = Map.groupBy(replicas.slice(0, limit), ({ gang_id }) => gang_id);
   return h(
     "div.group",
     { key: keyOf(one) },
@@ -53,12 +60,18 @@ function group(one, limit, { headcounts, status }) {
       h("a", { href }, fullName(one)),
       role !== "active" && h("span.muted", {}, ` in the ${role ?? "old"} cluster`),
     ),
-    h(
-      "div.squares",
-      {},
-      [...gangs].map(([id, members]) => (id === null ? members.map(square) : gang(members, size))),
-      replicas.length > limit && h("span.muted.small", {}, `+${number(replicas.length - limit)}`),
-    ),
+    squares(replicas, size, limit),
+  );
+}
+
+/** @param {Api.Replica[]} replicas Of one deployment. @param {number} size Of its gangs. */
+export function squares(replicas, size, limit = SQUARES) {
+  const gangs = Map.groupBy(replicas.slice(0, limit), ({ gang_id }) => gang_id);
+  return h(
+    "div.squares",
+    {},
+    [...gangs].map(([id, members]) => (id === null ? members.map(square) : gang(members, size))),
+    replicas.length > limit && h("span.muted.small", {}, `+${number(replicas.length - limit)}`),
   );
 }
 
@@ -70,9 +83,9 @@ function gang(members, size) {
 }
 
 /** @param {Api.Replica} replica */
-function square({ replica_id, rank, state, waiting }) {
+function square({ replica_id, rank, state, node, waiting }) {
   const label = `Rank ${rank}, ${words(state).toLowerCase()}`;
-  const title = [label, waiting].filter(Boolean).join(": ");
+  const title = [label, node && `node ${node}`, waiting].filter(Boolean).join(" · ");
   const props = { key: replica_id, role: "img", "aria-label": label, title, "data-state": state };
   return h("span.square", props, rank);
 }

@@ -1,14 +1,14 @@
 // One deployment: why it is unsettled, its traffic, and its replicas.
 import { askToScale } from "../actions/scale.js";
 import { linkTo, parameter } from "../lib/address.js";
-import { deploymentsOf, sameDeployment } from "../lib/deployments.js";
+import { deploymentsOf, keyOf, sameDeployment } from "../lib/deployments.js";
 import { h } from "../lib/dom.js";
 import { count, fullName, number, words } from "../lib/format.js";
 import { watchConcerns, watchRoster, watchRoute } from "../lib/sources.js";
 import { button, card, empty, heading, loaded, stateBadge } from "../parts/basics.js";
 import { concernList } from "../parts/concerns.js";
 import { choiceFilter, filters, matcher, textFilter } from "../parts/filters.js";
-import { gangOf } from "../parts/replica_map.js";
+import { gangOf, mapLegend, squares } from "../parts/replica_map.js";
 import { paged, table } from "../parts/table.js";
 import { trafficCharts } from "../parts/traffic.js";
 
@@ -25,6 +25,8 @@ export function deploymentView(summary) {
   const concerns = (watchConcerns(summary).data?.concerns ?? []).filter(
     ({ app, deployment }) => app === row.app && ["", row.deployment].includes(deployment),
   );
+  const roster = watchRoster(summary);
+  const own = roster.data?.groups.find((group) => keyOf(group) === keyOf(row))?.replicas ?? [];
   return [
     heading(
       fullName(row),
@@ -34,6 +36,7 @@ export function deploymentView(summary) {
       button("Scale", () => askToScale(row, summary)),
     ),
     concernList(concerns, summary),
+    own.length > 0 && card("Ranks", mapLegend(), squares(own, row.gang_size)),
     loaded(watchRoute("traffic"), (traffic) =>
       trafficCharts(
         traffic,
@@ -46,7 +49,7 @@ export function deploymentView(summary) {
         choiceFilter("State", "state", Object.keys(row.states), words),
         textFilter("Rank, node or id", "find"),
       ),
-      loaded(watchRoster(summary), ({ groups }) =>
+      loaded(roster, ({ groups }) =>
         replicaTable(
           groups.filter((group) => sameDeployment(group, row)),
           row,

@@ -124,5 +124,6 @@ function output({ lines, dropped }) {
     const selected = !selection?.isCollapsed && element.contains(selection?.anchorNode ?? null);
     if (!scrolledUp.has(element) && !selected) element.scrollTop = element.scrollHeight;
   };
-  return h("pre.output", { role: "log", "aria-live": "off", tabindex: 0, onscroll, after }, found);
+  const props = { role: "log", "aria-label": "Lines", "aria-live": "off", tabindex: 0 };
+  return h("pre.output", { ...props, onscroll, after }, found);
 }

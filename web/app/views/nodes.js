@@ -21,13 +21,18 @@ export function nodesView(summary) {
   const concerns = watchConcerns(summary).data?.concerns.filter(({ node }) => node) ?? [];
   const matches = matcher("find");
   /** @param {Api.Node[]} page */
-  const cards = (page) =>
-    h(
+  const cards = (page) => {
+    // Few nodes share the room of a full page, so a lone machine shows all that it runs.
+    const room = Math.floor(PAGE_SIZE / page.length);
+    return h(
       "div.nodes",
       {},
       unplaced(placed.get(null), summary),
-      page.map((node) => nodeCard(node, placed.get(node.name) ?? [], summary)),
+      page.map((node) =>
+        nodeCard(node, replicaMap(placed.get(node.name) ?? [], summary, room), summary),
+      ),
     );
+  };
   return [
     heading(
       "Nodes",
@@ -75,8 +80,8 @@ function unplaced(groups, summary) {
   );
 }
 
-/** @param {Api.Node} node @param {Api.ReplicaGroup[]} groups @param {Api.Summary} summary */
-function nodeCard(node, groups, summary) {
+/** @param {Api.Node} node @param {import("../lib/dom.js").Child} map @param {Api.Summary} summary */
+function nodeCard(node, map, summary) {
   const { name, draining } = node;
   const [verb, ask] = draining ? ["Undrain", askToUndrain] : ["Drain", askToDrain];
   const labels = labelsOf(node);
@@ -105,7 +110,7 @@ function nodeCard(node, groups, summary) {
         resource(kind, freeOn(node, kind), total),
       ),
     ),
-    groups.length ? replicaMap(groups, summary) : h("p.group.muted.small", {}, "No replica"),
+    map,
   );
 }
 

@@ -35,6 +35,7 @@ function cluster(tasks, named) {
     h("dl.figures", {}, figures),
     list(
       "Tasks",
+      "No task runs or waits.",
       [...waiting, ...running.map((task) => ({ ...task, reason: null }))],
       [
         { title: "Task", kind: "wide", cell: ({ name }) => h("b", {}, name) },
@@ -48,6 +49,7 @@ function cluster(tasks, named) {
     ),
     list(
       "Retries",
+      "No task has been tried again.",
       tasks.retries.toSorted((a, b) => b.time - a.time),
       [
         { title: "Task", kind: "wide", cell: ({ name }) => h("b", {}, name) },
@@ -58,7 +60,7 @@ function cluster(tasks, named) {
         { title: "Why", kind: "wide", cell: ({ reason }) => reason },
       ],
     ),
-    list("Actors", tasks.actors, [
+    list("Actors", "There is no actor.", tasks.actors, [
       { title: "Actor", kind: "wide", cell: ({ name }) => h("b", {}, name) },
       { title: "State", cell: ({ state }) => stateBadge(state) },
       { title: "Node", cell: ({ node }) => node || "–" },
@@ -70,12 +72,12 @@ function cluster(tasks, named) {
 
 /**
  * @template {{name: string, time?: number}} T
- * @param {string} title @param {T[]} rows
+ * @param {string} title @param {string} ifNone @param {T[]} rows
  * @param {import("../parts/table.js").Column<T>[]} columns
  */
-function list(title, rows, columns) {
+function list(title, ifNone, rows, columns) {
   /** @param {T[]} page */
   const show = (page) => table(page, (row) => `${row.name} ${row.time}`, columns);
-  const content = rows.length ? paged(rows, PAGE_SIZE, show, title.toLowerCase()) : empty("None.");
+  const content = rows.length ? paged(rows, PAGE_SIZE, show, title.toLowerCase()) : empty(ifNone);
   return card(title, null, content);
 }
