@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "base/overloaded.h"
+#include "store/checkpoints.h"
 #include "store/database_file.h"
 
 namespace muster::store {
@@ -24,6 +25,12 @@ int Bind(sqlite3_stmt* statement, int index, const Database::Arguments::value_ty
                                               text.size(), SQLITE_STATIC, SQLITE_UTF8);
                  }},
       argument);
+}
+
+// Bound text is only borrowed, and a reset alone would keep pointing at it.
+int MakeReusable(sqlite3_stmt* statement) {
+  sqlite3_reset(statement);
+  return sqlite3_clear_bindings(statement);
 }
 
 }  // namespace
@@ -59,8 +66,8 @@ Database::Database(std::filesystem::path path, const Format& format, IfMissing i
 
   Execute("PRAGMA journal_mode = WAL");
   Execute("PRAGMA synchronous = FULL");
-  Execute("PRAGMA wal_autocheckpoint = 256");
   Execute("PRAGMA journal_size_limit = 2097152");
+  CheckpointAfterCommits(connection);
   wal_id_ = Identify(WalOf(path_));
 }
 
@@ -78,7 +85,7 @@ void Database::Execute(std::string_view sql, Arguments arguments) {
 
 void Database::Query(std::string_view sql, Arguments arguments,
                      const std::function<void(Row)>& on_row) {
-  const Statement running(Prepared(sql), sqlite3_reset);
+  const Statement running(Prepared(sql), MakeReusable);
   int index = 0;
   for (const auto& argument : arguments) {
     if (const int code = Bind(running.get(), ++index, argument); code != SQLITE_OK) {

@@ -218,6 +218,29 @@ TEST_F(SqliteStoreTest, ACommitThatFindsNoSpaceFailsAndCanBeRepeated) {
   EXPECT_EQ(store->Claim("a").records.size(), 1);
 }
 
+// A checkpoint ends by cutting the file to size, and at that moment a rival tries to write.
+TEST_F(SqliteStoreTest, NobodyCanWriteDuringACheckpoint) {
+  static sqlite3* rival = nullptr;
+  static std::vector<int> outcomes;
+  outcomes.clear();
+  const auto store = Open();
+  store->CreateScope("a");
+  const Term term = store->Claim("a").term;
+  sqlite3_open(path.c_str(), &rival);
+  const auto truncate = +[](int fd, off_t size) {
+    if (fs::read_symlink("/proc/self/fd/" + std::to_string(fd)).filename() == "state.db") {
+      outcomes.push_back(sqlite3_exec(rival, "BEGIN IMMEDIATE; END", nullptr, nullptr, nullptr));
+    }
+    return ::ftruncate(fd, size);
+  };
+  sqlite3_vfs* vfs = sqlite3_vfs_find(nullptr);
+  vfs->xSetSystemCall(vfs, "ftruncate", reinterpret_cast<sqlite3_syscall_ptr>(truncate));
+  store->Commit("a", term, Writes{{"x", std::string(2 << 20, 'v')}});
+  vfs->xSetSystemCall(vfs, "ftruncate", nullptr);
+  sqlite3_close(rival);
+  EXPECT_THAT(outcomes, AllOf(testing::Not(testing::IsEmpty()), testing::Each(SQLITE_BUSY)));
+}
+
 TEST_F(SqliteStoreTest, TheFilesLevelOff) {
   const auto store = Open();
   store->CreateScope("a");
