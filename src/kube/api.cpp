@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/url/encode.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/chrono.h>
@@ -46,6 +47,20 @@ std::string BodyOf(const Kind& kind, Json& object) {
   object["apiVersion"] = kind.api_version;
   object["kind"] = kind.name;
   return Dump(object);
+}
+
+// The server reads an apply with a YAML parser, which refuses some characters that JSON leaves bare
+// and takes others for line breaks. It also refuses JSON's escapes for characters past U+FFFF.
+std::string FitForYaml(std::string json) {
+  const auto escape = [&](const std::string& character) {
+    const std::string quoted = Json(character).dump(-1, ' ', /*ensure_ascii=*/true);
+    boost::replace_all(json, character, quoted.substr(1, quoted.size() - 2));
+  };
+  for (int last = 0x80; last < 0xA0; ++last) escape({'\xC2', static_cast<char>(last)});
+  for (const char* character : {"\x7F", "\u2028", "\u2029", "\uFEFF", "\uFFFE", "\uFFFF"}) {
+    escape(character);
+  }
+  return json;
 }
 
 std::string MetadataEntry(const Json& object, const char* map, std::string_view key) {
@@ -94,7 +109,7 @@ Request Collection::Apply(Json object, std::string_view subresource) const {
   return {.method = "PATCH",
           .target = PathOf(*this, NameOf(object), subresource) + "?fieldManager=muster&force=true",
           .content_type = "application/apply-patch+yaml",
-          .body = BodyOf(kind, object)};
+          .body = FitForYaml(BodyOf(kind, object))};
 }
 
 Request Collection::Delete(std::string_view name, const DeleteOptions& options) const {

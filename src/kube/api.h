@@ -57,8 +57,10 @@ struct Reply {
 
   [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
   [[nodiscard]] bool missing() const { return status == 404; }
-  // The name is taken, or a version or a precondition is out of date.
+  // The name is taken, a version or a precondition is out of date, or a quota was contended.
   [[nodiscard]] bool conflict() const { return status == 409; }
+  // Of all conflicts, only this one shows that the object of a create is there.
+  [[nodiscard]] bool name_taken() const { return conflict() && reason == "AlreadyExists"; }
 
   // Unless ok(), throws Error: "cannot ACTION: MESSAGE".
   void Check(std::string_view action) const;

@@ -28,7 +28,7 @@ void WriteChunks(Client& client, std::string_view stem, std::string_view bytes,
     chunk["metadata"]["name"] = names[i];
     chunk["binaryData"][kChunkKey] = ToBase64(bytes.substr(i * kChunkBytes, kChunkBytes));
     const Reply reply = client.Call(MetadataOnly(client.In(kConfigMap).Create(std::move(chunk))));
-    if (!reply.conflict()) reply.Check("write the ConfigMap " + names[i]);
+    if (!reply.name_taken()) reply.Check("write the ConfigMap " + names[i]);
   }
 }
 

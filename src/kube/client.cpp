@@ -33,6 +33,12 @@ Reply TimedOut(const Request& request) {
   return {.message = fmt::format("no reply from Kubernetes in {} s", ToSeconds(request.timeout))};
 }
 
+// Creates in one namespace race to update its ResourceQuota, and the loser is told of a conflict.
+bool MayPass(const Request& request, const Reply& failure) {
+  if (failure.status == 0 || failure.status == 429 || failure.status >= 500) return true;
+  return request.method == "POST" && failure.conflict() && !failure.name_taken();
+}
+
 class QueuedCall;
 
 // The connections of one loop, and the calls that wait for one.
@@ -79,7 +85,8 @@ class QueuedCall {
  private:
   void Try() {
     connection_ = pool_->Take();
-    connection_->Exchange(request_, {.on_done = [this](const Reply& reply) { Review(reply); }});
+    connection_->Exchange(request_,
+                          {.on_done = [this](const Reply& reply) { Review(Explained(reply)); }});
     timer_.After(*deadline_ - pool_->loop.Now(), [this] { Review(TimedOut(request_)); });
   }
 
@@ -90,13 +97,13 @@ class QueuedCall {
     // What broke one connection has most likely broken the others.
     if (reply.status == 0) pool_->idle.clear();
 
-    if (reply.status == 0 || reply.status == 429 || reply.status >= 500) {
+    if (MayPass(request_, reply)) {
       const Duration wait = std::max(reply.retry_after, backoff_.Next());
       if (now + wait + kShortestTry < *deadline_) return timer_.After(wait, [this] { Try(); });
     }
     timer_.Cancel();
     EndTurn();
-    std::exchange(on_done_, nullptr)(Explained(reply));
+    std::exchange(on_done_, nullptr)(reply);
   }
 
   void EndTurn() {

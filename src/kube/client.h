@@ -5,7 +5,8 @@
 //   pending_ = client.Call(pods.Create(pod), [this](const Reply& reply) { ... });
 //
 // A call is tried again, within its timeout, after a broken connection, a 429 or a 5xx, waiting as
-// Retry-After says. So a create may meet the object that its own first try made: a conflict.
+// Retry-After says, and a create also after a conflict over a quota. So a create may find its name
+// taken by the object that its own first try made.
 #pragma once
 
 #include <functional>

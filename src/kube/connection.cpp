@@ -31,6 +31,8 @@ using boost::system::error_code;
 
 // Of a reply, or of a line of a stream.
 constexpr std::size_t kMaxReplyBytes = std::size_t{256} << 20;
+// Admission adds a Warning header for each thing that it finds odd in a Pod.
+constexpr std::uint32_t kMaxHeadBytes = std::uint32_t{1} << 20;
 
 std::string HostAndPort(const Credentials& credentials) {
   const bool is_ipv6 = credentials.host.find(':') != std::string::npos;
@@ -88,6 +90,7 @@ class Connection::State : public std::enable_shared_from_this<State> {
   void Exchange(const Request& request, ReplyHandlers handlers) {
     handlers_ = std::move(handlers);
     parser_.emplace();
+    parser_->header_limit(kMaxHeadBytes);
     parser_->body_limit(handlers_.on_line ? UINT64_MAX : kMaxReplyBytes);
     try {
       outgoing_ = Serialize(request, server_->credentials());

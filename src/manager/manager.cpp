@@ -145,7 +145,7 @@ void Manager::Equip(const Key& key) {
 
   for (const Piece& secret : SecretsOf(service)) {
     const kube::Reply made = Call(kube::Collection{secret.kind, space}.Create(secret.object));
-    if (!made.conflict()) made.Check("create the Secret " + kube::NameOf(secret.object));
+    if (!made.name_taken()) made.Check("create the Secret " + kube::NameOf(secret.object));
   }
   for (const Piece& piece : OutfitOf(service, own_pod_)) Apply(service, piece);
 }

@@ -21,7 +21,7 @@ class KubeStore final : public Store {
               .Create(
                   {{"metadata", kube::Metadata(name, names_.LabelsOf(kube::role::kRecord), owner_)},
                    {"data", EmptyAnchorData()}}));
-      if (!reply.conflict()) return reply.Check("create the ConfigMap " + name);
+      if (!reply.name_taken()) return reply.Check("create the ConfigMap " + name);
       anchor = ReadAnchor(client_, names_, scope);
     }
     if (!anchor || HasAnotherOwner(*anchor)) {

@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "kube/election.h"
-#include "kube/run_until.h"
 #include "kube/watch.h"
 #include "lab_space.h"
+#include "run_until.h"
 
 namespace muster::kube {
 namespace {
@@ -66,6 +66,14 @@ TEST_F(ApiTest, AWatchFollowsItsSelectorAcrossStreams) {
   EXPECT_TRUE(client.Call(maps.Delete("b")).ok());
   ASSERT_TRUE(AwaitNews(4));
   EXPECT_THAT(told, ElementsAre("a", "b", "no a", "no b"));
+}
+
+TEST_F(ApiTest, AnApplyKeepsEveryCharacterAndACreateFindsItsNameTaken) {
+  const Collection maps = client.In(kConfigMap);
+  const Json map{{"metadata", {{"name", "odd"}}},
+                 {"data", {{"text", "\x7F \u0080 \u0085 \u2028 \uFFFF \U0001F600"}}}};
+  EXPECT_EQ(client.Call(maps.Apply(map)).Object()["data"], map["data"]);
+  EXPECT_TRUE(client.Call(MetadataOnly(maps.Create(map))).name_taken());
 }
 
 TEST_F(ApiTest, AReleasedLeasePassesOnWithoutTheWait) {

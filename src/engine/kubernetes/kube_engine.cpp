@@ -196,7 +196,7 @@ class KubeEngine final : public Engine {
     try {
       const kube::Json pod = ManifestOf(command, site_, owner_, FindChunks(command.code));
       Call(client_.In(kube::kPod).Create(pod), [fail](const kube::Reply& reply) {
-        if (!reply.ok() && !reply.conflict()) fail(reply.message);
+        if (!reply.ok() && !reply.name_taken()) fail(reply.message);
       });
     } catch (const Error& error) {
       fail(error.what());

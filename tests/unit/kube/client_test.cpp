@@ -3,10 +3,11 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include "../run_until.h"
 #include "../temp_folder.h"
 #include "base/error.h"
 #include "fake_api.h"
-#include "run_until.h"
+#include "kube/chunks.h"
 
 namespace muster::kube {
 namespace {
@@ -77,6 +78,38 @@ TEST(Client, GivesTheServersWordsAndDoesNotRepeatARefusedCall) {
   EXPECT_EQ(client.Call(GetPod()).message, "Kubernetes answered 429 busy");
 }
 
+Answer Conflict(const std::string& reason) {
+  return {.status = 409, .chunks = {Json{{"reason", reason}, {"message", "not made"}}.dump()}};
+}
+
+TEST(Client, RepeatsACreateThatLostTheRaceForAQuota) {
+  const FakeApi api(InTurn({Conflict("Conflict"), {.status = 201}, Conflict("AlreadyExists")}));
+  Client client(api.credentials());
+  const Request create = client.In(kPod).Create(Json::object());
+  EXPECT_EQ(client.Call(create).status, 201);
+  EXPECT_TRUE(client.Call(create).name_taken());
+  EXPECT_EQ(api.heard().size(), 3);
+}
+
+TEST(Chunks, AConflictOverAQuotaIsNotTakenForAWrittenChunk) {
+  Answer lasting = Conflict("Conflict");
+  lasting.headers = "Retry-After: 99\r\n";
+  const FakeApi api(InTurn({Conflict("AlreadyExists"), lasting}));
+  Client client(api.credentials());
+  const auto write = [&] { WriteChunks(client, "state", "bytes", Json::object()); };
+  EXPECT_NO_THROW(write());
+  EXPECT_THAT(write, testing::ThrowsMessage<Error>(HasSubstr("state-0: not made")));
+}
+
+TEST(Client, TakesAReplyWithManyWarnings) {
+  Answer answer{.chunks = {"{}"}};
+  for (int i = 0; i < 200; ++i) {
+    answer.headers += "Warning: 299 - \"" + std::string(250, 'w') + "\"\r\n";
+  }
+  const FakeApi api([&](const Heard&) { return answer; });
+  EXPECT_EQ(Client(api.credentials()).Call(GetPod()).body, "{}");
+}
+
 TEST(Client, GivesUpOnASilentServer) {
   const FakeApi api(InTurn({}));
   const Reply reply = Client(api.credentials()).Call(GetPod(Duration(100)));
@@ -102,6 +135,14 @@ TEST(Client, ADroppedCallIsSilentAndGivesUpItsTurn) {
   Pending last = client.Call(GetPod(), [&](const Reply&) { last.reset(); });
   calls.clear();
   EXPECT_TRUE(RunUntil(loop, [&] { return last == nullptr; }));
+}
+
+TEST(Api, AnApplyEscapesWhatYamlWouldMisread) {
+  const Json object{{"metadata", {{"name", "a"}}},
+                    {"text", "\x7F \u0085 \u2028 \u00E9 \U0001F600"}};
+  const std::string body = Collection{kConfigMap, "test"}.Apply(object).body;
+  EXPECT_THAT(body, HasSubstr("\\u007f \\u0085 \\u2028 \u00E9 \U0001F600"));
+  EXPECT_EQ(Json::parse(body)["text"], object["text"]);
 }
 
 TEST(Api, NamesAndSelectorsStayText) {

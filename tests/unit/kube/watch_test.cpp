@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "../run_until.h"
 #include "base/error.h"
 #include "fake_api.h"
-#include "run_until.h"
 
 namespace muster::kube {
 namespace {

@@ -2,12 +2,11 @@
 
 #include <gmock/gmock.h>
 
-#include "../kube/run_until.h"
+#include "../run_until.h"
 
 namespace muster::net {
 namespace {
 
-using kube::RunUntil;
 using testing::ElementsAre;
 using testing::IsEmpty;
 

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "../run_until.h"
 #include "base/digest.h"
 
 namespace muster::service {
@@ -16,15 +17,7 @@ class ControllerLinkTest : public testing::Test {
  protected:
   ControllerLinkTest() {
     link.Dial(socket);
-    RunUntil([&] { return connected; });
-  }
-
-  void RunUntil(const std::function<bool()>& done) {
-    net::Timer pause(loop);
-    for (const Time limit = loop.Now() + kLong; !done(); loop.Run()) {
-      ASSERT_LT(loop.Now(), limit);
-      pause.After(Duration(1), [&] { loop.Stop(); });
-    }
+    EXPECT_TRUE(RunUntil(loop, [&] { return connected; }));
   }
 
   // An outcome is the id of the question that answered it, or 0 for a timeout.
@@ -33,14 +26,14 @@ class ControllerLinkTest : public testing::Test {
   }
 
   void AnswerQuestion(std::size_t number) {
-    RunUntil([&] { return questions.size() >= number; });
+    EXPECT_TRUE(RunUntil(loop, [&] { return questions.size() >= number; }));
     const protocol::StatusReply reply{.id = questions.at(number - 1),
                                       .status = protocol::ClusterStatus{}};
     controller.Broadcast(protocol::Encode(protocol::FromController(reply)));
   }
 
   void AwaitOutcomes(std::size_t count) {
-    RunUntil([&] { return outcomes.size() >= count; });
+    EXPECT_TRUE(RunUntil(loop, [&] { return outcomes.size() >= count; }));
   }
 
   void Receive(std::string_view text) {

@@ -5,7 +5,7 @@
 
 #include "net/loop.h"
 
-namespace muster::kube {
+namespace muster {
 
 // Runs the loop until `done`. False if that takes a minute.
 [[nodiscard]] inline bool RunUntil(net::Loop& loop, const std::function<bool()>& done) {
@@ -19,4 +19,4 @@ namespace muster::kube {
   return true;
 }
 
-}  // namespace muster::kube
+}  // namespace muster
