@@ -6,7 +6,6 @@ muster_module(engine
           kubernetes/affinity.cpp kubernetes/census.cpp kubernetes/foreman.cpp
           kubernetes/gathering.cpp kubernetes/holding.cpp kubernetes/kube_engine.cpp
           kubernetes/manifest.cpp kubernetes/parking.cpp kubernetes/plan.cpp kubernetes/reasons.cpp
-          kubernetes/runner_links.cpp kubernetes/sizing.cpp kubernetes/state.cpp
-          kubernetes/survey.cpp
-          kubernetes/term_fence.cpp kubernetes/views.cpp
+          kubernetes/relief.cpp kubernetes/runner_links.cpp kubernetes/sizing.cpp
+          kubernetes/state.cpp kubernetes/survey.cpp kubernetes/term_fence.cpp kubernetes/views.cpp
   USES base kube net protocol scheduler spec store)

@@ -14,8 +14,6 @@ using spec::Selector;
 using spec::Strategy;
 using spec::WorkerGroup;
 
-constexpr std::string_view kGroupLabel = "ray.io/node-group";
-
 bool Satisfies(const spec::Labels& labels, const Selector& selector) {
   return std::ranges::all_of(selector, [&](const auto& term) { return Holds(term, labels); });
 }

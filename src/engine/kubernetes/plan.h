@@ -12,6 +12,9 @@
 
 namespace muster::engine::pods {
 
+// Each worker group has it, with its name.
+inline constexpr std::string_view kGroupLabel = "ray.io/node-group";
+
 using Nodes = std::map<NodeName, Node>;
 
 struct PodPlan {

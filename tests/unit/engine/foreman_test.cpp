@@ -33,6 +33,22 @@ class ForemanTest : public testing::Test {
   PodWorld world{PlainConfig(), {ReadyNode("a", 1), ReadyNode("b", 1)}};
 };
 
+TEST(Survey, ShowsAPlanThePodsTheSharedGpusAndTheLabelOfGroups) {
+  spec::PodConfig config = PlainConfig();
+  config.shared_gpu = {"example.com/slice", 4};
+  Node node = ReadyNode("a", 2);
+  node.allocatable["example.com/slice"] = 8 * spec::kResourceUnit;
+  PodWorld world(config, {node});
+  protocol::ReservationRequest request = Gang(1, 1);
+  request.bundles[0].resources["GPU"] = spec::kResourceUnit / 2;
+  world.Hold(request);
+
+  const scheduler::Floor floor = world->Survey();
+  EXPECT_EQ(floor.nodes.at(0).resources.at("GPU"), 2 * spec::kResourceUnit);
+  EXPECT_THAT(floor.bookings.at(0).shares.at(0).gpus, SizeIs(1));
+  EXPECT_TRUE(floor.group_labels.contains("ray.io/node-group"));
+}
+
 TEST_F(ForemanTest, AnUnschedulablePodStaysForAutoscalersAndSaysWhy) {
   world.Hold(Gang(1, 2));
   world->Reserve(Gang(2, 1));
