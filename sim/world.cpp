@@ -27,25 +27,30 @@ void World::Replace(const ControllerModel& gone) {
   universe.After(downtime, [this] { StartController(); });
 }
 
-void World::Deploy(const AppModel& app) {
-  if (universe.tracing()) universe.Trace("the user deploys {}", Describe(app));
-  apps.insert_or_assign(app.name, app);
-  Publish(app.name);
+void World::Deploy(const AppModel& app) { DeployTogether({app}); }
+
+void World::DeployTogether(const std::vector<AppModel>& some) {
+  for (const AppModel& app : some) {
+    if (universe.tracing()) universe.Trace("the user deploys {}", Describe(app));
+    apps.insert_or_assign(app.name, app);
+    Revise(app.name);
+  }
+  controller->Tell(target);
 }
 
 void World::Delete(const std::string& app) {
   universe.Trace("the user deletes {}", app);
   apps.erase(app);
-  Publish(app);
+  Revise(app);
+  controller->Tell(target);
 }
 
-void World::Publish(const std::string& app) {
+void World::Revise(const std::string& app) {
   ++target.revision;
   std::erase_if(target.apps, [&](const auto& submitted) { return submitted.config.name == app; });
   const bool deployed = apps.contains(app);
   if (deployed) target.apps.push_back(SubmissionOf(apps.at(app), target.revision));
   referee.OnEdit(app, target.revision, deployed && apps.at(app).exclusive);
-  controller->Tell(target);
 }
 
 void World::SetCapacity(std::optional<double> capacity) {

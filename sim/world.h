@@ -19,6 +19,7 @@ struct World {
   World(const World&) = delete;
 
   void Deploy(const AppModel& app);
+  void DeployTogether(const std::vector<AppModel>& some);
   void Delete(const std::string& app);
 
   void SetCapacity(std::optional<double> capacity);
@@ -53,7 +54,7 @@ struct World {
 
  private:
   void StartController();
-  void Publish(const std::string& app);
+  void Revise(const std::string& app);
 
   std::vector<std::weak_ptr<ControllerModel>> started_;
   bool replacing_ = false;

@@ -1,6 +1,8 @@
 #include "plansim/observer.h"
 
 #include <algorithm>
+#include <functional>
+#include <map>
 
 #include "core/status.h"
 
@@ -8,7 +10,7 @@ namespace muster::sim {
 namespace {
 
 struct Process {
-  ReplicaId id;
+  Epoch epoch = 0;
   NodeName node;
   spec::Tuning tuning;
 };
@@ -23,16 +25,42 @@ void Note(Account& account, const std::string& name, std::string_view fate, cons
   account.nodes.insert(fmt::format("{} from '{}' to '{}'", name, from, to));
 }
 
-// By the names of their ranks. The runners are asked, and not the controller.
-std::map<std::string, Process> ReadyProcesses(const World& world) {
-  std::map<std::string, Process> processes;
+using Processes = std::map<std::string, Process>;  // By the names of their ranks.
+
+template <typename Visit>
+void ForEachDeployment(const World& world, Visit visit) {
+  for (const auto& [name, app] : world.controller->state().apps) {
+    for (const auto& [row, deployment] : app.deployments) {
+      visit(name + "/" + deployment.record.target.launch.deployment, deployment);
+    }
+  }
+}
+
+// In the midst of a change, only the controller knows which of two ready processes has a rank.
+Processes Holders(const World& world) {
+  Processes processes;
+  ForEachDeployment(world, [&](const std::string& name, const core::Deployment& deployment) {
+    for (const auto& [ranks, slot] : deployment.slots) {
+      if (!slot.serving) continue;
+      for (int rank = ranks.first; const core::Member& member : slot.serving->members) {
+        processes[fmt::format("{} {}", name, rank++)] = {slot.serving->epoch(), member.seat.node,
+                                                         slot.serving->record.tuning};
+      }
+    }
+  });
+  return processes;
+}
+
+// The runners are asked, and not the controller.
+Processes ReadyProcesses(const World& world) {
+  Processes processes;
   for (const auto& [epoch, reservation] : world.engine.reservations()) {
     for (const EngineModel::Member& member : reservation.members) {
       const protocol::Report& report = member.runner->report();
       if (report.phase != protocol::Phase::kReady) continue;
       const protocol::Orders& orders = *member.runner->orders();
       processes[NameOf(orders.identity.app, orders.launch.deployment, orders.identity.rank)] = {
-          orders.identity.replica, member.seat.node, report.applied->tuning};
+          epoch, member.seat.node, report.applied->tuning};
     }
   }
   return processes;
@@ -50,25 +78,45 @@ std::int64_t CpusBooked(const World& world) {
   return booked;
 }
 
-// Of each deployment that is to have replicas, whether it has one in the routes.
-std::map<std::string, bool> Routed(const World& world) {
-  std::map<std::string, bool> routed;
-  for (const auto& [name, app] : world.controller->state().apps) {
-    for (const auto& [row, deployment] : app.deployments) {
-      if (deployment.WantedReplicas() == 0) continue;
-      routed[name + "/" + deployment.record.target.launch.deployment] = std::ranges::any_of(
-          deployment.slots, [](const auto& slot) { return !slot.second.route.endpoints.empty(); });
-    }
-  }
-  return routed;
-}
+// Follows the routes and the room from step to step.
+class Watcher {
+ public:
+  Watcher(const World& world, Account& account)
+      : world_(world), account_(account), booked_(CpusBooked(world)) {}
 
-void Compare(const std::map<std::string, Process>& before,
-             const std::map<std::string, Process>& after, Account& account) {
+  void Look() {
+    account_.spare_cpus = std::max(account_.spare_cpus, CpusBooked(world_) - booked_);
+    ForEachDeployment(world_, std::bind_front(&Watcher::LookAt, this));
+  }
+
+ private:
+  void LookAt(const std::string& name, const core::Deployment& deployment) {
+    bool any_routed = false;
+    for (const auto& [ranks, slot] : deployment.slots) {
+      const bool routed = !slot.route.endpoints.empty();
+      any_routed = any_routed || routed;
+      Follow(fmt::format("{} {}", name, ranks.first), slot.serving.has_value(), account_.emptied);
+      if (slot.successor && slot.successor->waiting) account_.ran_short = true;
+    }
+    if (deployment.WantedReplicas() > 0) Follow(name, any_routed, account_.gaps);
+  }
+
+  void Follow(const std::string& name, bool served, Facts& lapses) {
+    if (served) once_served_.insert(name);
+    if (!served && once_served_.contains(name)) lapses.insert(name);
+  }
+
+  const World& world_;
+  Account& account_;
+  std::int64_t booked_;
+  Facts once_served_;
+};
+
+void Compare(const Processes& before, const Processes& after, Account& account) {
   for (const auto& [name, old] : before) {
     if (!after.contains(name)) {
       Note(account, name, "stopped", old.node, "");
-    } else if (const Process& now = after.at(name); now.id != old.id) {
+    } else if (const Process& now = after.at(name); now.epoch != old.epoch) {
       Note(account, name, "replaced", old.node, now.node);
     } else if (now.tuning != old.tuning) {
       Note(account, name, "reconfigured", old.node, now.node);
@@ -101,11 +149,13 @@ Account AccountOf(const plan::Plan& plan) {
                                                                   {kRestart, "replaced"},
                                                                   {kMove, "replaced"},
                                                                   {kReconfigure, "reconfigured"}};
-  Account account{.spare_cpus = scheduler::AmountOf(plan.spare, "CPU")};
+  Account account{.spare_cpus = scheduler::AmountOf(plan.spare, "CPU"),
+                  .ran_short = plan.ran_short};
   for (const plan::Change& change : plan.changes) {
     if (change.action == kGap) account.gaps.insert(change.app + "/" + change.deployment);
     for (const plan::Replica& replica : change.replicas) {
       const std::string name = NameOf(change.app, change.deployment, replica.rank);
+      if (change.stops_first) account.emptied.insert(name);
       if (change.action != kWait) {
         Note(account, name, kFates.at(change.action), replica.from, replica.to);
       } else if (change.reason.starts_with("needs")) {
@@ -118,19 +168,17 @@ Account AccountOf(const plan::Plan& plan) {
 
 Account Observe(World& world) {
   Account account;
-  const std::map<std::string, Process> before = ReadyProcesses(world);
-  const std::int64_t booked = CpusBooked(world);
+  const Processes before = Holders(world);
   const Time limit = world.universe.now() + 2h;
-  Facts served;
+  Watcher watcher(world, account);
   do {
     Expect(world.universe.now() < limit, "the service does not go quiet");
-    account.spare_cpus = std::max(account.spare_cpus, CpusBooked(world) - booked);
-    for (const auto& [deployment, routed] : Routed(world)) {
-      if (routed) served.insert(deployment);
-      if (!routed && served.contains(deployment)) account.gaps.insert(deployment);
-    }
+    watcher.Look();
   } while (world.universe.RunNext());
   Compare(before, ReadyProcesses(world), account);
+  std::erase_if(account.emptied, [&](const std::string& rank) {
+    return !account.fates.contains(rank + " replaced");
+  });
   NoteWaiting(world, account);
   return account;
 }

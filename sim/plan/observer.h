@@ -1,7 +1,6 @@
 // What a change did, as the simulated processes and nodes show it, and the same as a plan has it.
 #pragma once
 
-#include <map>
 #include <set>
 #include <string>
 
@@ -14,10 +13,12 @@ namespace muster::sim {
 using Facts = std::set<std::string>;
 
 struct Account {
-  Facts fates;  // Which ranks were started, stopped, replaced, reconfigured or left waiting.
-  Facts nodes;  // Where those were before, and are now.
-  Facts gaps;   // The deployments that had no replica at some time.
+  Facts fates;    // Which ranks were started, stopped, replaced, reconfigured or left waiting.
+  Facts nodes;    // Where those were before, and are now.
+  Facts gaps;     // The deployments that had no replica at some time.
+  Facts emptied;  // The ranks that had none before they were replaced.
   std::int64_t spare_cpus = 0;
+  bool ran_short = false;  // Something had to wait for room.
 };
 
 Account AccountOf(const plan::Plan& plan);

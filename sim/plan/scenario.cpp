@@ -13,12 +13,12 @@
 namespace muster::sim {
 namespace {
 
-void ExpectSame(const Facts& planned, const Facts& seen) {
+void ExpectSame(std::string_view subject, const Facts& planned, const Facts& seen) {
   std::vector<std::string> unseen;
   std::vector<std::string> unplanned;
   std::ranges::set_difference(planned, seen, std::back_inserter(unseen));
   std::ranges::set_difference(seen, planned, std::back_inserter(unplanned));
-  Expect(planned == seen, "only the plan has [{}], and only the world has [{}]",
+  Expect(planned == seen, "{}: only the plan has [{}], and only the world has [{}]", subject,
          fmt::join(unseen, "; "), fmt::join(unplanned, "; "));
 }
 
@@ -40,22 +40,25 @@ class PlanScenario {
 
   std::vector<std::int64_t> Run() {
     has_gangs_ = dice_.Happens(0.4);
+    has_ample_room_ = dice_.Happens(0.3);
     for (int nodes = dice_.Between(1, 6); nodes > 0; --nodes) AddNode();
     for (int left = dice_.Between(4, 10); left > 0; --left) {
       if (dice_.Happens(0.1)) AddNode();
       if (dice_.Happens(0.2)) world_.engine.Undrain(AnyNode());
       Expect(dice_.RunFor(2h), "the service does not go quiet");
-      PlanAndChange();
+      if (dice_.Happens(0.1)) {
+        PlanMidway();
+      } else {
+        PlanAndChange();
+      }
     }
     return probes_;
   }
 
  private:
+  // The controller hears of a change only once the world runs.
   void PlanAndChange() {
-    plan::Snapshot snapshot = TakeSnapshot();
-    plan::Question question{.nodes = snapshot.floor.nodes, .now = dice_.now()};
-    question.clusters.push_back(std::move(snapshot));
-    // The controller hears of a change only once the world runs.
+    plan::Question question = CopyTheState();
     if (world_.apps.empty() || dice_.Happens(0.7)) {
       Edit();
     } else if (dice_.Happens(0.7)) {
@@ -65,6 +68,34 @@ class PlanScenario {
     } else {
       world_.Delete(std::string(dice_.OneOf(world_.apps).first));
     }
+    const plan::Plan plan = Foresee(std::move(question));
+    if (plan.races) return JudgeInexact(AccountOf(plan), Observe(world_));
+    JudgeExact(AccountOf(plan), Observe(world_));
+  }
+
+  // Gaps that are open already are not foreseen, so only the fates count.
+  void PlanMidway() {
+    Edit();
+    dice_.RunFor(dice_.Between(0ms, 4s));
+    const Account planned = AccountOf(Foresee(CopyTheState()));
+    const Account seen = Observe(world_);
+    if (planned.ran_short || seen.ran_short) return;
+    ExpectSame("the rest", planned.fates, seen.fates);
+    if (!seen.fates.empty()) Reach(PlanProbe::kPlannedMidway);
+  }
+
+  plan::Question CopyTheState() {
+    plan::Snapshot snapshot =
+        plan::TakeSnapshot(world_.controller->state(), FloorOf(world_.engine));
+    // Not always, since it takes longer than all the rest.
+    if (dice_.Happens(0.1)) snapshot = plan::DecodeSnapshot(plan::EncodeSnapshot(snapshot));
+    plan::Question question{.nodes = snapshot.floor.nodes, .now = dice_.now()};
+    question.clusters.push_back(std::move(snapshot));
+    return question;
+  }
+
+  // With the config as it is now.
+  plan::Plan Foresee(plan::Question question) {
     question.record = {
         .revision = world_.target.revision,
         .intent = {.apps = world_.target.apps, .target_capacity = world_.target.capacity},
@@ -72,46 +103,37 @@ class PlanScenario {
     for (const auto& [name, app] : world_.apps) {
       question.descriptions[name] = DescriptionOf(app.pipeline);
     }
-    const plan::Plan plan = plan::Foresee(question, [] {});
-    Trace(plan);
-    Judge(plan, AccountOf(plan), Observe(world_));
-  }
-
-  plan::Snapshot TakeSnapshot() {
-    plan::Snapshot snapshot =
-        plan::TakeSnapshot(world_.controller->state(), FloorOf(world_.engine));
-    // Not always, since it takes longer than all the rest.
-    return dice_.Happens(0.1) ? plan::DecodeSnapshot(plan::EncodeSnapshot(snapshot)) : snapshot;
-  }
-
-  void Judge(const plan::Plan& plan, const Account& planned, const Account& seen) {
+    plan::Plan plan = plan::Foresee(question, [] {});
     Reach(PlanProbe::kPlanned);
     for (const plan::Change& change : plan.changes) CountKind(change);
-    const bool waits = !plan.missing.empty();
-    if (!plan.races) {
-      ExpectSame(planned.fates, seen.fates);
-      ExpectSame(planned.nodes, seen.nodes);
-      ExpectSame(planned.gaps, seen.gaps);
-      Expect(planned.spare_cpus == seen.spare_cpus, "the spare room is not as planned");
-      return Reach(PlanProbe::kExactToTheNode);
+    if (dice_.tracing()) Trace(plan);
+    return plan;
+  }
+
+  void JudgeExact(const Account& planned, const Account& seen) {
+    ExpectSame("exact fates", planned.fates, seen.fates);
+    ExpectSame("exact nodes", planned.nodes, seen.nodes);
+    ExpectSameLapses(planned, seen);
+    Expect(planned.spare_cpus == seen.spare_cpus, "the spare room is {}, and not {} as planned",
+           seen.spare_cpus, planned.spare_cpus);
+    Reach(PlanProbe::kExactToTheNode);
+  }
+
+  // Timing may choose other nodes. Only where room is short may that change what else happens.
+  void JudgeInexact(const Account& planned, const Account& seen) {
+    if (planned.ran_short || seen.ran_short) {
+      return Reach(planned.fates == seen.fates ? PlanProbe::kShortYetRight
+                                               : PlanProbe::kOrderMattered);
     }
-    const int mode = std::getenv("MODE") ? std::atoi(std::getenv("MODE")) : 0;
-    const auto x = [&](int n, bool bad) {
-      if (!bad) return;
-      ++probes_[static_cast<int>(PlanProbe::kX1) + n - 1];
-      if (n == mode) {
-        ExpectSame(planned.fates, seen.fates);
-        ExpectSame(planned.gaps, seen.gaps);
-        Expect(false, "mode");
-      }
-    };
-    x(1, planned.fates != seen.fates && !waits);
-    x(2, planned.fates != seen.fates && waits);
-    x(3, planned.nodes != seen.nodes);
-    x(4, !std::ranges::includes(planned.gaps, seen.gaps));
-    x(5, !std::ranges::includes(seen.gaps, planned.gaps));
-    x(6, planned.spare_cpus < seen.spare_cpus);
-    x(7, waits);
+    ExpectSame("fates", planned.fates, seen.fates);
+    ExpectSameLapses(planned, seen);
+    Reach(PlanProbe::kExactButForNodes);
+  }
+
+  // While gangs change their size, which ranks lapse depends on which gang is ready first.
+  void ExpectSameLapses(const Account& planned, const Account& seen) const {
+    ExpectSame("gaps", planned.gaps, seen.gaps);
+    if (!has_gangs_) ExpectSame("ranks stopped first", planned.emptied, seen.emptied);
   }
 
   void CountKind(const plan::Change& change) {
@@ -129,7 +151,7 @@ class PlanScenario {
   }
 
   void Trace(const plan::Plan& plan) {
-    dice_.Trace("the plan says: {}", plan::SummaryOf(plan));
+    dice_.Trace("the {} plan says: {}", plan.races ? "inexact" : "exact", plan::SummaryOf(plan));
     for (const plan::Change& change : plan.changes) {
       dice_.Trace("  {} {}/{} {}: {}", plan::NameOf(change.action), change.app, change.deployment,
                   plan::RankList(change.replicas), plan::NoteOf(change));
@@ -137,7 +159,11 @@ class PlanScenario {
   }
 
   void Edit() {
-    const std::string name = dice_.Happens(0.7) ? "a" : "b";
+    if (dice_.Happens(0.15)) return world_.DeployTogether({Edited("a"), Edited("b")});
+    world_.Deploy(Edited(dice_.Happens(0.7) ? "a" : "b"));
+  }
+
+  AppModel Edited(const std::string& name) {
     const bool is_new = !world_.apps.contains(name);
     AppModel app = is_new ? AppModel{.name = name} : world_.apps.at(name);
     const auto changes = [&](double chance) { return dice_.Happens(is_new ? 0.4 : chance); };
@@ -152,7 +178,7 @@ class PlanScenario {
     if (changes(0.05)) app.exclusive = dice_.Happens(0.4);
     if (changes(0.3)) app.config = dice_.OneOf(kConfigs);
     if (app.gang) app.max_per_node = 0;
-    world_.Deploy(app);
+    return app;
   }
 
   std::optional<spec::GangConfig> AnyGang() {
@@ -163,14 +189,18 @@ class PlanScenario {
 
   protocol::Drain Drain() {
     protocol::Drain drain{AnyNode()};
-    if (dice_.Happens(0.3)) drain.deadline = dice_.now() + dice_.Between(2min, 10min);
+    // One that fell while replicas start would make their speed matter.
+    if (dice_.Happens(0.4)) {
+      drain.deadline = dice_.now() + (dice_.Happens(0.4) ? Duration() : dice_.Between(2min, 10min));
+    }
     world_.engine.Drain(drain.node, drain.deadline);
     return drain;
   }
 
   NodeName AnyNode() { return dice_.OneOf(world_.engine.nodes()).first; }
   void AddNode() {
-    world_.engine.AddNode(fmt::format("n{}", world_.engine.nodes().size()), dice_.Between(1, 8));
+    const int cpus = has_ample_room_ ? dice_.Between(20, 60) : dice_.Between(1, 8);
+    world_.engine.AddNode(fmt::format("n{}", world_.engine.nodes().size()), cpus);
   }
   void Reach(PlanProbe probe) { ++probes_[static_cast<std::size_t>(probe)]; }
 
@@ -182,6 +212,7 @@ class PlanScenario {
   World world_;
   Universe& dice_;
   bool has_gangs_ = false;
+  bool has_ample_room_ = false;
   std::vector<std::int64_t> probes_ =
       std::vector<std::int64_t>(static_cast<std::size_t>(PlanProbe::kCount));
 };

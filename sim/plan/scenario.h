@@ -11,9 +11,8 @@ namespace muster::sim {
 
 // clang-format off
 BOOST_DEFINE_ENUM_CLASS(PlanProbe,
-    kPlanned, kExactToTheNode, kStarted, kStopped, kRestarted, kMoved, kReconfigured, kLeftWaiting,
-    kStoppedFirst, kGap, kOrderMattered, kPlannedMidway,
-    kX1, kX2, kX3, kX4, kX5, kX6, kX7,
+    kPlanned, kExactToTheNode, kExactButForNodes, kShortYetRight, kOrderMattered, kPlannedMidway,
+    kStarted, kStopped, kRestarted, kMoved, kReconfigured, kLeftWaiting, kStoppedFirst, kGap,
     kCount)
 // clang-format on
 

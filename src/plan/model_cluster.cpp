@@ -37,19 +37,20 @@ ModelCluster::ModelCluster(Stage& stage, const Snapshot& snapshot)
                     }}) {
   stage_.engine.Open(snapshot.cluster, snapshot.floor);
   const core::Step step = core_.Recover(
-      snapshot.records, {.held = snapshot.held, .drains = stage.drains}, stage.agenda.now());
+      snapshot.records, {.held = snapshot.held, .drains = snapshot.drains}, stage.agenda.now());
   for (const auto& [epoch, request] : RequestsInTurn(step)) Reserve(*request);
   Run(step);
   Tell(core::GatewayConnected{kModelGateway});
   AdoptRunners();
+  // Only now, so that the gateway has seen the routes that a new drain empties.
+  Tell(protocol::EngineEvent(protocol::NodesDraining{stage.drains}));
 }
 
 bool ModelCluster::Work() {
   for (bool worked = false;; worked = true) {
-    if (inbox_.empty()) {
-      for (protocol::EngineEvent& event : stage_.engine.Settle(state().cluster)) {
-        Hear(std::move(event));
-      }
+    // After each input, since two that are due together here come in either order in life.
+    for (protocol::EngineEvent& event : stage_.engine.Settle(state().cluster)) {
+      Hear(std::move(event));
     }
     if (inbox_.empty()) return worked;
     stage_.checkpoint();

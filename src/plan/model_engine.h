@@ -31,7 +31,7 @@ class ModelEngine {
   [[nodiscard]] const spec::Resources& spare() const { return spare_; }
   [[nodiscard]] spec::Resources Missing() const;
   [[nodiscard]] bool races() const { return races_; }
-  [[nodiscard]] bool ran_short() const { return ran_short_; }  // A request has had to wait.
+  [[nodiscard]] bool ran_short() const { return ran_short_; }
 
  private:
   struct Books {

@@ -59,6 +59,7 @@ struct Plan {
   // Whether some replica is placed only after others have started or stopped. Its node then depends
   // on how long each of them takes.
   bool races = false;
+  bool ran_short = false;  // Some replica waits for room, if only for a while.
   std::vector<std::string> warnings;
   // The applications whose description had to be assumed, though an import here could tell it.
   std::vector<spec::Submission> unimported;

@@ -34,7 +34,9 @@ std::vector<scheduler::Node> NodesAfter(const Question& question) {
 std::vector<protocol::Drain> DrainsAfter(const Question& question) {
   std::vector<protocol::Drain> drains;
   if (!question.clusters.empty()) drains = question.clusters.front().drains;
-  if (question.drain) drains.push_back(*question.drain);
+  if (!question.drain) return drains;
+  std::erase_if(drains, [&](const auto& drain) { return drain.node == question.drain->node; });
+  drains.push_back(*question.drain);
   return drains;
 }
 
@@ -139,10 +141,15 @@ Plan Foresee(const Question& question, const std::function<void()>& checkpoint) 
             .spare = stage.engine.spare(),
             .missing = stage.engine.Missing(),
             .races = stage.engine.races(),
+            .ran_short = stage.engine.ran_short(),
             .warnings = {stage.config_warnings.begin(), stage.config_warnings.end()}};
   stage.descriptions.Confess(plan);
   WarnOfWhatIsUnderWay(question, plan.warnings);
   WarnOfAutoscaling(model, plan);
+  if (plan.races && plan.ran_short) {
+    plan.warnings.emplace_back(
+        "Room is short, so timing may also change which replicas wait or are stopped first.");
+  }
   if (question.drain) WarnOfTasksLeft(question, plan.warnings);
   if (std::ranges::any_of(question.clusters, [](const auto& c) { return c.floor.kubernetes; })) {
     plan.warnings.emplace_back(

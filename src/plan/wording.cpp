@@ -32,7 +32,6 @@ std::string Enumerate(Words words) {
 std::string ConfigNameOf(const std::string& field) {
   static const std::map<std::string, std::string> kNames = {
       {"autoscaling", "autoscaling_config"},
-
       {"deployment", "name"},
       {"gang", "gang_scheduling_config"},
       {"pickle", "code"},
@@ -63,22 +62,26 @@ std::string SayChanged(const Words& names) {
   return "new " + Enumerate(names);
 }
 
-std::string NodesOf(const std::vector<Replica>& replicas, NodeName Replica::* side) {
+std::set<NodeName> NodesOf(const std::vector<Replica>& replicas, NodeName Replica::* side) {
   std::set<NodeName> nodes;
   for (const Replica& replica : replicas) nodes.insert(replica.*side);
   nodes.erase("");
+  return nodes;
+}
+
+std::string NameOrCount(const std::set<NodeName>& nodes) {
   if (nodes.size() > kMostNodesNamed) return Count(nodes.size(), "node");
   return Enumerate({nodes.begin(), nodes.end()});
 }
 
 std::string Whereabouts(const Change& change) {
-  const std::string from = NodesOf(change.replicas, &Replica::from);
-  const std::string to = NodesOf(change.replicas, &Replica::to);
+  const std::set<NodeName> from = NodesOf(change.replicas, &Replica::from);
+  const std::set<NodeName> to = NodesOf(change.replicas, &Replica::to);
   if (from.empty() && to.empty()) return "";
-  if (change.action == Action::kWait) return "meanwhile it serves as it is on " + from;
-  const bool stay = std::ranges::all_of(change.replicas, [](auto& r) { return r.from == r.to; });
-  if (stay || from.empty() || to.empty()) return "on " + (from.empty() ? to : from);
-  return fmt::format("from {} to {}", from, to);
+  if (change.action == Action::kWait) return "meanwhile it serves as it is on " + NameOrCount(from);
+  if (from == to || from.empty() || to.empty())
+    return "on " + NameOrCount(from.empty() ? to : from);
+  return fmt::format("from {} to {}", NameOrCount(from), NameOrCount(to));
 }
 
 Words Deeds(const Plan& plan) {

@@ -196,7 +196,7 @@ def test_a_seeded_series_of_changes_does_as_planned(empty):
             settings[subject][key] = value
             applications = server(**settings["server"]), model(empty, **settings["model"])
             planned = deploy_as_planned(empty, *applications)
-        assert planned["warnings"] == []
+        assert all("Room is short" in warning for warning in planned["warnings"])
         actions |= {change["action"] for change in planned["changes"]}
     assert actions >= {"start", "stop", "restart", "reconfigure", "move", "wait"}
 

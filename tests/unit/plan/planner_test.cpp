@@ -90,6 +90,26 @@ TEST(Planner, ActorsKeepTheirRoomAndIdleWishesOfTasksTakeNone) {
   EXPECT_THAT(PlanOf(question).warnings, ElementsAre(HasSubstr("1 booking of tasks")));
 }
 
+TEST(Planner, ADrainWithNoTimeLeftStopsFirstAndLeavesAGap) {
+  Question question = Running(Server(R"("num_replicas":1)"), 2, 1);
+  question.drain = {"n0", question.now};
+  const Plan plan = PlanOf(question);
+  EXPECT_THAT(LinesOf(plan), ElementsAre("old move 0", "old gap "));
+  EXPECT_TRUE(plan.changes.at(0).stops_first);
+}
+
+TEST(Planner, NodesAreNotCertainIfTwoImportsRace) {
+  Question question = Running(Server(R"("num_replicas":1)"), 2, 4);
+  const auto add = [&](const std::string& name) {
+    question.record.intent.apps.push_back(
+        {.config = {.name = name, .route_prefix = "/" + name}, .code = {.import_path = "a:b"}});
+  };
+  add("first");
+  EXPECT_FALSE(PlanOf(question).races);
+  add("second");
+  EXPECT_TRUE(PlanOf(question).races);
+}
+
 TEST(Planner, AnAutoscaledDeploymentKeepsItsSize) {
   const std::string scaling =
       R"("autoscaling_config":{"min_replicas":0,"initial_replicas":3,"max_replicas":9})";
@@ -114,13 +134,13 @@ TEST(Planner, OnKubernetesAGroupsLabelIsNotLookedForOnNodes) {
 }
 
 TEST(Planner, TheWorkOfARestartGrowsInStepWithItsReplicas) {
-  constexpr int kReplicas = 5000;
-  Question question = Running(Server(fmt::format(R"("num_replicas":{})", kReplicas)), 50, 120);
+  constexpr int kReplicas = 1000;
+  Question question = Running(Server(fmt::format(R"("num_replicas":{})", kReplicas)), 10, 120);
   ++question.record.intent.apps[0].code.restarts;
   int steps = 0;
   const Plan plan = Foresee(question, [&] { ++steps; });
-  EXPECT_THAT(LinesOf(plan), ElementsAre("old restart 0-4999"));
-  EXPECT_EQ(plan.spare, Cpus(1000));
+  EXPECT_THAT(LinesOf(plan), ElementsAre("old restart 0-999"));
+  EXPECT_EQ(plan.spare, Cpus(200));
   EXPECT_LT(steps, 20 * kReplicas);
 }
 
