@@ -128,6 +128,8 @@ def test_a_failover_is_shown_from_its_timer_to_its_switch(dashboard, service):
     timer = clusters.get_by_role("timer")
     expect(timer).to_contain_text(re.compile(r"default unhealthy.*\d+ s of 10 min"))
     expect(dashboard.region("Explanations")).to_contain_text("the driver is broken")
+    gist = dashboard.region("Latest events").get_by_text("last output: the driver is broken")
+    expect(gist.first).to_be_visible()
 
     service.write("gate", "")
     apply(service, manifest("one", serviceUnhealthySecondThreshold=0.5), wait=False)

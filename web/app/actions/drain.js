@@ -26,7 +26,7 @@ export function askToDrain(node, status) {
   ask({
     title,
     body: () => [
-      h("p", {}, "It takes no new replica. Those it has stop once they are replaced elsewhere."),
+      h("p", {}, "It gets no new replica, and each of its own stops once it is replaced."),
       plan(),
       h("label", {}, "Deadline in seconds", h("input", deadline)),
       h("p.muted.small", {}, "At the deadline they stop even if there is no room for them."),

@@ -32,7 +32,7 @@ export function askToScale(row, { status }) {
       h(
         "p",
         {},
-        `It is to have ${count(present, "replica")} now`,
+        `Its target is ${count(present, "replica")}`,
         step > 1 && `, in gangs of ${step}`,
         ".",
       ),

@@ -53,13 +53,13 @@ const lookOf = ({ tone }, index) => `line ${tone ?? `series-${index}`}`;
 /** It has no axis, so the area under it shows where zero is.
  * @param {Values} values @param {"error"} [tone] */
 export function sparkline(values, tone) {
-  const top = ceiling(values);
-  const area = values.length > 1 && `${pathOf(values.map(Number), top)}V100H0z`;
+  const line = pathOf(values, ceiling(values));
+  const area = line.replace(/M(\S+) ([^M]*)/g, "M$1 100L$1 $2V100z"); // Of each stretch.
   return h(
     "svg.sparkline",
     { ...PLOT, class: tone },
-    area && h("path.area", { d: area }),
-    h("path.line", { d: pathOf(values, top) }),
+    h("path.area", { d: area }),
+    h("path.line", { d: line }),
   );
 }
 

@@ -61,7 +61,7 @@ function cluster(one) {
       Purpose: one.purpose !== "first" && words(one.purpose),
       Applications: applications(one),
     }),
-    one.message && h("p.muted.small", {}, one.message),
+    one.message && h("p.muted.small.brief", {}, one.message),
     one.controller_error && notice("warning", `This may be out of date: ${one.controller_error}`),
     one.timers.slice(0, MAX_APPS).map(timer),
   );

@@ -1,12 +1,11 @@
 // What `muster explain` says: each thing that is unsettled, its cause and its cure.
 import { linkTo } from "../lib/address.js";
 import { h } from "../lib/dom.js";
-import { fullName } from "../lib/format.js";
+import { fullName, words } from "../lib/format.js";
 import { badge } from "./basics.js";
 import { paged } from "./table.js";
 
 const PAGE_SIZE = 5;
-const VERDICTS = { error: "Failing", warning: "Stuck", info: "Under way" };
 
 /** @param {Api.Concern[]} concerns @param {Api.Summary} summary */
 export function concernList(concerns, { status }) {
@@ -31,14 +30,14 @@ function concern(one, nameCluster) {
     subject && subject !== `node ${node}` && h("span", {}, subject),
     nameCluster && cluster && !subject.includes(cluster) && h("span", {}, `cluster ${cluster}`),
   ];
-  const logs = app && severity === "error" && linkTo("logs", { app, deployment });
+  const logs = app && one.detail && linkTo("logs", { app, deployment });
   return h(
     "article.concern",
     { key: JSON.stringify([kind, cluster, app, deployment, node]), class: severity },
     h(
       "header",
       {},
-      badge(severity === "info" ? "busy" : severity, VERDICTS[severity]),
+      badge(severity, words(severity)),
       h("span.parts", {}, places),
       logs && h("a.aside", { href: logs }, "Logs"),
     ),

@@ -14,9 +14,10 @@ import { table } from "./table.js";
 /** @param {Row[]} rows @param {Api.Summary} summary */
 export function deploymentTable(rows, summary) {
   const traffic = watchRoute("traffic").data?.deployments ?? [];
-  /** It is measured for all clusters together, and shown once. @param {Row} row */
+  const active = summary.headcounts.filter(({ cluster }) => cluster === summary.status.cluster);
+  /** It is measured for all clusters together, and shown with the active one. @param {Row} row */
   const seriesOf = (row) =>
-    rows.find((other) => sameDeployment(other, row)) === row
+    row.role === "active" || !active.some((other) => sameDeployment(other, row))
       ? traffic.find((series) => sameDeployment(series, row))
       : undefined;
   /** @param {Measure} measure @param {(value: number) => string} format */

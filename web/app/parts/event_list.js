@@ -11,7 +11,9 @@ export function eventList(events) {
 
 /** @param {Api.Event & {id: number}} one */
 function event(one) {
-  const [first, ...rest] = one.message.trimEnd().split("\n");
+  const [first = "", ...rest] = one.message.trimEnd().split("\n");
+  // A colon introduces a traceback or output, whose last line is the one that names the cause.
+  const gist = first.endsWith(":") ? `${first} ${rest.at(-1) ?? ""}` : first;
   const places = [words(one.kind), fullName(one), one.cluster && `cluster ${one.cluster}`];
   return h(
     "li",
@@ -21,7 +23,7 @@ function event(one) {
     h(
       "div",
       {},
-      h("p", {}, first),
+      h("p", {}, gist),
       h("p.muted.small", {}, places.filter(Boolean).join(" · ")),
       rest.length > 0 &&
         h("details", {}, h("summary", {}, "Details"), h("pre", { tabindex: 0 }, rest.join("\n"))),

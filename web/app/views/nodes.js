@@ -18,7 +18,9 @@ const MAX_LABELS = 4;
 export function nodesView(summary) {
   const reading = watchRoute("nodes");
   const placed = byNode(watchRoster(summary).data?.groups ?? []);
-  const concerns = watchConcerns(summary).data?.concerns.filter(({ node }) => node) ?? [];
+  const concerns = (watchConcerns(summary).data?.concerns ?? []).filter(
+    ({ node, severity }) => node && severity !== "info",
+  );
   const matches = matcher("find");
   /** @param {Api.Node[]} page */
   const cards = (page) => {
