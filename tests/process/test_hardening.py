@@ -1,6 +1,7 @@
 """Slow, idle, large and many clients, and too few descriptors. The others are still served."""
 
 import contextlib
+import http.client
 import os
 import resource
 import select
@@ -226,7 +227,8 @@ def test_the_socket_for_handle_calls_takes_no_other_user(gateway):
         stranger.connect(name)
     finally:
         os.seteuid(0)
-    assert gateway.keep(Wire(stranger)).rest() == b""
+    with pytest.raises(ConnectionError):
+        http.client.HTTPResponse(gateway.keep(Wire(stranger)).ask().socket).begin()
 
 
 def test_a_gateway_with_no_descriptor_at_all_serves_on_and_then_takes_who_waited(gateway):

@@ -8,14 +8,13 @@
 
 #include <gmock/gmock.h>
 
-#include "../kube/run_until.h"
+#include "../run_until.h"
 #include "net/http_client.h"
 #include "net/http_server.h"
 
 namespace muster::net {
 namespace {
 
-using kube::RunUntil;
 using testing::ContainsRegex;
 using testing::EndsWith;
 using testing::HasSubstr;
