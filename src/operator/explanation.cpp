@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "protocol/wording.h"
+#include "service/concerns.h"
 #include "service/refusal.h"
 #include "spec/findings.h"
 
@@ -32,6 +33,23 @@ std::vector<Concern> ClustersConcerns(const ServiceStatus& status) {
       }
       concerns.push_back(std::move(concern));
     }
+  }
+  return concerns;
+}
+
+// A controller may have ignored this very request, before the service's own next question.
+std::vector<Concern> ServicesConcerns(const ServiceStatus& status) {
+  std::vector<Concern> concerns = status.overview.concerns;
+  for (const ClusterOverview& cluster : status.overview.clusters) {
+    const std::string error = status.ReportOf(cluster.id).error;
+    if (cluster.role >= Role::kRetiring || error.empty()) continue;
+    auto found = std::ranges::find_if(concerns, [&](const Concern& concern) {
+      return concern.cluster == cluster.id && concern.subject == kTheController;
+    });
+    if (found == concerns.end())
+      found = concerns.insert(found, ExplainSilentController(cluster.id));
+    // The platform may know why, as from the state of its Pod.
+    if (found->kind == "controller_silent") found->detail = error;
   }
   return concerns;
 }
@@ -115,6 +133,7 @@ class Topic {
 };
 
 api::Concern PublicViewOf(Concern concern) {
+  if (concern.cause.find(concern.detail) != std::string::npos) concern.detail.clear();
   concern.ranks.resize(std::min(concern.ranks.size(), kMaxRanksShown));
   return {.kind = std::move(concern.kind),
           .severity = concern.severity,
@@ -141,11 +160,8 @@ api::Explanation ExplanationOf(const ServiceStatus& status, const std::string& n
       return !topic->IsNamedIn(concern) && (concern.app.empty() || !topic->Overlaps(concern));
     });
   }
-  for (Concern concern : status.overview.concerns) {
+  for (Concern& concern : ServicesConcerns(status)) {
     if (topic && !topic->IsNamedIn(concern) && !topic->Overlaps(concern)) continue;
-    // The platform may know why, as from the state of its Pod.
-    if (concern.kind == "controller_silent")
-      concern.detail = status.ReportOf(concern.cluster).error;
     concerns.push_back(std::move(concern));
   }
   protocol::SortWorstFirst(concerns);

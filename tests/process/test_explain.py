@@ -79,6 +79,19 @@ def test_a_trouble_of_the_new_cluster_is_not_taken_for_one_of_what_serves(muster
         wait_for_concern(muster, Trouble("default", "no_room", words))
 
 
+def test_a_controller_that_has_just_hung_is_not_taken_for_settled(muster):
+    wait_for(lambda: not concerns(muster), lambda: f"no concern: {concerns(muster)}")
+    (controller,) = (p for p in muster.processes() if p.cmdline()[1:] == ["controller"])
+    controller.suspend()
+    try:
+        status, text = explain(muster)
+    finally:
+        controller.resume()
+    assert status == UNHEALTHY
+    assert "[controller_silent]" in text
+    wait_for(lambda: not concerns(muster), lambda: f"no concern: {concerns(muster)}")
+
+
 def test_an_async_constructor_that_hangs_shows_what_it_awaits(muster):
     source = """
         import asyncio

@@ -20,6 +20,9 @@ using Concerns = std::vector<Concern>;
 // Since the last try to store, which is repeated each second for as long as it is needed.
 constexpr Duration kStoreFailureMemory = std::chrono::seconds(5);
 
+constexpr const char* kWithoutController =
+    "Replicas serve on, but none is started, replaced or scaled.";
+
 // The conditions whose own message says it all.
 struct ConditionConcern {
   std::string_view condition;
@@ -64,24 +67,23 @@ void ExplainConditions(const Overview& overview, bool has_pending, Concerns& con
 
 void ExplainController(const Situation& is, const ClusterRecord& cluster, Concerns& concerns) {
   const Watch& watch = is.memory.Of(cluster);
-  Concern concern{.cluster = cluster.id, .subject = "the controller"};
-  if (watch.fault) {
-    concern.kind = watch.broken ? "controller_broken" : "controller_silent";
-    concern.severity = Severity::kError;
-    concern.cause = fmt::format(
-        "It gives no status: {}. Replicas serve on, but none is started, "
-        "replaced or scaled.",
-        *watch.fault);
-    concern.cure = watch.broken ? "Cure that, as by freeing disk space. It then recovers by itself."
-                                : "If it hangs, kill it: it is restarted, and no replica with it.";
+  if (watch.fault && watch.broken) {
+    concerns.push_back(
+        {.kind = "controller_broken",
+         .severity = Severity::kError,
+         .cluster = cluster.id,
+         .subject = kTheController,
+         .cause = fmt::format("It cannot work: {}. {}", *watch.fault, kWithoutController),
+         .cure = "Cure that, as by freeing disk space. It then recovers by itself."});
+  } else if (watch.fault) {
+    concerns.push_back(ExplainSilentController(cluster.id));
   } else if (!is.Current(cluster)) {
-    concern.kind = "controller_catching_up";
-    concern.cause = "It has yet to answer for the latest config.";
-    concern.cure = protocol::kOnlyWait;
-  } else {
-    return;
+    concerns.push_back({.kind = "controller_catching_up",
+                        .cluster = cluster.id,
+                        .subject = kTheController,
+                        .cause = "It has yet to answer for the latest config.",
+                        .cure = protocol::kOnlyWait});
   }
-  concerns.push_back(std::move(concern));
 }
 
 void ExplainTimers(const ClusterOverview& cluster, Concerns& concerns) {
@@ -144,6 +146,15 @@ Concern ExplainPending(const Situation& is, const ClusterRecord& pending) {
 }
 
 }  // namespace
+
+Concern ExplainSilentController(const ClusterId& cluster) {
+  return {.kind = "controller_silent",
+          .severity = Severity::kError,
+          .cluster = cluster,
+          .subject = kTheController,
+          .cause = fmt::format("It does not answer. {}", kWithoutController),
+          .cure = "If it hangs, kill it: it is restarted, and no replica with it."};
+}
 
 std::string ObstacleIn(const Situation& is, const ClusterRecord& cluster) {
   const std::optional<Sighting>& seen = is.memory.Of(cluster).seen;

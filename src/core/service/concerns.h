@@ -9,6 +9,11 @@
 
 namespace muster::service {
 
+// The subject of every concern about a controller.
+inline constexpr const char* kTheController = "the controller";
+
+[[nodiscard]] protocol::Concern ExplainSilentController(const ClusterId& cluster);
+
 // Worst first. Those within a cluster come from its controller.
 [[nodiscard]] std::vector<protocol::Concern> ConcernsOf(const Situation& is,
                                                         const Overview& overview);
