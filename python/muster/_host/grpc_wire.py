@@ -83,11 +83,14 @@ def _check_size(size: int) -> None:
 def _decompress(message: bytes, encoding: str) -> bytes:
     if encoding not in ENCODINGS:
         raise CallError(StatusCode.UNIMPLEMENTED, f"Use gzip or deflate, not {encoding!r}.")
+    decompressor = zlib.decompressobj(ENCODINGS[encoding])
     try:
-        plain = zlib.decompressobj(ENCODINGS[encoding]).decompress(message, _MAX_MESSAGE_BYTES + 1)
+        plain = decompressor.decompress(message, _MAX_MESSAGE_BYTES + 1)
     except zlib.error as error:
         raise CallError(StatusCode.INTERNAL, f"A message is not {encoding}: {error}") from None
     _check_size(len(plain))
+    if not decompressor.eof:
+        raise CallError(StatusCode.INTERNAL, f"A message ends in the middle of its {encoding}.")
     return plain
 
 
