@@ -161,7 +161,7 @@ class SlotExplainer {
       Add(gang, {.kind = "reconfiguring",
                  .cause = "It is taking in new settings or ranks.",
                  .cure = "Wait: reconfigure may take as long as startup_timeout_s."});
-    } else if (slot_.marks[kSurplus]) {
+    } else if (slot_.ranks.end() > deployment_.WantedReplicas()) {
       Add(gang, Passing("surplus", "It stops once the ranks that are to stay all serve."));
     } else if (slot_.marks[kToReplace] && deployment_.pacing.awaits_callees) {
       Add(gang, Passing("awaits_turn", "It is updated after the deployments that it calls."),
