@@ -69,6 +69,8 @@ Processes ReadyProcesses(const World& world) {
 std::int64_t CpusBooked(const World& world) {
   std::int64_t booked = 0;
   for (const auto& [epoch, reservation] : world.engine.reservations()) {
+    // A real engine decides once a step, and never books what that step also releases.
+    if (!reservation.members.front().ever_reached && reservation.members.front().lost) continue;
     for (const scheduler::Share& share : reservation.shares) {
       if (!world.engine.nodes().at(share.node).draining) {
         booked += scheduler::AmountOf(share.resources, "CPU");
@@ -87,6 +89,15 @@ class Watcher {
   void Look() {
     account_.spare_cpus = std::max(account_.spare_cpus, CpusBooked(world_) - booked_);
     ForEachDeployment(world_, std::bind_front(&Watcher::LookAt, this));
+  }
+
+  // What is gone in the end has stopped, and left no gap.
+  void Finish() {
+    Facts left;
+    ForEachDeployment(world_, [&](const std::string& name, const core::Deployment& deployment) {
+      if (deployment.WantedReplicas() > 0) left.insert(name);
+    });
+    std::erase_if(account_.gaps, [&](const std::string& name) { return !left.contains(name); });
   }
 
  private:
@@ -175,6 +186,7 @@ Account Observe(World& world) {
     Expect(world.universe.now() < limit, "the service does not go quiet");
     watcher.Look();
   } while (world.universe.RunNext());
+  watcher.Finish();
   Compare(before, ReadyProcesses(world), account);
   std::erase_if(account.emptied, [&](const std::string& rank) {
     return !account.fates.contains(rank + " replaced");

@@ -18,6 +18,14 @@ protocol::ReservationHeld Granted(const scheduler::Booking& booking) {
 // Imports, and the work of tasks, are in no group.
 bool IsOfAGang(const scheduler::Booking& booking) { return !booking.shares.front().group.empty(); }
 
+bool DependsOnWhatIsBooked(const scheduler::Decisions& decisions) {
+  const auto crowded_out = [](const protocol::ReservationWaiting& waiting) {
+    return waiting.relief != protocol::Relief::kNewNodes;
+  };
+  return std::ranges::any_of(decisions.granted, IsOfAGang) ||
+         std::ranges::any_of(decisions.waiting, crowded_out);
+}
+
 }  // namespace
 
 ModelEngine::ModelEngine(std::vector<scheduler::Node> nodes) : nodes_(std::move(nodes)) {
@@ -75,7 +83,7 @@ std::vector<protocol::EngineEvent> ModelEngine::Settle(const ClusterId& cluster)
     books.scheduler.Release(epoch);
   }
   scheduler::Decisions decisions = books.scheduler.Decide();
-  races_ = races_ || (touched_ && std::ranges::any_of(decisions.granted, IsOfAGang));
+  races_ = races_ || (touched_ && DependsOnWhatIsBooked(decisions));
   ran_short_ = ran_short_ || !decisions.waiting.empty();
 
   std::vector<protocol::EngineEvent> news;

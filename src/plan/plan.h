@@ -56,8 +56,8 @@ struct Plan {
   // The most that is booked beyond what is now, on nodes that are not draining.
   spec::Resources spare;
   spec::Resources missing;  // What the replicas that are left waiting ask for.
-  // Whether some replica is placed only after others have started or stopped. Its node then depends
-  // on how long each of them takes.
+  // Whether some replica is placed, or turned away, only after others have started or stopped. Its
+  // node then depends on how long each of them takes.
   bool races = false;
   bool ran_short = false;  // Some replica waits for room, if only for a while.
   std::vector<std::string> warnings;

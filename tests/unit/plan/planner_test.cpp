@@ -108,6 +108,10 @@ TEST(Planner, NodesAreNotCertainIfTwoImportsRace) {
   EXPECT_FALSE(PlanOf(question).races);
   add("second");
   EXPECT_TRUE(PlanOf(question).races);
+
+  // Now there is room for only one of them.
+  question.nodes = {{"n0", Cpus(2)}};
+  EXPECT_THAT(PlanOf(question).warnings, testing::Contains(HasSubstr("Room is short")));
 }
 
 TEST(Planner, AnAutoscaledDeploymentKeepsItsSize) {
