@@ -1,9 +1,9 @@
 #include "operator/api_types.h"
 
 #include "base/json.h"
-#include "operator/explain_types.h"
 #include "operator/api_requests.h"
 #include "operator/dashboard_types.h"
+#include "operator/explain_types.h"
 #include "operator/plan_types.h"
 
 namespace muster::service::api {
