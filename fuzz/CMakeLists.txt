@@ -1,8 +1,9 @@
-add_library(fuzz_targets STATIC config.cpp frames.cpp http.cpp ports.cpp records.cpp targets.cpp)
+add_library(fuzz_targets STATIC config.cpp frames.cpp http.cpp metrics.cpp ports.cpp records.cpp
+                                targets.cpp)
 muster_unity(fuzz_targets)
 target_link_libraries(fuzz_targets
   PUBLIC muster_base
-  PRIVATE muster_core muster_gateway muster_service muster_tasks static_zlib)
+  PRIVATE muster_core muster_gateway muster_metrics muster_service muster_tasks static_zlib)
 
 if(MUSTER_FUZZ)
   add_executable(muster-fuzz libfuzzer.cpp)

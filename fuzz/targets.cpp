@@ -8,9 +8,9 @@ namespace muster::fuzz {
 
 Target TargetNamed(std::string_view name) {
   const std::map<std::string_view, Target> targets = {
-      {"config", Config}, {"driver", Driver},     {"grpc", GrpcReplies},
-      {"http", Http},     {"messages", Messages}, {"packs", Packs},
-      {"ports", Ports},   {"records", Records},   {"selector", Selector}};
+      {"config", Config},     {"driver", Driver},          {"grpc", GrpcReplies}, {"http", Http},
+      {"messages", Messages}, {"metrics", ReplicaMetrics}, {"packs", Packs},      {"ports", Ports},
+      {"records", Records},   {"selector", Selector}};
   const auto found = targets.find(name);
   if (found == targets.end()) throw Error("there is no fuzz target '" + std::string(name) + "'");
   return found->second;

@@ -20,6 +20,7 @@ void Driver(std::string_view input);
 void Http(std::string_view input);
 void GrpcReplies(std::string_view input);
 void Ports(std::string_view input);
+void ReplicaMetrics(std::string_view input);
 
 using Target = void (*)(std::string_view);
 
