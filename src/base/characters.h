@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include <boost/nowide/utf/utf.hpp>
+#include <fmt/core.h>
 
 namespace muster {
 
@@ -31,6 +34,12 @@ inline bool IsControl(char32_t code) {
   if (code < ' ') return code != '\n' && code != '\t';
   return within(0x7f, 0x9f) || code == 0x61c || within(0x200e, 0x200f) || within(0x2028, 0x202e) ||
          within(0x2066, 0x2069);
+}
+
+// Spelled out, as "\x1b" or "\u202e".
+inline std::string Escaped(char32_t code) {
+  const auto number = static_cast<std::uint32_t>(code);
+  return number < 0x100 ? fmt::format("\\x{:02x}", number) : fmt::format("\\u{:04x}", number);
 }
 
 inline bool HasControl(std::string_view text) {

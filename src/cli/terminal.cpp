@@ -34,8 +34,7 @@ void MoveCharacter(std::string_view& text, std::string& plain) {
   if (!code) {
     plain += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
   } else if (IsControl(*code)) {
-    const auto number = static_cast<std::uint32_t>(*code);
-    plain += number < 0x100 ? fmt::format("\\x{:02x}", number) : fmt::format("\\u{:04x}", number);
+    plain += Escaped(*code);
   } else {
     plain += text.substr(0, length);
   }

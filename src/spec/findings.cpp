@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "base/characters.h"
 #include "base/text.h"
 
 namespace muster::spec {
@@ -14,13 +15,6 @@ constexpr std::size_t kMaxErrors = 100;
 constexpr std::size_t kMaxReports = 200;  // An alias can repeat one error, on one line.
 constexpr std::size_t kMaxWarnings = 100;
 constexpr std::size_t kMaxQuotedBytes = 80;
-
-// The length in bytes of the control character that `text` starts with, or 0.
-std::size_t ControlLength(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
-  if (byte(0) < 0x20 || byte(0) == 0x7f) return 1;
-  return text.size() > 1 && byte(0) == 0xc2 && byte(1) >= 0x80 && byte(1) < 0xa0 ? 2 : 0;
-}
 
 std::string_view Shorten(std::string_view text) {
   if (text.size() <= kMaxQuotedBytes) return text;
@@ -84,22 +78,16 @@ std::vector<std::string> Findings::Format(const Messages& messages) const {
 std::string Quote(std::string_view text) {
   std::string quoted = "'";
   for (std::string_view rest = Shorten(text); !rest.empty();) {
-    if (const std::size_t length = ControlLength(rest); length > 0) {
-      quoted += fmt::format("\\x{:02x}", static_cast<unsigned char>(rest[length - 1]));
-      rest.remove_prefix(length);
-    } else {
-      quoted += rest.front();
-      rest.remove_prefix(1);
-    }
+    const auto [code, length] = FirstCharacter(rest);
+    quoted += code && (*code < ' ' || IsControl(*code)) ? Escaped(*code)
+                                                        : std::string(rest.substr(0, length));
+    rest.remove_prefix(length);
   }
   return quoted + (text.size() > kMaxQuotedBytes ? "...'" : "'");
 }
 
 bool HasControlCharacter(std::string_view text) {
-  for (; !text.empty(); text.remove_prefix(1)) {
-    if (ControlLength(text) > 0) return true;
-  }
-  return false;
+  return HasControl(text) || text.find_first_of("\n\t") != std::string_view::npos;
 }
 
 std::string SuggestNearest(std::string_view word, const std::vector<std::string_view>& candidates) {

@@ -119,6 +119,7 @@ TEST(ConfigTest, RefusesBadApplications) {
   for (const auto [line, cause] : std::initializer_list<Case>{
            {"name: ''", "1 to 255 bytes"},
            {R"(name: "a\e[2J")", R"(not 'a\x1b[2J')"},
+           {"name: \"a\\u202eb\"", "not 'a\\u202eb'"},
            {R"(name: "a\x9b")", R"(not 'a\x9b')"},
            {"route_prefix: a", "starts with '/'"},
            {"route_prefix: /a/{id}", "a plain path"},
