@@ -24,7 +24,7 @@ Listener::Listener(Proxy& proxy, Fd socket, NewClient new_client, bool for_calls
       proxy_(proxy),
       new_client_(std::move(new_client)),
       for_calls_(for_calls),
-      is_local_(IsLocalSocket(fd())),
+      is_local_(net::IsLocalSocket(fd())),
       resume_(proxy.loop) {
   TuneListener(fd());
 }

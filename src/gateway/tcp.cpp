@@ -40,13 +40,6 @@ std::size_t DescriptorLimit() {
   return limit.rlim_cur;
 }
 
-bool IsLocalSocket(int socket) {
-  int domain = 0;
-  socklen_t size = sizeof(domain);
-  ::getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &domain, &size);
-  return domain == AF_UNIX;
-}
-
 void TuneListener(int listener) {
   TuneForStreaming(listener);
   // A client that vanishes while it waits for its reply is found out within two minutes.
@@ -88,7 +81,7 @@ Fd DialLocalHost(const net::Address& address) {
 
 std::size_t UnacknowledgedBytes(int socket) {
   int bytes = 0;
-  if (!IsLocalSocket(socket)) ::ioctl(socket, SIOCOUTQ, &bytes);
+  if (!net::IsLocalSocket(socket)) ::ioctl(socket, SIOCOUTQ, &bytes);
   return bytes;
 }
 

@@ -12,8 +12,6 @@ namespace muster::gateway {
 // The limit on open files, which the program raised as it started.
 std::size_t DescriptorLimit();
 
-[[nodiscard]] bool IsLocalSocket(int socket);
-
 // Sets the options that accepted connections inherit.
 void TuneListener(int listener);
 

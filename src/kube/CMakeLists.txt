@@ -1,6 +1,6 @@
 muster_module(kube
   SOURCES api.cpp chunks.cpp client.cpp code_chunks.cpp connection.cpp credentials.cpp election.cpp
-          names.cpp own_pod.cpp reading.cpp watch.cpp
+          event.cpp names.cpp own_pod.cpp reading.cpp watch.cpp
   USES base net protocol
   LINKS Boost::url OpenSSL::SSL Threads::Threads)
 

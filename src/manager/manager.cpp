@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "kube/event.h"
 #include "kube/names.h"
 #include "manager/names.h"
 
@@ -174,22 +175,13 @@ void Manager::Report(const Key& key, const std::string& trouble) {
   Service& service = services_[key];
   if (std::exchange(service.trouble, trouble) == trouble) return;
   LogWarning("{}/{}: {}", space, name, trouble);
-  const std::string now = kube::Timestamp(client_.loop().Now());
-  Call(kube::Collection{kube::kEvent, space}.Create(
-      {{"metadata", {{"generateName", name + "-"}}},
-       {"involvedObject",
-        {{"apiVersion", kube::kMusterService.api_version},
-         {"kind", kube::kMusterService.name},
-         {"namespace", space},
-         {"name", name},
-         {"uid", service.uid}}},
-       {"type", "Warning"},
-       {"reason", "OperatorNotStarted"},
-       {"message", trouble},
-       {"source", {{"component", kManager}}},
-       {"firstTimestamp", now},
-       {"lastTimestamp", now},
-       {"count", 1}}));
+  Call(kube::CreateEvent({.subject = {kube::kMusterService, name, service.uid},
+                          .space = space,
+                          .time = client_.loop().Now(),
+                          .is_warning = true,
+                          .reason = "OperatorNotStarted",
+                          .message = trouble,
+                          .component = std::string(kManager)}));
 }
 
 kube::Reply Manager::Call(kube::Request request) {

@@ -16,12 +16,6 @@ namespace {
 
 constexpr Duration kPauseAfterFailedAccept{20};
 
-bool IsLocalSocket(int socket) {
-  int family = 0;
-  socklen_t size = sizeof(family);
-  return ::getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &family, &size) == 0 && family == AF_UNIX;
-}
-
 }  // namespace
 
 struct Acceptor::State : std::enable_shared_from_this<State> {

@@ -141,6 +141,12 @@ Fd AcceptLocal(int listener) {
   return OnlyIfOurUser(Fd(::accept4(listener, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)));
 }
 
+bool IsLocalSocket(int socket) {
+  int family = 0;
+  socklen_t size = sizeof(family);
+  return ::getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &family, &size) == 0 && family == AF_UNIX;
+}
+
 std::pair<Fd, Fd> SocketPair() {
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, kSocketType, 0, ends.data()) != 0) ThrowErrno("cannot make a socket");

@@ -51,6 +51,8 @@ Fd ConnectLocal(std::string_view name);
 // Empty if no connection waits, or if it was another user's.
 Fd AcceptLocal(int listener);
 
+[[nodiscard]] bool IsLocalSocket(int socket);
+
 std::pair<Fd, Fd> SocketPair();
 
 // Hands open sockets to the peer of a local connection. Returns whether that worked.

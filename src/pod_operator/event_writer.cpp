@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
-#include "base/digest.h"
+#include "kube/event.h"
 #include "operator/api_views.h"
 
 namespace muster::service {
 namespace {
 
 constexpr std::size_t kEventsKept = 1000;
-constexpr std::size_t kMaxEventBytes = 1000;
 
 }  // namespace
 
@@ -34,29 +33,19 @@ void EventWriter::Add(const protocol::Event& event, const ClusterId& cluster) {
 }
 
 void EventWriter::Write(const protocol::Event& event) {
-  const kube::Owner& resource = site_.resource;
-  const std::string name =
-      fmt::format("{}.{:x}{}", resource.name, event.time.time_since_epoch().count(), RandomHex(3));
-  const std::string message = event.app.empty() ? event.message : event.app + ": " + event.message;
-  const kube::Json body{{"metadata", {{"name", name}}},
-                        {"involvedObject",
-                         {{"apiVersion", resource.kind.api_version},
-                          {"kind", resource.kind.name},
-                          {"namespace", site_.space},
-                          {"name", resource.name},
-                          {"uid", resource.uid}}},
-                        {"type", event.severity == Severity::kInfo ? "Normal" : "Warning"},
-                        {"reason", EventReasonOf(event.kind)},
-                        {"message", message.substr(0, kMaxEventBytes)},
-                        {"source", {{"component", "muster"}}},
-                        {"firstTimestamp", kube::Timestamp(event.time)},
-                        {"lastTimestamp", kube::Timestamp(event.time)},
-                        {"count", 1}};
-  calls_[name] =
-      client_.Call(client_.In(kube::kEvent).Create(body), [this, name](const kube::Reply& reply) {
-        if (!reply.ok()) LogWarning("cannot write an Event: {}", reply.message);
-        calls_.erase(std::string(name));
-      });
+  const kube::Request create = kube::CreateEvent(
+      {.subject = site_.resource,
+       .space = site_.space,
+       .time = event.time,
+       .is_warning = event.severity != Severity::kInfo,
+       .reason = EventReasonOf(event.kind),
+       .message = event.app.empty() ? event.message : event.app + ": " + event.message,
+       .component = "muster"});
+  const std::int64_t number = ++written_;
+  calls_[number] = client_.Call(create, [this, number](const kube::Reply& reply) {
+    if (!reply.ok()) LogWarning("cannot write an Event: {}", reply.message);
+    calls_.erase(std::int64_t{number});  // A copy: this closure goes with the call.
+  });
 }
 
 }  // namespace muster::service

@@ -31,7 +31,8 @@ class EventWriter {
   // Two, so that replicas that keep failing never hide a failover.
   EventBudget service_budget_;
   EventBudget cluster_budget_;
-  std::map<std::string, kube::Pending> calls_;
+  std::int64_t written_ = 0;
+  std::map<std::int64_t, kube::Pending> calls_;
 };
 
 }  // namespace muster::service

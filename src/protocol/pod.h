@@ -19,7 +19,6 @@ inline constexpr int kGrpcPort = 9000;
 inline constexpr int kControlApiPort = 8265;
 inline constexpr int kLinkPort = 8266;    // Where a gateway, a controller or a runner is dialled.
 inline constexpr int kDriverPort = 8267;  // A controller's.
-inline constexpr int kWorkerPort = 8268;  // For calls and values between Python processes.
 
 // Every Pod has these variables. The first holds one of the bootstraps below.
 inline constexpr const char* kBootstrapVariable = "MUSTER_BOOTSTRAP";
