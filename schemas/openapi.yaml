@@ -619,7 +619,7 @@ components:
     Event:
       type: object
       required: [time, severity, kind, app, message, cluster, deployment, ranks, replica_id,
-                 out_of_memory]
+                 replica_rank, cause, out_of_memory]
       properties:
         time: {type: number}
         severity: {type: string}
@@ -630,6 +630,8 @@ components:
         deployment: {type: string}
         ranks: {type: array, items: {type: integer}}
         replica_id: {type: string}
+        replica_rank: {type: integer}
+        cause: {type: string}
         out_of_memory: {type: boolean}
     Events:
       type: object

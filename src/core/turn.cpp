@@ -75,6 +75,8 @@ void Scope::AnnounceFailure(std::string kind, const Slot& slot) const {
                            .deployment = deployment.record.target.launch.deployment,
                            .ranks = std::move(ranks),
                            .replica_id = failure.replica,
+                           .replica_rank = failure.rank,
+                           .cause = failure.gist,
                            .out_of_memory = failure.mishap == protocol::Mishap::kOutOfMemory});
 }
 

@@ -200,10 +200,12 @@ struct Event {
   std::string deployment;  // These three are empty if it concerns none in particular.
   std::vector<int> ranks;
   std::string replica_id;
+  int replica_rank = 0;  // These three are of that replica's failure.
+  std::string cause;
   bool out_of_memory = false;
 };
 MUSTER_FIELDS(Event, time, severity, kind, app, message, cluster, deployment, ranks, replica_id,
-              out_of_memory)
+              replica_rank, cause, out_of_memory)
 
 struct Events {
   std::vector<Event> events;

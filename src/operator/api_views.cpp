@@ -147,6 +147,8 @@ api::Event ViewOf(const protocol::Event& event) {
           .deployment = event.deployment,
           .ranks = event.ranks,
           .replica_id = event.replica_id,
+          .replica_rank = event.replica_rank,
+          .cause = event.cause,
           .out_of_memory = event.out_of_memory};
 }
 

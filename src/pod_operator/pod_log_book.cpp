@@ -1,7 +1,6 @@
 #include "pod_operator/pod_log_book.h"
 
 #include <algorithm>
-#include <charconv>
 #include <sstream>
 #include <tuple>
 #include <utility>
@@ -27,36 +26,10 @@ std::string WithEarlyStamps(const std::string& text) {
   return stamped;
 }
 
-struct FailureParts {
-  std::string reason;
-  std::string output;
-};
-
-// "Replica ID (rank 0) of deployment 'D': REASON", and on further lines a traceback or last output.
-FailureParts SplitFailure(const api::Event& event) {
-  const std::string opening = fmt::format("'{}': ", event.deployment);
-  const std::size_t found = event.message.find(opening);
-  const std::string text =
-      event.message.substr(found == std::string::npos ? 0 : found + opening.size());
-  const std::size_t line_end = std::min(text.find('\n'), text.size());
-  FailureParts parts{text.substr(0, std::min(line_end, text.find(" Its last output:"))),
-                     text.substr(std::min(line_end + 1, text.size()))};
-  // A traceback has the cause in its last line.
-  if (parts.reason.ends_with(':')) {
-    parts.reason += ' ' + parts.output.substr(parts.output.rfind('\n') + 1);
-  }
-  return parts;
-}
-
-// The event's own ranks are those of the whole gang.
-int RankOfCasualty(const api::Event& event) {
-  constexpr std::string_view kOpening = "(rank ";
-  int rank = event.ranks.empty() ? 0 : event.ranks.front();
-  if (const std::size_t found = event.message.find(kOpening); found != std::string::npos) {
-    const std::string_view rest = std::string_view(event.message).substr(found + kOpening.size());
-    std::from_chars(rest.data(), rest.data() + rest.size(), rank);
-  }
-  return rank;
+// A traceback, or the last that the replica printed.
+std::string OutputOf(const api::Event& failure) {
+  const std::size_t line_end = failure.message.find('\n');
+  return line_end == std::string::npos ? "" : failure.message.substr(line_end + 1);
 }
 
 // A runner exits with 0 whatever became of its process, so any other end is its own.
@@ -122,17 +95,16 @@ void PodLogBook::NoteFailure(const api::Event& event) {
                       .kind = "replica",
                       .app = event.app,
                       .deployment = event.deployment,
-                      .rank = RankOfCasualty(event),
+                      .rank = event.replica_rank,
                       .cluster = event.cluster,
                       .started_time_s = event.time};
   }
-  auto [reason, output] = SplitFailure(event);
   entry.failure = {.time = event.time,
-                   .reason = std::move(reason),
+                   .reason = event.cause,
                    .failed = true,
                    .out_of_memory = event.out_of_memory};
   entry.log.stage = std::max(entry.log.stage, PodLog::Stage::kFailed);
-  if (entry.log.saved.empty()) entry.log.saved = WithEarlyStamps(output);
+  if (entry.log.saved.empty()) entry.log.saved = WithEarlyStamps(OutputOf(event));
 }
 
 void PodLogBook::FollowPod(Entry& entry, const PodsByName& pods, Time now) {

@@ -203,12 +203,14 @@ struct Event {
   std::string kind;  // A stable word, such as "recovered" or "start_failed".
   std::string app;   // Empty if it concerns the whole cluster.
   std::string message;
-  std::string deployment;      // Empty if it concerns the whole application.
-  std::vector<int> ranks;      // Of the slot that it concerns, if it concerns one.
-  ReplicaId replica_id;        // The replica that failed, if that is the news.
-  bool out_of_memory = false;  // That replica was killed for want of memory.
+  std::string deployment;  // Empty if it concerns the whole application.
+  std::vector<int> ranks;  // Of the slot that it concerns, if it concerns one.
+  ReplicaId replica_id;    // The replica that failed, if that is the news.
+  int replica_rank = 0;    // Its own rank.
+  std::string cause;  // What befell it, in one line. Any more lines of `message` are its output.
+  bool out_of_memory = false;  // It was killed for want of memory.
 };
 MUSTER_FIELDS(Event, time, severity, kind, app, message, deployment, ranks, replica_id,
-              out_of_memory)
+              replica_rank, cause, out_of_memory)
 
 }  // namespace muster::protocol

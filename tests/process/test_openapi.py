@@ -73,7 +73,9 @@ def test_the_command_prints_a_valid_description(service):
 
 
 def test_it_has_every_route_of_ours():
-    routes = re.findall(r'(?:MusterPath\(|changing\("\w+", )"(.+?)"', sources("src/*operator/*.cpp"))
+    routes = re.findall(
+        r'(?:MusterPath\(|changing\("\w+", )"(.+?)"', sources("src/*operator/*.cpp")
+    )
     described = {re.sub(r"{\w+}", "*", path) for path in API["paths"] if path.startswith(OURS)}
     assert described == {OURS + route for route in routes}
 

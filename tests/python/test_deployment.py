@@ -145,7 +145,7 @@ def test_an_unpicklable_argument_is_named():
     ("use", "name"),
     [
         (lambda: serve.llm, "ray.serve.llm"),
-        (lambda: muster.timeline(), "ray.timeline"),
+        (lambda: muster.timeline("trace.json"), "ray.timeline"),
         (lambda: muster.get_runtime_context().node_id, "RuntimeContext.node_id"),
     ],
 )

@@ -19,13 +19,15 @@ class PodLogBookTest : public testing::Test {
     Review();
   }
 
-  void Fail(const std::string& replica, const std::string& what, double time = 1) {
+  void Fail(const std::string& replica, const std::string& output, double time = 1) {
     events.push_back({.time = time,
                       .kind = "replica_failed",
-                      .message = "Replica " + replica + " (rank 3) of deployment 'D': " + what,
+                      .message = "A replica failed. Its last output:\n" + output,
                       .deployment = "D",
                       .ranks = {2, 3},
-                      .replica_id = replica});
+                      .replica_id = replica,
+                      .replica_rank = 3,
+                      .cause = "The process exited with status 3."});
   }
 
   void Review() { book.Review(status, pods, events, Time()); }
@@ -68,7 +70,7 @@ TEST_F(PodLogBookTest, APodThatWasKilledForMemorySaysSo) {
 }
 
 TEST_F(PodLogBookTest, ANewOperatorLearnsOfADeathFromItsEventAndRepeatsNoLine) {
-  Fail("r1", "The process exited with status 3. Its last output:\none\ntwo");
+  Fail("r1", "one\ntwo");
   Review();
   EXPECT_EQ(Info().exit.value().reason, "The process exited with status 3.");
   EXPECT_EQ(Info().rank, 3);
