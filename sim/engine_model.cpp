@@ -66,7 +66,7 @@ void EngineModel::Reserve(Term term, const protocol::ReservationRequest& request
   if (!fence_.Admit(term)) return;
   referee_.OnReserve(request);
   scheduler_.Reserve(request);
-  Decide();
+  AfterTheStep([this] { Decide(); });
 }
 
 void EngineModel::Send(Term term, Epoch epoch, int number, const protocol::Orders& orders) {
@@ -82,7 +82,10 @@ void EngineModel::Send(Term term, Epoch epoch, int number, const protocol::Order
 void EngineModel::Release(Term term, Epoch epoch) {
   if (!fence_.Admit(term)) return;
   const auto found = reservations_.find(epoch);
-  if (found == reservations_.end()) return FinishRelease(term, epoch);
+  if (found == reservations_.end()) {
+    scheduler_.Release(epoch);
+    return AfterTheStep([=, this] { FinishRelease(term, epoch); });
+  }
   for (Member& member : found->second.members) {
     if (!member.runner->dead() && member.runner->ProcessRuns()) {
       universe_.Reach(Probe::kKilledByEngine);
@@ -109,6 +112,11 @@ void EngineModel::FinishRelease(Term term, Epoch epoch) {
   scheduler_.Release(epoch);
   Decide();
   Emit(term, protocol::ReservationGone{epoch});
+}
+
+void EngineModel::AfterTheStep(const std::function<void()>& action) {
+  if (!decides_by_step) return action();
+  universe_.After(Duration::zero(), action);
 }
 
 void EngineModel::Decide() {

@@ -61,6 +61,10 @@ class EngineModel {
   [[nodiscard]] const std::map<NodeName, Node>& nodes() const { return nodes_; }
   [[nodiscard]] const std::map<Epoch, Reservation>& reservations() const { return reservations_; }
 
+  // Whether it takes all of a controller's step before it decides, as the real engines do. Deciding
+  // after each command is allowed too, and is harder on the core.
+  bool decides_by_step = false;
+
  private:
   struct Client {
     std::function<void(protocol::EngineEvent)> listener;
@@ -75,6 +79,7 @@ class EngineModel {
   void Emit(Term term, const protocol::EngineEvent& event);
   void LoadScheduler();
   void NodesChanged();
+  void AfterTheStep(const std::function<void()>& action);
   void Decide();
   void Book(const scheduler::Booking& booking);
   void FinishRelease(Term term, Epoch epoch);

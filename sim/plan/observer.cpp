@@ -69,8 +69,6 @@ Processes ReadyProcesses(const World& world) {
 std::int64_t CpusBooked(const World& world) {
   std::int64_t booked = 0;
   for (const auto& [epoch, reservation] : world.engine.reservations()) {
-    // A real engine decides once a step, and never books what that step also releases.
-    if (!reservation.members.front().ever_reached && reservation.members.front().lost) continue;
     for (const scheduler::Share& share : reservation.shares) {
       if (!world.engine.nodes().at(share.node).draining) {
         booked += scheduler::AmountOf(share.resources, "CPU");

@@ -39,6 +39,7 @@ class PlanScenario {
       : world_(seed, 1, trace), dice_(world_.universe) {}
 
   std::vector<std::int64_t> Run() {
+    world_.engine.decides_by_step = true;
     has_gangs_ = dice_.Happens(0.4);
     has_ample_room_ = dice_.Happens(0.3);
     for (int nodes = dice_.Between(1, 6); nodes > 0; --nodes) AddNode();
