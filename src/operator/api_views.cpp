@@ -115,8 +115,9 @@ api::Status ViewOf(const ServiceStatus& status) {
                    .handles_socket = status.handles_socket,
                    .tasks_key_file = status.tasks_key_file,
                    .resource = status.resource};
-  if (status.metrics)
+  if (status.metrics) {
     view.metrics = api::MetricsAddress{status.metrics->host, status.metrics->port};
+  }
   for (const ClusterOverview& entry : overview.clusters) {
     const api::Cluster& cluster = view.clusters.emplace_back(ClusterView(entry, status));
     if (cluster.id != status.active) continue;

@@ -23,8 +23,9 @@ Monitor::Monitor(net::Loop& loop, const Platform& platform, Supervisor& supervis
                        .on_lost = [this](const std::string& gateway) { requests_.Lose(gateway); }}),
       replicas_(loop),
       step_(loop) {
-  if (listener)
+  if (listener) {
     server_.emplace(loop, std::move(listener), std::bind_front(&Monitor::Collect, this));
+  }
   gateways_.SetGateways(platform_.Gateways());
   AwaitStep();
 }
