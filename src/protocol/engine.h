@@ -117,7 +117,7 @@ MUSTER_FIELDS(ReservationHeld, epoch, seats, nodes, rendezvous_port, answers)
 struct ReservationLost {
   static constexpr std::string_view kType = "lost";
   Epoch epoch = 0;
-  std::string reason;  // "its node a was removed".
+  std::string reason;  // "its node a was removed". Any more lines are its last output.
   int member = 0;  // Whose runner or node it was. Each member that is lost has an event of its own.
   bool node_gone = false;
   bool out_of_memory = false;

@@ -17,8 +17,8 @@ template <typename Message>
 Message Decode(std::string_view text) {
   try {
     const auto json = nlohmann::json::parse(text);
-    if (const int version = json.at("v"); version > kProtocolVersion) {
-      throw Error("the peer is a newer Muster: it speaks protocol " + std::to_string(version));
+    if (const auto& version = json.at("v"); version.get<double>() > kProtocolVersion) {
+      throw Error("the peer is a newer Muster: it speaks protocol " + Dump(version));
     }
     return json.get<Message>();
   } catch (const nlohmann::json::exception& error) {

@@ -55,7 +55,7 @@ json FirstMessage(const protocol::Layout& layout, const protocol::Orders& orders
 std::optional<Event> DecodeEvent(std::string_view line) {
   try {
     const json message = json::parse(line);
-    if (message.at("v").get<int>() > kHostProtocolVersion) {
+    if (message.at("v").get<double>() > kHostProtocolVersion) {
       return event::Failed{"The muster package is newer than this Muster: install the same one."};
     }
     const std::string type = message.at("type");
@@ -67,9 +67,9 @@ std::optional<Event> DecodeEvent(std::string_view line) {
     if (type == "described") return event::Described{message.at("description")};
     if (type == "failed") return event::Failed{message.at("error")};
     if (type == "health") return event::Health{message.value("error", "")};
-    if (type == "answer") return event::Answered{{message.at("serial"), message.at("body")}};
+    if (type == "answer") return event::Answered{message.get<protocol::Query>()};
     return std::nullopt;
-  } catch (const json::exception& error) {
+  } catch (const std::exception& error) {
     return event::Failed{std::string("Something wrote to descriptor 3, which is Muster's: ") +
                          error.what()};
   }

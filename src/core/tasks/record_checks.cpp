@@ -60,8 +60,9 @@ void CheckRecords(const std::vector<Record>& records) {
   }
   for (const Record& record : records) {
     const RecordCheck check(KeyOf(record));
-    if (const auto* worker = std::get_if<WorkerRecord>(&record))
+    if (const auto* worker = std::get_if<WorkerRecord>(&record)) {
       CheckWorker(check, *worker, groups);
+    }
     if (const auto* actor = std::get_if<ActorRecord>(&record)) CheckActor(check, *actor);
   }
 }
