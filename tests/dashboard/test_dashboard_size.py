@@ -60,3 +60,6 @@ def test_replicas_that_are_placed(dashboard, service):
     expect(dashboard.region("Node n49").get_by_role("img")).to_have_count(100)
     dashboard.region("Node n49").get_by_role("link", name="default / Server").click()
     expect(dashboard.region("Replicas").get_by_role("cell").first).to_have_text("4900")
+    dashboard.page.get_by_label("Rank, node or id").fill("n4")  # And not n40 to n49.
+    expect(dashboard.region("Replicas").get_by_role("cell").first).to_have_text("400")
+    expect(dashboard.region("Replicas")).to_contain_text(re.compile(r"50 of 100\D"))

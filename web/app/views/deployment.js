@@ -66,13 +66,25 @@ const headline = ({ running, target_num_replicas: target, gang_size, autoscales 
   autoscales && ", autoscaled",
 ];
 
+/**
+ * A whole rank or node name finds only its own replicas, though it is part of others' too.
+ * @param {Api.ReplicaGroup[]} groups @returns {(replica: Api.Replica) => boolean}
+ */
+function replicaFinder(groups) {
+  const [wanted, matches] = [parameter("find").trim(), matcher("find")];
+  /** @param {Api.Replica} replica */
+  const isNamed = ({ rank, node }) => String(rank) === wanted || node === wanted;
+  if (groups.some(({ replicas }) => replicas.some(isNamed))) return isNamed;
+  return ({ node, replica_id }) => matches(node ?? "", replica_id);
+}
+
 /** @param {Api.ReplicaGroup[]} groups One for each cluster. @param {Row} row */
 function replicaTable(groups, { app, deployment, gang_size }) {
-  const [state, matches] = [parameter("state"), matcher("find")];
+  const [state, isFound] = [parameter("state"), replicaFinder(groups)];
   const replicas = groups.flatMap(({ cluster, replicas }) =>
     replicas
       .filter((replica) => ["", replica.state].includes(state))
-      .filter(({ rank, node, replica_id }) => matches(String(rank), node ?? "", replica_id))
+      .filter(isFound)
       .map((replica) => ({ ...replica, cluster })),
   );
   if (!replicas.length) return empty("There is no such replica.");
