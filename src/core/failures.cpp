@@ -164,6 +164,21 @@ bool LeavesAGap(const Deployment& deployment, const Slot& slot) {
   return !Covered(deployment, slot, ReplicasOf(*record.last_good, record.sizing));
 }
 
+bool FitsNowhere(const Slot& slot) {
+  return slot.successor && slot.successor->waiting &&
+         slot.successor->waiting->relief == protocol::Relief::kNewNodes;
+}
+
+// The others were spared while the first gang had a prospect, so its news counts for them too.
+bool CostsARank(const Deployment& deployment, const Slot& slot) {
+  if (LeavesAGap(deployment, slot)) return true;
+  return slot.ranks.first == 0 &&
+         std::ranges::any_of(deployment.marked[kVacant], [&](const Ranks& ranks) {
+           const Slot& other = deployment.slots.at(ranks);
+           return deployment.Wants(other) && FitsNowhere(other) && LeavesAGap(deployment, other);
+         });
+}
+
 // Whether the wanted version's first gang has room, or the prospect of it.
 bool FitsInPart(const Deployment& deployment) {
   const Slot& first = *deployment.WantedSlotOf(0);
@@ -176,11 +191,11 @@ bool FitsInPart(const Deployment& deployment) {
 void NoteHopelessWait(Scope& scope, const Slot& slot) {
   const Deployment& deployment = scope.deployment;
   const Gang& successor = *slot.successor;
-  if (!successor.waiting || successor.waiting->relief != protocol::Relief::kNewNodes) return;
+  if (!FitsNowhere(slot)) return;
   if (!deployment.record.last_good || !deployment.Wants(slot) || !OnTrial(deployment, successor))
     return;
   if (!NeedOtherRoom(successor.record.launch, deployment.record.last_good->launch)) return;
-  if (FitsInPart(deployment) || !LeavesAGap(deployment, slot)) return;
+  if (FitsInPart(deployment) || !CostsARank(deployment, slot)) return;
   const protocol::ReservationWaiting& waiting = *successor.waiting;
   Halt(scope,
        {.fault = Fault::kRoom,

@@ -123,6 +123,15 @@ TEST_F(Story, AReleaseThatFitsNowhereWaitsUntilItWouldCostARank) {
   EXPECT_TRUE(world.StatusOf("app").waits_for_room);
 }
 
+TEST_F(Story, AReleaseIsHaltedThoughItsFirstGangIsTheLastToHearThatItFitsNowhere) {
+  Given({2}, {.gangs = 3});
+  world.Deploy({.version = 2, .gangs = 3, .cpus = 2});
+  Settle();
+  world.engine.Drain("a", std::nullopt);
+  Settle();
+  EXPECT_THAT(Message(), HasSubstr("does not fit"));
+}
+
 TEST_F(Story, ARequestWakesTheLastGoodVersionIfTheNewOneFitsNowhere) {
   Given({1}, {});
   world.Deploy({.autoscaling = Bounds{0, 1}});
