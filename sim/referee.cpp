@@ -148,7 +148,13 @@ Referee::Life& Referee::NoteGang(const core::SlotId& slot, const core::GangRecor
   life.record.tuning = gang.tuning;
   life.role = role;
   life.served = life.served || role == Role::kServing;
-  if (retuned && ++life.retunes == 1 && !life.broken) CheckBatch(life);
+  if (retuned && ++life.retunes == 1 && !life.broken) {
+    // The same commit may go on to retire the gang that had the turn.
+    world_.universe.After(Duration::zero(), [this, epoch = gang.epoch] {
+      const auto found = lives_.find(epoch);
+      if (found != lives_.end() && found->second.role == Role::kServing) CheckBatch(found->second);
+    });
+  }
   return life;
 }
 

@@ -131,9 +131,15 @@ class PlanScenario {
     Reach(PlanProbe::kExactButForNodes);
   }
 
-  // While gangs change their size, which ranks lapse depends on which gang is ready first.
+  // Timing decides whether a replica is back from reconfiguring before others have made room, and
+  // which ranks lapse while gangs change their size.
   void ExpectSameLapses(const Account& planned, const Account& seen) const {
-    ExpectSame("gaps", planned.gaps, seen.gaps);
+    const auto reconfigured = [](const std::string& fate) {
+      return fate.ends_with("reconfigured");
+    };
+    if (!planned.ran_short || std::ranges::none_of(planned.fates, reconfigured)) {
+      ExpectSame("gaps", planned.gaps, seen.gaps);
+    }
     if (!has_gangs_) ExpectSame("ranks stopped first", planned.emptied, seen.emptied);
   }
 

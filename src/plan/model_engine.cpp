@@ -83,14 +83,17 @@ std::vector<protocol::EngineEvent> ModelEngine::Settle(const ClusterId& cluster)
     books.scheduler.Release(epoch);
   }
   scheduler::Decisions decisions = books.scheduler.Decide();
-  races_ = races_ || (touched_ && DependsOnWhatIsBooked(decisions));
+  // Two imports end in either order.
+  races_ = races_ || ((touched_ || imports_ > 1) && DependsOnWhatIsBooked(decisions));
   ran_short_ = ran_short_ || !decisions.waiting.empty();
 
   std::vector<protocol::EngineEvent> news;
   for (const scheduler::Booking& booking : decisions.granted) {
     books.waiting.erase(booking.epoch);
     Note(books, books.bookings[booking.epoch] = booking.shares, 1);
-    if (!books.of_tasks.contains(booking.epoch)) news.emplace_back(Granted(booking));
+    if (books.of_tasks.contains(booking.epoch)) continue;
+    imports_ += IsOfAGang(booking) ? 0 : 1;
+    news.emplace_back(Granted(booking));
   }
   for (protocol::ReservationWaiting& waiting : decisions.waiting) {
     if (!books.of_tasks.contains(waiting.epoch)) news.emplace_back(std::move(waiting));

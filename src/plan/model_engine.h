@@ -54,6 +54,7 @@ class ModelEngine {
   spec::Resources growth_;  // Below zero where less is booked than at first.
   spec::Resources spare_;
   bool touched_ = false;  // An earlier decision has booked or freed room.
+  int imports_ = 0;
   bool races_ = false;
   bool ran_short_ = false;
 };
