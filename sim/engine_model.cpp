@@ -246,7 +246,7 @@ void EngineModel::NodesChanged() {
   if (!Serving()) return;
   LoadScheduler();
   Emit(fence_.highest(), protocol::NodesDraining{Drains()});
-  Decide();
+  AfterTheStep([this] { Decide(); });
 }
 
 void EngineModel::LoadScheduler() {
