@@ -51,6 +51,7 @@ def empty(service):
         service.api("POST", f"/api/muster/v1/nodes/{node}/undrain")
     for app in service.status()["applications"]:
         service.cli("delete", app)
+    service.wait_until(lambda: not service.status()["applications"], "the applications to go")
     return service
 
 
@@ -75,10 +76,14 @@ def config(muster, *applications):
 
 
 def traces(muster):
-    """All that a change would leave behind."""
-    routes = ("status", "history", "events", "nodes")
+    """What a change would leave behind. Messages and events may still trail an earlier one."""
+    history, listed = (
+        muster.api("GET", f"/api/muster/v1/{route}").json() for route in ("history", "nodes")
+    )
+    draining = [node["name"] for node in listed["nodes"] if node["draining"]]
+    ids = [replica["replica_id"] for replica in replicas(muster)]
     code = sorted(path.name for path in (muster.state_dir / "code").iterdir())
-    return [muster.api("GET", f"/api/muster/v1/{route}").json() for route in routes], code
+    return (muster.status()["revision"], history, draining, ids), code
 
 
 def plan(muster, *arguments):
