@@ -5,7 +5,7 @@
 #include <functional>
 #include <map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace muster::protocol {
 
@@ -19,6 +19,11 @@ std::string AsSentence(std::string_view clause) {
 
 std::string WithCure(std::string_view reason, std::string_view cure) {
   return fmt::format("{}{}{}", reason, cure.empty() ? "" : "; ", cure);
+}
+
+std::string Listed(const std::vector<std::string>& items) {
+  if (items.size() == 1) return items.front();
+  return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
 }
 
 std::string Roughly(Duration duration) {

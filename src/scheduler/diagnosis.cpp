@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "protocol/wording.h"
 #include "scheduler/placement.h"
 
 namespace muster::scheduler {
@@ -27,7 +28,7 @@ std::string Quantity(const std::string& resource, std::int64_t amount) {
 std::string Need(const Demand& demand, const Lot& lot) {
   std::vector<std::string> parts;
   for (const auto& [resource, amount] : lot.resources) parts.push_back(Quantity(resource, amount));
-  std::string need = parts.empty() ? "a node" : fmt::to_string(fmt::join(parts, " and "));
+  std::string need = parts.empty() ? "a node" : protocol::Listed(parts);
   if (demand.size() == 1) return need;
 
   const bool members = std::ranges::count(demand.runners, false) == 0;

@@ -97,7 +97,7 @@ def test_memory_custom_resources_and_accelerators_each_rule_nodes_out(muster):
     muster.deploy(application(num_replicas=2, ray_actor_options=needs), wait=False)
     wait_for_message(
         muster,
-        "needs 1 CPU and 1 licence and 3 GiB of memory: "
+        "needs 1 CPU, 1 licence and 3 GiB of memory: "
         "1 node has too little free memory, "
         "1 has only 1 GiB of memory, 1 has no licence, "
         "1 lacks accelerator type A100",

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "protocol/wording.h"
 
 namespace muster::engine::pods {
 namespace {
@@ -62,7 +63,7 @@ std::string NeedOf(const Plan& plan) {
             : fmt::format("{} {}", spec::FormatAmount(amount), name == "cpu" ? "CPU" : name));
   }
   if (amounts.empty()) amounts.emplace_back("a node");
-  std::string need = fmt::format("needs {}", fmt::join(amounts, " and "));
+  std::string need = "needs " + protocol::Listed(amounts);
   if (plan.pods.size() == 1) return need;
   const bool alike = std::ranges::all_of(
       plan.pods, [&](const PodPlan& pod) { return pod.requests == plan.pods.front().requests; });
