@@ -5,11 +5,9 @@ target_link_libraries(fuzz_targets
   PUBLIC muster_base
   PRIVATE muster_core muster_gateway muster_metrics muster_service muster_tasks static_zlib)
 
-if(MUSTER_FUZZ)
-  add_executable(muster-fuzz libfuzzer.cpp)
-  target_link_libraries(muster-fuzz PRIVATE fuzz_targets -fsanitize=fuzzer)
-  return()
-endif()
+# Only the fuzz preset can link it. The others know of it for the linter's sake.
+add_executable(muster-fuzz EXCLUDE_FROM_ALL libfuzzer.cpp)
+target_link_libraries(muster-fuzz PRIVATE fuzz_targets -fsanitize=fuzzer)
 
 # The kept inputs spend less time running than they would in the optimiser.
 target_compile_options(fuzz_targets PRIVATE -O0)
