@@ -65,9 +65,9 @@ complete -c muster -f -a '(__muster_complete)'
 )sh";
 
 const std::map<std::string, const char*>& ScriptsByShell() {
-  static const std::map<std::string, const char*> scripts{
+  static const std::map<std::string, const char*> kScripts{
       {"bash", kBashScript}, {"fish", kFishScript}, {"zsh", kZshScript}};
-  return scripts;
+  return kScripts;
 }
 
 std::set<std::string> ValuesOf(Value value, const std::string& address) {

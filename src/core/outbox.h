@@ -40,7 +40,7 @@ class OutboxOf {
 
   // If `commit` throws, no command is run, and the core that decided them must be dropped.
   template <typename Commit, typename Run>
-  void Flush(Commit commit, Run run) {
+  void Flush(const Commit& commit, const Run& run) {
     std::vector<Write> writes = std::exchange(writes_, {});
     std::vector<Command> commands = std::exchange(commands_, {});
     if (!writes.empty()) commit(std::move(writes));

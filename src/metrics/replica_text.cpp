@@ -39,7 +39,8 @@ std::optional<std::string_view> TakeEscaped(std::string_view& text, bool quoted)
   std::size_t end = 0;
   for (; end < text.size() && !(quoted && text[end] == '"'); ++end) {
     if (text[end] != '\\') continue;
-    if (++end == text.size() || escapes.find(text[end]) == std::string_view::npos) return {};
+    ++end;
+    if (end == text.size() || escapes.find(text[end]) == std::string_view::npos) return {};
   }
   const std::string_view taken = text.substr(0, end);
   text.remove_prefix(end);

@@ -44,7 +44,7 @@ bool DiedForMemory(const event::Ended& ended) {
 
 // `when` is empty, or such as " during the import".
 std::string DescribeEnd(const event::Ended& ended, std::string_view when) {
-  const std::string end = fmt::format("The process {}{}", ended.how, when);
+  std::string end = fmt::format("The process {}{}", ended.how, when);
   if (ended.oom_kill == OomKill::kNone) return end;
   if (ended.oom_kill == OomKill::kOurs) {
     return ended.by_sigkill
