@@ -1,8 +1,13 @@
 """The addresses in MUSTER_TASKS_SOCKET and MUSTER_HANDLES_SOCKET."""
 
+import contextlib
 import os
 import socket
 import struct
+from collections.abc import Iterator
+
+# Then dial anew: a Service keeps an attempt on the Pod that it first chose, though that has gone.
+TIME_TO_CONNECT_S = 2
 
 _SILENCE_OPTIONS = (
     (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1),
@@ -37,6 +42,21 @@ def tune(connection: socket.socket) -> None:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         for option in _SILENCE_OPTIONS:
             connection.setsockopt(*option)
+
+
+@contextlib.contextmanager
+def connecting_in_time(connection: socket.socket) -> Iterator[None]:
+    """A TCP `connect` in here times out. The kernel keeps the time, so a busy loop loses none."""
+    if connection.family == socket.AF_UNIX:
+        yield
+        return
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, TIME_TO_CONNECT_S * 1000)
+    yield
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 0)
+
+
+def is_connecting(connection: socket.socket) -> bool:
+    return connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 1)[0] == _CONNECTING
 
 
 def is_silent(connection: socket.socket) -> bool:

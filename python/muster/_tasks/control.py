@@ -9,6 +9,7 @@ import json
 from collections.abc import Callable, Hashable
 from typing import Any
 
+from muster import _sockets
 from muster._tasks.door import Door
 from muster._tasks.greeting import Greeting
 from muster._tasks.link import Stream
@@ -35,6 +36,13 @@ class _Lines(Stream):
     def __init__(self, loop: Loop, dialled: Dialled, control: Control) -> None:
         super().__init__(loop, *dialled)
         self._control = control
+        if self.greeting is not None:
+            loop.events.call_later(_sockets.TIME_TO_CONNECT_S, self._give_up_connecting)
+
+    def _give_up_connecting(self) -> None:
+        if self.is_open and _sockets.is_connecting(self._socket):
+            self.close()
+            self.on_close()
 
     def consume(self, received: bytearray) -> int:
         end = received.rfind(b"\n") + 1

@@ -5,6 +5,7 @@ import http.client
 import time
 from http import HTTPStatus
 
+from muster._sockets import connecting_in_time
 from muster.serve._calls.door import Callee, Door, find_door, require_own_user
 from muster.serve._polling import polls
 from muster.serve.exceptions import RayServeException
@@ -37,7 +38,8 @@ def _ask(door: Door, callee: Callee) -> tuple[int, str]:
     connection, target = door.new_socket()
     with connection:
         connection.settimeout(_TIMEOUT_S)
-        connection.connect(target)
+        with connecting_in_time(connection):
+            connection.connect(target)
         require_own_user(connection)
         connection.sendall(door.head("GET", callee) + b"Connection: close\r\n\r\n")
         with contextlib.closing(http.client.HTTPResponse(connection)) as response:

@@ -7,6 +7,7 @@ import collections
 import resource
 import socket
 
+from muster._sockets import connecting_in_time
 from muster._tasks.loop import keep_from_forks
 from muster.serve._calls.connection import Connection, Parcel
 from muster.serve._calls.door import Callee, Door, find_door, is_hosted, require_own_user
@@ -125,7 +126,8 @@ class Pool:
                 require_own_user(raw)
                 await self.loop.create_unix_connection(lambda: connection, sock=raw)
             else:
-                await self.loop.sock_connect(raw, target)
+                with connecting_in_time(raw):
+                    await self.loop.sock_connect(raw, target)
                 await self.loop.create_connection(lambda: connection, sock=raw)
         except BaseException:
             raw.close()
