@@ -3,11 +3,21 @@ import random
 import pytest
 
 from muster._host import http_wire
+from muster._host.scope import http_scope, restore_scope
 
 
 def cut_at_random(data, rng):
     cuts = sorted(rng.choices(range(len(data) + 1), k=rng.randrange(20)))
     return [data[start:end] for start, end in zip([0, *cuts], [*cuts, len(data)], strict=True)]
+
+
+def read_request(head, reads):
+    """Its scope, its body so far, and whether that is whole."""
+    start, headers = http_wire.parse_head(head)
+    body = http_wire.body_of(headers, dict(headers))
+    scope = http_scope(start, headers, None, None, {})
+    restore_scope(scope, dict(headers))
+    return scope, b"".join(body.decode(data)[0] for data in reads), body.is_whole
 
 
 @pytest.mark.parametrize("is_chunked", [False, True])
@@ -57,9 +67,31 @@ def test_a_head_keeps_the_order_and_repeats_of_its_headers():
     ],
 )
 def test_bad_heads_are_refused(head):
-    def read():
-        _, headers = http_wire.parse_head(head)
-        http_wire.body_of(headers, dict(headers))
-
     with pytest.raises(http_wire.MalformedError):
-        read()
+        read_request(head, [])
+
+
+def test_a_damaged_request_is_read_or_refused_alike_however_it_is_cut():
+    start = b"POST /a%20b?c HTTP/1.1\r\nX-Forwarded-For: a, b\r\nX-Forwarded-Prefix: /%c3\r\n"
+    samples = [
+        start + b"Content-Length: 3\r\n\r\nabcGET",
+        start + b"Transfer-Encoding: chunked\r\n\r\n2;a\r\nbc\r\n0\r\nSum: 1\r\n\r\nGET",
+    ]
+
+    def outcome(head, reads):
+        try:
+            return read_request(head, reads)
+        except http_wire.MalformedError:
+            return None
+
+    rng, refusals = random.Random(1), set()
+    for _ in range(10_000):
+        wire = bytearray(rng.choice(samples))
+        for _ in range(rng.randint(1, 3)):
+            at, alphabet = rng.randrange(len(wire)), rng.choice([b"\r\n :;%-9f", range(256)])
+            wire[at : at + rng.randrange(3)] = rng.choices(alphabet, k=rng.randrange(3))
+        head, _, rest = bytes(wire).partition(http_wire.HEAD_END)
+        whole = outcome(head, [rest])
+        assert outcome(head, cut_at_random(rest, rng)) == whole, wire
+        refusals.add(whole is None)
+    assert refusals == {True, False}
