@@ -3,14 +3,16 @@
 import random
 import statistics
 import sys
+from collections import Counter
 
 import psutil
 
-from harness import kill
+from harness import kill, wait_for
 from probe_app import answers, pids, probe
 
 CLIENTS = 4
 MAX_ONGOING = 2
+REPLICA_LOGS = "logs/replicas"
 # How many requests may be in flight on each kind of process.
 AT_RISK = {
     "operator": 0,
@@ -77,7 +79,7 @@ def footprint(muster):
         "memory": sum(process.memory_info().rss for process in control),
         "descriptors": sum(process.num_fds() for process in control),
         "children": sum(len(process.children()) for process in control),
-        "files": len(files),
+        "files": sum(path.parent != muster.state_dir / REPLICA_LOGS for path in files),
         "state": sum(path.stat().st_size for path in files if "logs" not in path.parts),
         "status": len(muster.api("GET", "/api/muster/v1/status").body),
     }
@@ -106,3 +108,9 @@ def test_a_hundred_cycles_between_one_and_twenty_replicas_level_off(muster):
         early = statistics.median(sample[measure] for sample in samples[30:50])
         late = statistics.median(sample[measure] for sample in samples[80:])
         assert late <= 1.05 * early, measure
+
+    # These are pruned a moment later, so their count in a sample depends on the machine's speed.
+    def logs_by_kind():
+        return Counter(path.suffix for path in (muster.state_dir / REPLICA_LOGS).iterdir())
+
+    wait_for(lambda: logs_by_kind() == {".log": 101, ".json": 101, ".exit": 100}, logs_by_kind)

@@ -120,7 +120,7 @@ def test_fallbacks_are_taken_in_order_and_a_node_that_is_added_ends_the_wait(mus
         assert running_on(muster) == nodes
 
     muster.deploy(application(num_replicas=4, ray_actor_options=options), wait=False)
-    wait_for_message(muster, "3 nodes lack label zone=first; with fallback 1: ")
+    wait_for_message(muster, "3 lack label zone=first; with fallback 1: ")
     muster.cli("node", "add", "e", "--resources", "CPU=1", "--labels", "zone=third")
     muster.wait_until(lambda: running_on(muster) == ["a", "b", "c", "e"], "the fourth replica")
 

@@ -13,12 +13,14 @@ from harness import MUSTER, Muster, wait_for
 
 # A title, a cleared screen, a colour, the same by C1 controls, and right-to-left overrides.
 HOSTILE = "a\x1b]0;title\x07b\x1b[2J\x1b[31mc\x9b2J\x85\x9dd\u202ee\u2067f"
+# A name may hold no controls, but all else.
+ODD_NAME = "<b>'é\""
 
 APP = f"""
 import os
 from muster import serve
 
-@serve.deployment(name={HOSTILE[-4:]!r}, max_constructor_retry_count=1)
+@serve.deployment(name={ODD_NAME!r}, max_constructor_retry_count=1)
 class Model:
     def __init__(self):
         os.write(1, b"raw \\x9b2J \\xff\\xe2\\x80\\n")
@@ -53,8 +55,8 @@ def service(tmp_path_factory):
     muster.start()
     app = {"import_path": "model:app", "runtime_env": {"env_vars": {"WORD": HOSTILE}}}
     muster.write("hostile.yaml", {"applications": [app], HOSTILE: 1})
-    muster.cli("node", "add", "spare", "--resources", json.dumps({HOSTILE[-4:]: 1}), check=False)
-    names = {"chat bot": "/", "chess": "/chess", f"x{HOSTILE[-4:]}": "/x"}
+    muster.cli("node", "add", "spare", "--resources", json.dumps({ODD_NAME: 1}))
+    names = {"chat bot": "/", "chess": "/chess", ODD_NAME: "/x"}
     apps = [app | {"name": name, "route_prefix": prefix} for name, prefix in names.items()]
     muster.failed_deploy = muster.deploy(*apps, check=False)
     for name in names:
@@ -88,6 +90,12 @@ def test_controls_are_spelled_out_and_json_and_yaml_keep_them(service):
     assert HOSTILE in [line["text"] for line in lines]
     config = yaml.safe_load(service.cli("config").stdout)
     assert config["applications"][0]["runtime_env"]["env_vars"] == {"WORD": HOSTILE}
+
+
+def test_a_name_with_a_control_is_refused(service):
+    refusal = service.deploy({"name": HOSTILE[-4:], "import_path": "model:app"}, check=False)
+    assert "no control characters" in refusal.stderr
+    assert not controls_in(refusal.stderr)
 
 
 def test_every_option_in_an_example_is_in_its_commands_help(muster):
@@ -151,7 +159,7 @@ def completions(muster, line):
         ("muster ro", ["rollback"]),
         ("muster node un", ["undrain"]),
         ("muster logs --r", ["--rank", "--replica", "--request-id"]),
-        ("muster logs -n 3 ", ["chat\\ bot", "chess"]),
+        ("muster logs -n 3 ", [r"\<b\>\'é\"", "chat\\ bot", "chess"]),
         ("muster deploy a.yaml --only=che", ["chess"]),
         ("muster node drain m", ["main"]),
         ("muster explain ch", ["chat\\ bot", "chess"]),
