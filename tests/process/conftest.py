@@ -16,6 +16,14 @@ def muster(tmp_path):
     service.close()
 
 
+@pytest.fixture(scope="module")
+def shared_muster(tmp_path_factory):
+    """The same, for all tests of a file. It is stopped even if what sets it up fails."""
+    service = Muster(tmp_path_factory.mktemp("shared"))
+    yield service
+    service.close()
+
+
 @pytest.fixture
 def in_background(muster, tmp_path):
     """Starts a command, and gives its process and a function for all that it has printed."""

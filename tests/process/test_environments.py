@@ -7,7 +7,6 @@ import zipfile
 import pytest
 import yaml
 
-from harness import Muster
 from wheels import make_interpreter, write_wheel
 
 APP = """
@@ -62,16 +61,15 @@ GATED_PROJECT = """
 
 
 @pytest.fixture(scope="module")
-def service(tmp_path_factory):
-    muster = Muster(tmp_path_factory.mktemp("environments"))
+def service(shared_muster):
+    muster = shared_muster
     wheels = muster.folder / "wheels"
     write_wheel(wheels, "first", "1")
     write_wheel(wheels, "first", "2")
     write_wheel(wheels, "server", "1", code=SERVER, script=True)
     muster.write("main.py", APP)
     muster.start()
-    yield muster
-    muster.close()
+    return muster
 
 
 def offline(*requirements):

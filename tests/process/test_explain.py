@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import troubles
-from harness import Muster, kill, wait_for
+from harness import kill, wait_for
 from services import SERVER, server
 from troubles import TROUBLES, Trouble, concerns, deployed, wait_for_concern
 
@@ -17,13 +17,9 @@ NOT_FOUND, UNHEALTHY = 5, 7
 
 
 @pytest.fixture(scope="module")
-def muster(tmp_path_factory):
-    service = Muster(tmp_path_factory.mktemp("explain"))
-    try:
-        troubles.start(service)
-        yield service
-    finally:
-        service.close()
+def muster(shared_muster):
+    troubles.start(shared_muster)
+    return shared_muster
 
 
 def explain(muster, *arguments):

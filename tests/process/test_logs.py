@@ -5,7 +5,7 @@ import json
 import psutil
 import pytest
 
-from harness import MUSTER, PATIENCE_S, Muster, kill, wait_for
+from harness import MUSTER, PATIENCE_S, kill, wait_for
 from small_apps import command_app, serve
 
 APP = r"""
@@ -41,13 +41,12 @@ app = Front.bind(Back.bind())
 
 
 @pytest.fixture(scope="module")
-def service(tmp_path_factory):
-    muster = Muster(tmp_path_factory.mktemp("logs"))
+def service(shared_muster):
+    muster = shared_muster
     muster.write("model.py", APP)
     muster.start("model:app")
     muster.wait_for_status()
-    yield muster
-    muster.close()
+    return muster
 
 
 def lines_of(muster, *arguments):

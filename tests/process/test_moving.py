@@ -5,7 +5,7 @@ import zipfile
 import pytest
 import yaml
 
-from harness import Muster, wait_for
+from harness import wait_for
 
 THEIRS = """
     import ray
@@ -78,15 +78,14 @@ class Pool: ...
 
 
 @pytest.fixture(scope="module")
-def service(tmp_path_factory):
-    muster = Muster(tmp_path_factory.mktemp("moving"))
+def service(shared_muster):
+    muster = shared_muster
     muster.write("theirs.py", THEIRS)
     muster.write("word.py", WORD.format("word"))
     muster.write("installed/ray/__init__.py", "raise RuntimeError('this is Ray itself')")
     muster.env["PYTHONPATH"] = str(muster.folder / "installed")
     muster.start()
-    yield muster
-    muster.close()
+    return muster
 
 
 def test_the_alias_holds_in_the_import_the_replica_and_its_workers(service):

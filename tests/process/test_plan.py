@@ -6,7 +6,6 @@ import random
 import pytest
 
 import command_server
-from harness import Muster
 from probe_app import nodes
 
 MODEL = """
@@ -36,12 +35,11 @@ app = Model.bind(Helper.bind())
 
 
 @pytest.fixture(scope="module")
-def service(tmp_path_factory):
-    muster = Muster(tmp_path_factory.mktemp("plan"))
+def service(shared_muster):
+    muster = shared_muster
     (muster.folder / "notes").mkdir()
     muster.start(nodes=nodes(3, 3, 2))
-    yield muster
-    muster.close()
+    return muster
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from harness import MUSTER, Muster, wait_for
+from harness import MUSTER, wait_for
 
 # A title, a cleared screen, a colour, the same by C1 controls, and right-to-left overrides.
 HOSTILE = "a\x1b]0;title\x07b\x1b[2J\x1b[31mc\x9b2J\x85\x9dd\u202ee\u2067f"
@@ -49,8 +49,8 @@ READING_COMMANDS = [
 
 
 @pytest.fixture(scope="module")
-def service(tmp_path_factory):
-    muster = Muster(tmp_path_factory.mktemp("terminal"))
+def service(shared_muster):
+    muster = shared_muster
     muster.write("model.py", APP)
     muster.start()
     app = {"import_path": "model:app", "runtime_env": {"env_vars": {"WORD": HOSTILE}}}
@@ -61,8 +61,7 @@ def service(tmp_path_factory):
     muster.failed_deploy = muster.deploy(*apps, check=False)
     for name in names:
         muster.wait_for_status("DEPLOY_FAILED", name)
-    yield muster
-    muster.close()
+    return muster
 
 
 def controls_in(text):
