@@ -120,6 +120,7 @@ void FollowLoad(Scope& scope, const spec::Autoscaling& config) {
   Demand demand = DemandOf(scope, config);
   if (FollowsPolicy(scope.app, deployment)) demand = Advised(demand, deployment);
   sizing.autoscaled = DesiredGangs(demand, config) * version.launch.GangSize();
+  deployment.autoscaler.desired_replicas = sizing.autoscaled;
   const int from = deployment.WantedReplicas();
   const int to = ReplicasOf(version, sizing);
   sizing.autoscaled = to;
@@ -176,6 +177,7 @@ void WatchLoad(Scope& scope) {
   if (config == nullptr) {
     // Once gateways stop reporting, what they last said must not be trusted later.
     autoscaler.loads.clear();
+    autoscaler.desired_replicas.reset();
     return autoscaler.trend.reset();
   }
   scope.turn.state.scaling_alarms.Set(scope.id(), scope.turn.now + LoadPeriodOf(*config));

@@ -79,6 +79,7 @@ struct Advice {
 
 struct Autoscaler {
   std::map<GatewayName, LoadHistory> loads;
+  std::optional<int> desired_replicas;  // Before bounds and delays. It is only shown.
   std::optional<Trend> trend;
   Advice advice;
   std::optional<Time> grew_at;

@@ -147,6 +147,7 @@ DeploymentStatus StatusOf(const State& state, const Deployment& deployment, Time
   DeploymentStatus status{.target = record.target,
                           .target_replicas = TargetReplicasOf(record),
                           .load = LoadOf(deployment, now),
+                          .desired_replicas = deployment.autoscaler.desired_replicas,
                           .startups = deployment.startups,
                           .shutdowns = deployment.shutdowns};
   std::tie(status.state, status.trigger) = Verdict(record, survey);

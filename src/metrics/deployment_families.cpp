@@ -20,12 +20,16 @@ constexpr Family kDeploymentStatus{
     "1 deploy failed, 2 unhealthy, 3 updating, 4 upscaling, 5 downscaling, 6 healthy."};
 constexpr Family kAutoscalingTarget{"ray_serve_autoscaling_target_replicas",
                                     "The replicas that autoscaling has decided on."};
+constexpr Family kAutoscalingDesired{"ray_serve_autoscaling_desired_replicas",
+                                     "The replicas that the load calls for, within no bounds."};
 constexpr Family kAutoscalingLoad{"ray_serve_autoscaling_total_requests",
                                   "The ongoing requests that autoscaling goes by."};
 constexpr Family kReplicaHealthy{"ray_serve_deployment_replica_healthy",
                                  "1 while a replica serves, and 0 while it stops."};
 constexpr Family kReplicaStarts{"ray_serve_deployment_replica_starts_total",
                                 "1 for a replica that has been launched."};
+constexpr Family kFailedChecks{"ray_serve_health_check_failures_total",
+                               "A replica's health checks that failed or timed out."};
 constexpr Family kStartups{"ray_serve_replica_startup_latency_ms",
                            "From the wish for a replica until it serves."};
 constexpr Family kShutdowns{"ray_serve_replica_shutdown_duration_ms",
@@ -67,6 +71,8 @@ void AddRayStatuses(const protocol::AppStatus& app, Exposition& out) {
     out.Gauge(kDeploymentStatus, labels, NumberOf(deployment.state, kDeploymentStateOrder));
     if (!deployment.target.policy.autoscaling) continue;
     out.Gauge(kAutoscalingTarget, labels, deployment.target_replicas);
+    out.Gauge(kAutoscalingDesired, labels,
+              deployment.desired_replicas.value_or(deployment.target_replicas));
     out.Gauge(kAutoscalingLoad, labels, deployment.load.value_or(0));
   }
 }
@@ -78,7 +84,9 @@ void AddReplicaStatus(const DeploymentScene& deployment, const protocol::Replica
   out.Gauge(kRank, place.With({{"cluster_id", deployment.cluster.overview.id}}), replica.rank);
   const bool started = replica.state != ReplicaState::kStarting;
   if (started || replica.pid != 0) out.Counter(kReplicaStarts, labels, 1);
-  if (started) out.Gauge(kReplicaHealthy, labels, Serves(replica) ? 1 : 0);
+  if (!started) return;
+  out.Gauge(kReplicaHealthy, labels, Serves(replica) ? 1 : 0);
+  out.Counter(kFailedChecks, labels, replica.failed_checks);
 }
 
 void AddReplicaCounts(const protocol::DeploymentStatus& status, const Labels& labels,

@@ -184,12 +184,13 @@ struct Report {
   std::string stack;              // While Python is slow to start, where it is.
   int failed_checks = 0;          // In a row, while it is still ready.
   std::string check_failure;      // What the last of those found.
+  std::int64_t failed_checks_ever = 0;
 
   bool operator==(const Report&) const = default;
 };
 MUSTER_FIELDS(Report, phase, was_ready, pid, applied, applying, rejected, failure, unready,
               description, printed, answer, mishap, gist, launched_at, stack, failed_checks,
-              check_failure)
+              check_failure, failed_checks_ever)
 
 // Lies beside a runner's log, so that the log can be found after its replica is forgotten.
 struct LogLabel {

@@ -67,9 +67,10 @@ struct ReplicaStatus {
   std::string waiting;    // What it waits for, or empty.
   std::string gang_id;    // Empty without a `gang_scheduling_config`.
   int gang_rank = 0;
+  std::int64_t failed_checks = 0;  // Health checks, in all its life.
 };
 MUSTER_FIELDS(ReplicaStatus, id, state, rank, node_rank, local_rank, epoch, node, host, port, pid,
-              created_at, outdated, waiting, gang_id, gang_rank)
+              created_at, outdated, waiting, gang_id, gang_rank, failed_checks)
 
 // A histogram of how long replicas took, since this controller began.
 struct Timings {
@@ -90,11 +91,12 @@ struct DeploymentStatus {
   std::vector<ReplicaStatus> replicas;  // By rank, then epoch.
   int target_replicas = 0;              // After autoscaling, the capacity and the scale route.
   std::optional<double> load;           // The ongoing requests that autoscaling goes by.
+  std::optional<int> desired_replicas;  // What that load last called for, before bounds and delays.
   Timings startups;                     // From the wish for a replica until it serves.
   Timings shutdowns;                    // From leaving the routes until its room is free.
 };
 MUSTER_FIELDS(DeploymentStatus, target, state, trigger, message, replicas, target_replicas, load,
-              startups, shutdowns)
+              desired_replicas, startups, shutdowns)
 
 struct AppStatus {
   spec::Submission submission;

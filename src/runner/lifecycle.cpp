@@ -301,6 +301,7 @@ void Lifecycle::Reject(const Settings& settings, std::string_view error) {
 
 void Lifecycle::CountFailedCheck(std::string_view error) {
   report_.check_failure = ErrorIn(error);
+  ++report_.failed_checks_ever;
   if (++report_.failed_checks < kFailedChecksInARow) return;
   report_.phase = Phase::kUnhealthy;
   NoteFailure(Mishap::kUnhealthy, "Three health checks in a row failed. The last:", error);
