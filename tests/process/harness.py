@@ -53,8 +53,10 @@ def free_port():
 
 
 def is_alive(pid):
+    """A process shows as a zombie once its first thread ends, but its last one closes its files."""
     try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        process = psutil.Process(pid)
+        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
     except psutil.NoSuchProcess:
         return False
 

@@ -57,8 +57,9 @@ def test_a_port_that_was_asked_for_must_be_free(muster):
 
 
 def test_the_port_comes_back_after_a_crash_and_is_done_without_if_it_has_been_taken(muster):
+    port = free_port()
+    muster.env["MUSTER_METRICS_PORT"] = str(port)
     muster.start()
-    port = metrics_port(muster)
     del muster.env["MUSTER_METRICS_PORT"]
     kill(muster.operator.pid)
     muster.start()

@@ -135,6 +135,7 @@ def test_a_second_ctrl_c_skips_the_wait(muster):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
 def test_a_reboot_keeps_the_last_acknowledged_config_and_nodes(muster, number):
+    muster.wrapper = ["env", "--default-signal=HUP"]  # The tests themselves may run under nohup.
     muster.write("src/word.txt", "kept")
     serve(muster, command_app())
     muster.deploy(command_app(word="two", runtime_env={"working_dir": "src"}))
@@ -149,6 +150,16 @@ def test_a_reboot_keeps_the_last_acknowledged_config_and_nodes(muster, number):
     muster.wait_for_status()
     assert (muster.get().text, muster.get("/file/word.txt").text) == ("two", "kept")
     assert node_names(muster) == ["main", "spare"]
+
+
+def test_under_nohup_a_hangup_ends_nothing(muster):
+    muster.wrapper = ["nohup"]
+    serve(muster, command_app())
+
+    muster.operator.send_signal(signal.SIGHUP)
+    muster.deploy(command_app(word="two"))
+
+    muster.wait_until(lambda: muster.get().text == "two", "the next config to serve")
 
 
 def terminate(muster):
