@@ -269,6 +269,8 @@ def test_the_next_operator_adopts_what_lives_and_restarts_the_rest(muster, dead)
 
 
 def test_a_gateway_that_could_not_be_recorded_is_adopted_all_the_same(muster):
+    # The thread sanitizer writes there before `main`, which the limit below would make fatal.
+    muster.env["TMPDIR"] = str(muster.folder / "missing")
     serve(muster, command_app())
     resource.prlimit(muster.operator.pid, resource.RLIMIT_FSIZE, (0, 0))
     kill(muster.status()["gateway_pid"])
