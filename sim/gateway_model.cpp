@@ -120,11 +120,14 @@ bool GatewayModel::Serves(const Queue& queue) const {
 
 void GatewayModel::WatchLoads(Term term) {
   if (!clients_.contains(term)) return;
-  const std::set<Queue> before = std::exchange(clients_.at(term).watched, {});
+  std::set<Queue> watched;
   for (const protocol::AppRoute& route : current_.apps) {
-    if (!route.load_period) continue;
-    clients_.at(term).watched.insert(QueueOf(route));
-    if (!before.contains(QueueOf(route))) ReportLoad(QueueOf(route), Duration::zero());
+    if (route.load_period) watched.insert(QueueOf(route));
+  }
+  // Before any report, since one that is lost ends the connection and what it watches.
+  const std::set<Queue> before = std::exchange(clients_.at(term).watched, watched);
+  for (const Queue& queue : watched) {
+    if (!before.contains(queue)) ReportLoad(queue, Duration::zero());
   }
 }
 

@@ -223,6 +223,9 @@ class Scenario {
     }
     if (!dice_.RunFor(20min)) {
       Expect(KeepsFailing(), "the service does not go quiet");
+      // A mended version that fits nowhere would halt, and leave the failing one in place.
+      for (int added = 0; added < 4; ++added)
+        world_.engine.AddNode(fmt::format("roomy{}", added), 16);
       for (const auto& [name, app] : std::map(world_.apps)) Mend(app);
     }
     for (const auto& [name, app] : std::map(world_.apps)) {

@@ -61,6 +61,11 @@ bool Covered(const Deployment& deployment, const Slot& slot, int end) {
   return served >= needed.count;
 }
 
+bool Stranded(const State& state, const Deployment& deployment, const Slot& slot) {
+  return slot.successor && slot.successor->waiting && deployment.Forerunners(slot).empty() &&
+         state.strays.empty();
+}
+
 Need NeedOf(const State& state, const Deployment& deployment, const Slot& slot) {
   if (!deployment.Wants(slot)) return Need::kNothing;
   if (!Covered(deployment, slot) || AnyServerDisplaced(state, deployment, slot)) {

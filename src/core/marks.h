@@ -17,6 +17,9 @@ enum class Need {
 // size.
 bool Covered(const Deployment& deployment, const Slot& slot, int end = INT_MAX);
 
+// Whether the slot is empty, and its successor waits for room that no earlier holder will free.
+bool Stranded(const State& state, const Deployment& deployment, const Slot& slot);
+
 // Takes no account of a successor that the slot may have already.
 Need NeedOf(const State& state, const Deployment& deployment, const Slot& slot);
 

@@ -100,7 +100,9 @@ class SlotExplainer {
     if (concern.kind != "no_room") return Add(gang, std::move(concern), waiting.reason);
     if (displaced) return ExplainBlockedDrain(gang, *displaced);
 
-    if (waiting.relief == Relief::kOthers && deployment_.Any(kStopping)) {
+    // That makes the deployment unhealthy, even if the room may soon come.
+    const bool lost_rank = deployment_.record.completed && Stranded(state_, deployment_, slot_);
+    if (waiting.relief == Relief::kOthers && deployment_.Any(kStopping) && !lost_rank) {
       concern.severity = Severity::kInfo;
     } else if (Covered(deployment_, slot_)) {
       concern.severity = Severity::kWarning;

@@ -47,7 +47,7 @@ Survey SurveyOf(const State& state, const Deployment& deployment) {
     const protocol::ReservationWaiting& wait = *slot.successor->waiting;
     ++survey.waiting[{wait.relief == protocol::Relief::kTime,
                       protocol::WithCure(wait.reason, wait.cure)}];
-    if (deployment.Forerunners(slot).empty() && state.strays.empty()) survey.stranded = true;
+    if (Stranded(state, deployment, slot)) survey.stranded = true;
     for (const Slot* server : deployment.Servers(slot)) {
       const auto displaced = DisplacementOf(state, *server->serving);
       if (displaced) survey.pinned.insert(displaced->node);

@@ -1,4 +1,5 @@
 // What only Kubernetes does to the core: Pods that take their time, and gateways that leave.
+#include <algorithm>
 #include <deque>
 
 #include <gmock/gmock.h>
@@ -106,6 +107,18 @@ TEST_F(SlowEngineTest, RoomThatWasFreedAndWentToOthersIsATrouble) {
   EXPECT_EQ(worst.kind, "no_room");
   EXPECT_EQ(worst.severity, Severity::kWarning);
   EXPECT_EQ(worst.cure, "Add a node.");
+}
+
+TEST_F(SlowEngineTest, ALostRankWithNoRoomIsATroubleEvenWhileAnotherStops) {
+  Feed(protocol::ReservationLost{.epoch = 1, .reason = "its node is gone"});
+  Feed(protocol::ReservationWaiting{asked.front(), Relief::kOthers, "needs a GPU", "add a node"});
+  other_confirms = false;
+  Feed(protocol::ReservationLost{.epoch = 2, .reason = "its node is gone"});
+  const std::vector<protocol::Concern> concerns = Concerns();
+  ASSERT_THAT(concerns, testing::Contains(testing::Field(&protocol::Concern::kind, "stopping")));
+  const auto no_room = std::ranges::find(concerns, "no_room", &protocol::Concern::kind);
+  ASSERT_NE(no_room, concerns.end());
+  EXPECT_EQ(no_room->severity, Severity::kWarning);
 }
 
 TEST_F(SlowEngineTest, AStartThatIsAMoveSaysSo) {
