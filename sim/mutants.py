@@ -220,12 +220,10 @@ def is_caught(mutant: Mutant, copy: Path) -> bool:
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
-        for tree in ("cmake", "sim", "src", "tests", "web/app"):
-            shutil.copytree(ROOT / tree, copy / tree)
-        for file in ("CMakeLists.txt", "CMakePresets.json"):
-            shutil.copy(ROOT / file, copy)
+        made = shutil.ignore_patterns(".*", "build", "dist", "node_modules")
+        shutil.copytree(ROOT, copy, symlinks=True, ignore=made, dirs_exist_ok=True)
         configure = ["cmake", "--preset", "release", "-DMUSTER_UNITY=OFF"]  # A bug is in one file.
-        subprocess.run(configure, cwd=copy, capture_output=True, check=True)
+        subprocess.run(configure, cwd=copy, stdout=subprocess.DEVNULL, check=True)
         for program in sorted({mutant.program for mutant in MUTANTS}):
             if simulate(copy, program).returncode != 0:
                 sys.exit(f"{program} fails with no bug planted.")
