@@ -51,7 +51,7 @@ class RayServe(Serving):
         self._call("serve", "deploy", config_file)
 
     def controller_process(self) -> psutil.Process:
-        return find_process("ray::ServeController")
+        return find_process("ray::ServeController*")  # A method that it runs is in its title.
 
     def running_replicas(self, after: psutil.Process | None = None) -> int:
         # Each status is asked of the controller, and one that was killed gives none.

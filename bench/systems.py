@@ -1,6 +1,7 @@
 """How each system is started and asked. None is ever stopped: its namespace ends."""
 
 import abc
+import fnmatch
 import json
 import os
 import secrets
@@ -89,9 +90,10 @@ def install_peer(environment: Path, requirements: str) -> None:
     stamp.write_text(requirements)
 
 
-def find_process(*words: str) -> psutil.Process:
-    """The one process of this namespace that has such a word in its command."""
-    (process,) = (p for p in psutil.process_iter(["cmdline"]) if {*words} & {*p.info["cmdline"]})
+def find_process(pattern: str) -> psutil.Process:
+    """The one process of this namespace whose command has a word that matches this glob."""
+    everyone = psutil.process_iter(["cmdline"])
+    (process,) = (p for p in everyone if fnmatch.filter(p.info["cmdline"], pattern))
     return process
 
 
