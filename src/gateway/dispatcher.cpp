@@ -84,6 +84,7 @@ std::optional<Destination> Dispatcher::FindCallee(std::string_view path) {
 
 void Dispatcher::Submit(Ticket& ticket, const Destination& destination, Time now) {
   Application& app = *destination.app;
+  last_arrival_ = now;
   ticket.arrival_ = ++arrivals_;
   ticket.deal_ = deal_;
   ticket.cluster_ = app.cluster();

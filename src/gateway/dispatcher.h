@@ -78,6 +78,8 @@ class Dispatcher {
   [[nodiscard]] const RouteTable* pending_table() const;
   // Since the service last had no active cluster.
   [[nodiscard]] bool ever_had_a_route() const { return ever_had_a_route_; }
+  // When a request or a call was last submitted.
+  [[nodiscard]] Time last_arrival() const { return last_arrival_; }
 
  private:
   Cluster& ClusterNamed(const ClusterId& id);
@@ -97,6 +99,7 @@ class Dispatcher {
   Cluster* pending_ = nullptr;  // Only while it has a share.
   std::uint64_t deal_ = 0;      // Counts the changes of the shares.
   std::uint64_t arrivals_ = 0;
+  Time last_arrival_{};
   bool ever_had_a_route_ = false;
 };
 

@@ -1,16 +1,30 @@
 #include "gateway/drain.h"
 
+#include <algorithm>
+
 #include "base/log.h"
 
 namespace muster::gateway {
 
-Drain::Drain(Proxy& proxy, Duration window) : proxy_(proxy), timer_(proxy.loop) {
-  LogInfo("draining: requests are taken for {} s more", ToSeconds(window));
+Drain::Drain(Proxy& proxy, Duration window, Duration overtime)
+    : proxy_(proxy),
+      window_(window),
+      deadline_(proxy.loop.Now() + window + overtime),
+      timer_(proxy.loop) {
+  LogInfo("draining: requests are taken until none has come for {} s", ToSeconds(window));
   proxy_.draining = true;
-  timer_.After(window, [this] {
-    proxy_.poller.StopListening();
-    StopIfIdle();
-  });
+  timer_.After(window, [this] { StopListeningIfQuiet(); });
+}
+
+void Drain::StopListeningIfQuiet() {
+  const Time now = proxy_.loop.Now();
+  const Time quiet_at = proxy_.dispatcher.last_arrival() + window_;
+  if (const Time end = std::min(quiet_at, deadline_); now < end) {
+    return timer_.After(end - now, [this] { StopListeningIfQuiet(); });
+  }
+  if (now < quiet_at) LogWarning("requests still come, and are refused from now on");
+  proxy_.poller.StopListening();
+  StopIfIdle();
 }
 
 void Drain::StopIfIdle() {

@@ -6,17 +6,22 @@
 
 namespace muster::gateway {
 
-// For `window`, health checks fail and requests are served as ever, but each reply ends its
-// connection, so that clients move on by themselves. Then it refuses new connections, closes those
-// that have been idle for a second, and stops the loop once none is left.
+// At first, health checks fail and requests are served as ever, but each reply ends its connection,
+// so that clients move on by themselves. A request shows that some balancer has not noticed yet, so
+// this lasts until none has come for `window`, and at most for `window` and `overtime`. Then it
+// refuses new connections, closes those that have been idle for a second, and stops the loop once
+// none is left.
 class Drain {
  public:
-  Drain(Proxy& proxy, Duration window);
+  Drain(Proxy& proxy, Duration window, Duration overtime);
 
  private:
+  void StopListeningIfQuiet();
   void StopIfIdle();
 
   Proxy& proxy_;
+  Duration window_;
+  Time deadline_;
   net::Timer timer_;
 };
 

@@ -98,7 +98,7 @@ void ServeInPod() {
   Proxy proxy(loop, [&](std::string_view lines) { output.Write(lines); }, DescriptorLimit());
   std::optional<Drain> drain;
   loop.OnSignals({SIGTERM, SIGINT}, [&](int) {
-    if (!drain) drain.emplace(proxy, bootstrap.drain_window);
+    if (!drain) drain.emplace(proxy, bootstrap.drain_window, bootstrap.drain_overtime);
   });
 
   OpenDoors(proxy, net::ListenTcp({site.AnyHost(), pod::kHttpPort}),

@@ -17,6 +17,9 @@ using kube::Json;
 constexpr const char* kTlsFolder = "/var/run/muster/tls";
 constexpr const char* kHostLabel = "kubernetes.io/hostname";
 
+// After an outage of the API server, kube-proxy can go by old endpoints for another minute.
+constexpr Duration kDrainOvertime = std::chrono::minutes(2);
+
 // A gateway that has no request left ends sooner.
 constexpr Duration kTimeForLastRequests = std::chrono::minutes(5);
 
@@ -119,15 +122,16 @@ void LayTemplateOver(Json& pod_template, Json written) {
 }
 
 WantedObject GatewayDeployment(const Site& site, const spec::FrontDoor& front_door) {
-  kube::OwnPod gateway{
-      .image = site.image,
-      .arguments = {"pod-gateway"},
-      .labels = site.names.LabelsOf(kube::role::kGateway),
-      .keys_secret = site.names.KeysSecret(),
-      .bootstrap = protocol::Encode(protocol::PodGatewayBootstrap{front_door.drain_window}),
-      .ports = {{"serve", pod::kHttpPort}, {"grpc", pod::kGrpcPort}},
-      .cpu = "100m",
-      .grace = front_door.drain_window + kTimeForLastRequests};
+  const protocol::PodGatewayBootstrap bootstrap{.drain_window = front_door.drain_window,
+                                                .drain_overtime = kDrainOvertime};
+  kube::OwnPod gateway{.image = site.image,
+                       .arguments = {"pod-gateway"},
+                       .labels = site.names.LabelsOf(kube::role::kGateway),
+                       .keys_secret = site.names.KeysSecret(),
+                       .bootstrap = protocol::Encode(bootstrap),
+                       .ports = {{"serve", pod::kHttpPort}, {"grpc", pod::kGrpcPort}},
+                       .cpu = "100m",
+                       .grace = front_door.drain_window + kDrainOvertime + kTimeForLastRequests};
   if (!front_door.tls_secret.empty()) gateway.secrets[kTlsFolder] = front_door.tls_secret;
   Json body =
       DeploymentFor(site, site.names.Gateway(), gateway, front_door.gateways, site.resource);

@@ -71,8 +71,9 @@ MUSTER_FIELDS(PodRunnerBootstrap, cluster, port, guard_port, has_gpus, has_cache
 // For `muster pod-gateway`.
 struct PodGatewayBootstrap {
   Duration drain_window{};
+  Duration drain_overtime{};  // By how much requests that keep coming may prolong the window.
 };
-MUSTER_FIELDS(PodGatewayBootstrap, drain_window)
+MUSTER_FIELDS(PodGatewayBootstrap, drain_window, drain_overtime)
 
 // For `muster pod-controller`. The cluster's scope already exists in the store.
 struct PodControllerBootstrap {

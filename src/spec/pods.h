@@ -57,7 +57,7 @@ MUSTER_FIELDS(PodConfig, groups, resource_names, shared_gpu, node_cache, no_room
 // The gateways, and the Services before them.
 struct FrontDoor {
   int gateways = 2;
-  // For how long a stopping gateway still takes requests, while balancers notice.
+  // A stopping gateway takes requests until none has come for this long.
   Duration drain_window = std::chrono::seconds(10);
   std::string tls_secret;            // A Secret of type kubernetes.io/tls. May be empty.
   JsonText gateway_template = "{}";  // Laid over the gateways' Pod template.

@@ -164,6 +164,22 @@ def test_losing_the_api_server_for_30_s_restarts_no_replica(service):
     assert service.containers() == before
 
 
+@pytest.mark.breaks_lab
+def test_deleted_gateways_serve_until_kube_proxy_has_heard_of_their_successors(service):
+    old = {pod["metadata"]["name"] for pod in service.pods("gateway")}
+    window_s = service.keys["kubernetes"]["drainWindowSeconds"]
+
+    def are_gone():
+        return old.isdisjoint(pod["metadata"]["name"] for pod in service.pods("gateway"))
+
+    with service.load("python", "gang") as loads:
+        with lab.fault("stop-proxies", "start-proxies"):
+            service.kubectl("delete", "pod", *old, "--wait=false")
+            service.kubectl("rollout", "status", f"deployment/{NAME}-gateway", "--timeout=3m")
+            loads["python"].keep_going(3 * window_s)
+        lab.wait_for(are_gone, "the old gateways to stop")
+
+
 def test_upgrading_muster_restarts_no_replica(service, image):
     other_name = f"library/{image}"  # Another spelling, which rolls every Pod that uses it.
     before = service.containers()

@@ -99,8 +99,9 @@ class Pod:
 
 
 class GatewayPod(Pod):
-    def run(self, drain_window_ms=0):
-        self.start([MUSTER, "pod-gateway"], {"drain_window": drain_window_ms}, {})
+    def run(self, drain_window_ms=0, drain_overtime_ms=0):
+        bootstrap = {"drain_window": drain_window_ms, "drain_overtime": drain_overtime_ms}
+        self.start([MUSTER, "pod-gateway"], bootstrap, {})
         self.dial(READINESS_PORT).close()
         return self
 

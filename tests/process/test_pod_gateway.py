@@ -2,10 +2,11 @@
 
 import socket
 import threading
+import time
 
 import pytest
 
-from gateway_rig import Replica
+from gateway_rig import Replica, Wire
 from harness import PATIENCE_S, wait_for
 from pod_rig import HTTP_PORT, go_silent, speak_again
 
@@ -75,6 +76,39 @@ def test_it_fails_its_health_at_once_and_serves_through_the_drain_window(pods):
     running.answer("late")
     assert slow.reply().text == "late"
     assert gateway.process.wait(PATIENCE_S) == 0
+
+
+def is_refused(gateway, target):
+    """Sends a request, and leaves it to wait for its reply."""
+    try:
+        gateway.keep(Wire(socket.create_connection((gateway.ip, HTTP_PORT)))).ask("GET", target)
+    except ConnectionError:
+        return True
+    return False
+
+
+def test_requests_prolong_the_drain_window_and_health_checks_do_not(pods):
+    replica = new_replica(pods)
+    gateway = pods.gateway().run(drain_window_ms=2000, drain_overtime_ms=3_600_000).serve(replica)
+    gateway.process.terminate()
+    wait_for(lambda: not gateway.is_ready(), "it to turn unready")
+    two_windows_later = time.monotonic() + 4
+
+    def serves_late():
+        is_late = time.monotonic() > two_windows_later
+        assert exchange(gateway.client(), replica, "POST").status == 200
+        return is_late
+
+    wait_for(serves_late, "a late request", pause_s=0.1)
+    wait_for(lambda: is_refused(gateway, "/-/healthz"), "it to stop listening", pause_s=0.1)
+    assert gateway.process.wait(PATIENCE_S) == 0
+
+
+def test_requests_that_never_stop_prolong_the_drain_window_only_by_the_overtime(pods):
+    gateway = pods.gateway().run(drain_window_ms=1000, drain_overtime_ms=1000)
+    gateway.serve(new_replica(pods)).process.terminate()
+    wait_for(lambda: is_refused(gateway, "/"), "it to stop listening", pause_s=0.1)
+    assert gateway.process.poll() is None, "the requests that it took are still running"
 
 
 def test_requests_pass_over_a_replica_that_cannot_be_dialled_until_it_can(pods):
