@@ -63,7 +63,7 @@ void AddReplicas(const State& state, const Deployment& deployment, const Slot& s
       replica.host = member.seat.host;
       replica.port = member.seat.port;
       replica.pid = member.report ? member.report->pid : 0;
-      replica.failed_checks = member.report ? member.report->failed_checks_ever : 0;
+      replica.failed_checks_ever = member.report ? member.report->failed_checks_ever : 0;
     }
     replicas.push_back(std::move(replica));
   }

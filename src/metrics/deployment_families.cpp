@@ -86,7 +86,7 @@ void AddReplicaStatus(const DeploymentScene& deployment, const protocol::Replica
   if (started || replica.pid != 0) out.Counter(kReplicaStarts, labels, 1);
   if (!started) return;
   out.Gauge(kReplicaHealthy, labels, Serves(replica) ? 1 : 0);
-  out.Counter(kFailedChecks, labels, replica.failed_checks);
+  out.Counter(kFailedChecks, labels, replica.failed_checks_ever);
 }
 
 void AddReplicaCounts(const protocol::DeploymentStatus& status, const Labels& labels,

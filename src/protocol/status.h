@@ -67,10 +67,10 @@ struct ReplicaStatus {
   std::string waiting;    // What it waits for, or empty.
   std::string gang_id;    // Empty without a `gang_scheduling_config`.
   int gang_rank = 0;
-  std::int64_t failed_checks = 0;  // Health checks, in all its life.
+  std::int64_t failed_checks_ever = 0;  // Of its health.
 };
 MUSTER_FIELDS(ReplicaStatus, id, state, rank, node_rank, local_rank, epoch, node, host, port, pid,
-              created_at, outdated, waiting, gang_id, gang_rank, failed_checks)
+              created_at, outdated, waiting, gang_id, gang_rank, failed_checks_ever)
 
 // A histogram of how long replicas took, since this controller began.
 struct Timings {
