@@ -169,13 +169,17 @@ def test_deleted_gateways_serve_until_kube_proxy_has_heard_of_their_successors(s
     old = {pod["metadata"]["name"] for pod in service.pods("gateway")}
     window_s = service.keys["kubernetes"]["drainWindowSeconds"]
 
+    def have_successors():
+        new = [pod for pod in service.pods("gateway") if pod["metadata"]["name"] not in old]
+        return sum(map(lab.is_ready, new)) == 2
+
     def are_gone():
         return old.isdisjoint(pod["metadata"]["name"] for pod in service.pods("gateway"))
 
     with service.load("python", "gang") as loads:
         with lab.fault("stop-proxies", "start-proxies"):
             service.kubectl("delete", "pod", *old, "--wait=false")
-            service.kubectl("rollout", "status", f"deployment/{NAME}-gateway", "--timeout=3m")
+            lab.wait_for(have_successors, "new gateways")
             loads["python"].keep_going(3 * window_s)
         lab.wait_for(are_gone, "the old gateways to stop")
 

@@ -89,10 +89,10 @@ def is_refused(gateway, target):
 
 def test_requests_prolong_the_drain_window_and_health_checks_do_not(pods):
     replica = new_replica(pods)
-    gateway = pods.gateway().run(drain_window_ms=2000, drain_overtime_ms=3_600_000).serve(replica)
+    gateway = pods.gateway().run(drain_window_ms=3000, drain_overtime_ms=3_600_000).serve(replica)
     gateway.process.terminate()
     wait_for(lambda: not gateway.is_ready(), "it to turn unready")
-    two_windows_later = time.monotonic() + 4
+    two_windows_later = time.monotonic() + 6
 
     def serves_late():
         is_late = time.monotonic() > two_windows_later
