@@ -81,13 +81,13 @@ class Service:
         return self._try("serve-svc", 8000, method, path)
 
     @contextlib.contextmanager
-    def load(self, *names):
+    def load(self, *names, **options):
         """Steady load on those applications, by name. Not one request may fail."""
         host = self.address("serve-svc")
         with contextlib.ExitStack() as stack:
             loads = {
                 name: stack.enter_context(
-                    harness.Load(8000, f"/{name}", clients=2, host=host, pause_s=0.05)
+                    harness.Load(8000, f"/{name}", clients=2, host=host, pause_s=0.05, **options)
                 )
                 for name in names
             }

@@ -176,7 +176,8 @@ def test_deleted_gateways_serve_until_kube_proxy_has_heard_of_their_successors(s
     def are_gone():
         return old.isdisjoint(pod["metadata"]["name"] for pod in service.pods("gateway"))
 
-    with service.load("python", "gang") as loads:
+    # Clients that keep their connections could all settle on the one that is stopped last.
+    with service.load("python", "gang", keep_alive=False) as loads:
         with lab.fault("stop-proxies", "start-proxies"):
             service.kubectl("delete", "pod", *old, "--wait=false")
             lab.wait_for(have_successors, "new gateways")

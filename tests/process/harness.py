@@ -96,17 +96,20 @@ def request(port, method, path, body=None, headers=None, *, host="127.0.0.1", ti
 
 
 class Load:
-    """Steady load, as a context manager: keep-alive clients that count every reply.
+    """Steady load, as a context manager: clients that count every reply.
 
     They POST, which nothing may send twice, so that a retry cannot hide a failure.
     """
 
     MAX_REQUESTS_A_CLIENT = 200_000
 
-    def __init__(self, port, path="/", clients=4, *, host="127.0.0.1", pause_s=0.002):
+    def __init__(
+        self, port, path="/", clients=4, *, host="127.0.0.1", pause_s=0.002, keep_alive=True
+    ):
         self.bodies = collections.Counter()  # Of the replies with status 200.
         self.failures = []
         self._host, self._port, self._path, self._pause_s = host, port, path, pause_s
+        self._headers = {} if keep_alive else {"Connection": "close"}
         self._lock = threading.Lock()
         self._stop = threading.Event()
         self._threads = [threading.Thread(target=self._client) for _ in range(clients)]
@@ -153,7 +156,7 @@ class Load:
 
     def _send(self, connection):
         try:
-            connection.request("POST", self._path)
+            connection.request("POST", self._path, headers=self._headers)
             response = connection.getresponse()
             body = response.read().decode()
         except (OSError, http.client.HTTPException) as error:
