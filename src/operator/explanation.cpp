@@ -37,19 +37,22 @@ std::vector<Concern> ClustersConcerns(const ServiceStatus& status) {
   return concerns;
 }
 
+bool HasSilentController(const ServiceStatus& status, const ClusterOverview& cluster) {
+  return cluster.role < Role::kRetiring && !status.ReportOf(cluster.id).error.empty();
+}
+
 // A controller may have ignored this very request, before the service's own next question.
 std::vector<Concern> ServicesConcerns(const ServiceStatus& status) {
   std::vector<Concern> concerns = status.overview.concerns;
   for (const ClusterOverview& cluster : status.overview.clusters) {
-    const std::string error = status.ReportOf(cluster.id).error;
-    if (cluster.role >= Role::kRetiring || error.empty()) continue;
+    if (!HasSilentController(status, cluster)) continue;
     auto found = std::ranges::find_if(concerns, [&](const Concern& concern) {
       return concern.cluster == cluster.id && concern.subject == kTheController;
     });
     if (found == concerns.end())
       found = concerns.insert(found, ExplainSilentController(cluster.id));
     // The platform may know why, as from the state of its Pod.
-    if (found->kind == "controller_silent") found->detail = error;
+    if (found->kind == "controller_silent") found->detail = status.ReportOf(cluster.id).error;
   }
   return concerns;
 }
@@ -70,8 +73,16 @@ class Topic {
     }
   }
 
-  void RequireKnown() const {
+  // Most names come from the controllers, so a silent one may well have this one.
+  void RequireKnown(const ServiceStatus& status) const {
     if (known_.contains(name_)) return;
+    for (const ClusterOverview& cluster : status.overview.clusters) {
+      if (!HasSilentController(status, cluster)) continue;
+      throw Refusal(Refusal::Kind::kUnavailable,
+                    fmt::format("cannot tell what {} is while the controller of cluster {} does "
+                                "not answer. `muster explain` with no name says more",
+                                spec::Quote(name_), cluster.id));
+    }
     std::string message =
         "no application, deployment, node, cluster or replica is named " + spec::Quote(name_);
     if (!known_.empty() && name_.size() <= kLongestMisspelling) {
@@ -154,7 +165,7 @@ api::Explanation ExplanationOf(const ServiceStatus& status, const std::string& n
   std::vector<Concern> concerns = ClustersConcerns(status);
   std::optional<Topic> topic;
   if (!name.empty()) {
-    topic.emplace(status, concerns, name).RequireKnown();
+    topic.emplace(status, concerns, name).RequireKnown(status);
     // Those without an application are of tasks.
     std::erase_if(concerns, [&](const Concern& concern) {
       return !topic->IsNamedIn(concern) && (concern.app.empty() || !topic->Overlaps(concern));
