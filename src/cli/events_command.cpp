@@ -29,11 +29,13 @@ void ShowEvents(const Client& client, const WatchArguments& arguments) {
   if (arguments.json && !arguments.follow) {
     return Print(PrettyJson(FetchEvents(client, filters + start)));
   }
+  bool has_printed = false;
   const auto print_news = [&](bool /*is_last*/) {
     for (bool more = true; more;) {
       const auto page = api::Decode<api::Events>(FetchEvents(client, filters + start));
       for (const api::Event& event : page.events) {
         Print(arguments.json ? EventJson(event) : EventText(event));
+        has_printed = true;
       }
       start = "after=" + service::EncodeForUrl(page.cursor);
       more = page.more;
@@ -41,6 +43,10 @@ void ShowEvents(const Client& client, const WatchArguments& arguments) {
   };
   if (arguments.follow) return Follow(client, print_news);
   print_news(/*is_last=*/true);
+  // No error, since a healthy rank has no events. But neither has a misspelt name.
+  if (!has_printed && !filters.empty()) {
+    PrintNotice(Severity::kInfo, "no event matches. `muster status` has the names");
+  }
 }
 
 }  // namespace

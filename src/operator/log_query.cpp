@@ -41,7 +41,9 @@ LogQuery LogQuery::Of(const std::map<std::string, std::string>& query) {
                  .cursor = text("cursor").value_or(""),
                  .whole_lines = text("whole_lines") == "1",
                  .after = text("after")};
-  if (asked.request_id == "") RefuseAsInvalid({"request_id is empty"});
+  for (const char* filter : {"app", "deployment", "replica", "cluster", "request_id"}) {
+    if (text(filter) == "") RefuseAsInvalid({fmt::format("{} is empty", filter)});
+  }
   if (asked.after == "") asked.after.reset();
   if (const auto rank = text("rank")) {
     asked.rank = static_cast<int>(std::min<std::size_t>(ReadCount("rank", *rank), INT_MAX));

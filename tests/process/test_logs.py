@@ -104,6 +104,33 @@ def test_a_request_id_gives_its_lines_along_handle_calls_in_both_encodings(servi
         assert service.cli(command, "--request-id", "unknown", check=False).returncode == 5
 
 
+@pytest.mark.parametrize(("command", "exit_code"), [("logs", 5), ("events", 0)])
+@pytest.mark.parametrize("filters", ["defualt", "Front", "--deployment default", "--replica x"])
+def test_it_says_so_when_nothing_matches(service, command, exit_code, filters):
+    result = service.cli(command, *filters.split(), check=False)
+
+    assert (result.returncode, result.stdout) == (exit_code, "")
+    assert "`muster status` has the names" in result.stderr
+
+
+@pytest.mark.parametrize("command", ["logs", "events"])
+@pytest.mark.parametrize("option", ["--", "--deployment", "--replica", "--cluster", "--request-id"])
+def test_an_empty_filter_is_refused(service, command, option):
+    result = service.cli(command, option, "", check=False)
+
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "is empty" in result.stderr
+
+
+def test_a_deleted_application_keeps_its_events(muster):
+    serve(muster, command_app())
+    (name,) = muster.status()["applications"]
+    muster.cli("delete", name)
+    muster.wait_until(lambda: not muster.status()["applications"], "it to be gone")
+
+    assert {event["app"] for event in events_of(muster, name)} == {name}
+
+
 def test_a_failed_request_has_its_whole_traceback(service):
     request_id = service.get("/?word=raise").headers["x-request-id"]
 
