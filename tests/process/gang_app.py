@@ -43,7 +43,8 @@ class Shard:
 
     async def __call__(self, request):
         if hold := request.query_params.get("hold"):
-            pathlib.Path(f"holding-{os.getpid()}").touch()
+            with open(f"holding-{os.getpid()}", "a") as holding:
+                print(hold, file=holding)
             while not pathlib.Path(hold).exists():
                 await asyncio.sleep(0.02)
         return self.me
@@ -75,6 +76,11 @@ def starts(muster):
     """What each constructor that has begun knew of itself."""
     path = muster.folder / "starts"
     return list(map(json.loads, path.read_text().splitlines() if path.exists() else []))
+
+
+def held(muster):
+    """How many requests with `hold` have reached a replica."""
+    return sum(path.read_text().count("\n") for path in muster.folder.glob("holding-*"))
 
 
 def gangs(muster, state="RUNNING"):

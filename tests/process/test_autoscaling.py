@@ -4,7 +4,7 @@ import concurrent.futures
 import contextlib
 import uuid
 
-from gang_app import gang_of, gangs, release, shards
+from gang_app import gang_of, gangs, held, release, shards
 from harness import kill, wait_for
 from services import booked_cpus
 
@@ -89,6 +89,8 @@ def test_after_a_burst_a_constant_load_settles_without_cycling(muster):
     slow = {"upscale_delay_s": 1, "downscale_delay_s": 1, "look_back_period_s": 10}
     muster.deploy(autoscaled(muster, **slow))
     with ongoing(muster, 4):
+        # These end only with the test, so none may land on a replica that the burst adds.
+        wait_for(lambda: held(muster) == 4, "the constant load to arrive")
         with ongoing(muster, 6):
             wait_for_replicas(muster, 4)
         wait_for_replicas(muster, 2)
