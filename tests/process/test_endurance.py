@@ -98,6 +98,8 @@ def test_a_hundred_cycles_between_one_and_twenty_replicas_level_off(muster):
         muster.wait_for_status("RUNNING")
         assert len(muster.replicas()) == count
 
+    # The address sanitizer would hold back what is freed, which looks like a leak.
+    muster.env["ASAN_OPTIONS"] = muster.env.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=0"
     muster.start()
     samples = []
     for _ in range(100):
