@@ -81,11 +81,11 @@ def test_a_controller_that_has_just_hung_is_not_taken_for_settled(muster):
     controller.suspend()
     try:
         status, text = explain(muster)
-        unheard_of = muster.cli("explain", "fresh", check=False)
+        named_status, named_text = explain(muster, "fresh")
     finally:
         controller.resume()
-    assert unheard_of.returncode == 3, "only the controller could say that there is no such thing"
-    assert "does not answer" in unheard_of.stderr
+    assert named_status == 3, "only the controller could say that there is no such thing"
+    assert "does not answer" in named_text
     assert status == UNHEALTHY
     assert "[controller_silent]" in text
     wait_for(lambda: not concerns(muster), lambda: f"no concern: {concerns(muster)}")
