@@ -20,6 +20,8 @@ muster_module(cli
     following.cpp
     json_text.cpp
     kube_commands.cpp
+    log_printer.cpp
+    log_relay.cpp
     log_text.cpp
     logs_command.cpp
     node_commands.cpp

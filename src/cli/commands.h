@@ -1,6 +1,8 @@
 // All the commands. Each of these functions lies in the file that does the work of its commands.
 #pragma once
 
+#include <filesystem>
+
 #include "cli/command.h"
 
 namespace muster::cli {
@@ -29,5 +31,9 @@ Command AllCommands();
 // For the scripts of `muster completion`: prints what the last of `words` may become. They are an
 // unfinished line, which no parser would take.
 void CompleteLine(const std::vector<std::string>& words);
+
+// For a script that starts its own Muster: prints what the replicas print, until standard input has
+// a byte or ends. It reads their files, so it also gets what they print as Muster stops.
+void RelayLogs(const std::filesystem::path& state_dir);
 
 }  // namespace muster::cli

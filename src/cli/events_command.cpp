@@ -30,7 +30,7 @@ void ShowEvents(const Client& client, const WatchArguments& arguments) {
     return Print(PrettyJson(FetchEvents(client, filters + start)));
   }
   bool has_printed = false;
-  const auto print_news = [&](bool /*is_last*/) {
+  const auto print_news = [&] {
     for (bool more = true; more;) {
       const auto page = api::Decode<api::Events>(FetchEvents(client, filters + start));
       for (const api::Event& event : page.events) {
@@ -42,7 +42,7 @@ void ShowEvents(const Client& client, const WatchArguments& arguments) {
     }
   };
   if (arguments.follow) return Follow(client, print_news);
-  print_news(/*is_last=*/true);
+  print_news();
   // No error, since a healthy rank has no events. But neither has a misspelt name.
   if (!has_printed && !filters.empty()) {
     PrintNotice(Severity::kInfo, "no event matches. `muster status` has the names");

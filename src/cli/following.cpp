@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include <chrono>
-#include <csignal>
+#include <thread>
 
 #include <fmt/core.h>
 
@@ -13,21 +13,10 @@
 namespace muster::cli {
 namespace {
 
-constexpr timespec kFollowPause{.tv_nsec = 200'000'000};
-
 // How long nothing may listen before the service counts as stopped. A Service refuses connections
 // for as long as it takes to replace the operator's Pod.
 constexpr std::chrono::seconds kLocalAbsence{5};
 constexpr std::chrono::seconds kPodAbsence{600};
-
-// Holds the signal back, for sigtimedwait.
-sigset_t Block(int signal) {
-  sigset_t set;
-  ::sigemptyset(&set);
-  ::sigaddset(&set, signal);
-  ::pthread_sigmask(SIG_BLOCK, &set, nullptr);
-  return set;
-}
 
 // As after `| head`, which a write would reveal only with the next line.
 bool ReaderHasLeft() {
@@ -69,16 +58,15 @@ std::string FilterQuery(const WatchArguments& arguments) {
   return query;
 }
 
-void Follow(const Client& client, const std::function<void(bool is_last)>& look) {
+void Follow(const Client& client, const std::function<void()>& look) {
   using Clock = std::chrono::steady_clock;
-  const sigset_t last_look = Block(SIGUSR1);
-  look(false);
+  look();
   const std::chrono::seconds longest_absence = LongestAbsence(client);
   Clock::time_point last_seen = Clock::now();
-  for (bool is_last = false; !is_last && !ReaderHasLeft();) {
-    is_last = ::sigtimedwait(&last_look, nullptr, &kFollowPause) > 0;
+  while (!ReaderHasLeft()) {
+    std::this_thread::sleep_for(kFollowPause);
     try {
-      look(is_last);
+      look();
     } catch (const NotRunning&) {
       if (Clock::now() - last_seen > longest_absence) return;
       continue;

@@ -13,6 +13,8 @@ namespace muster::cli {
 // Longer than a gateway holds back a line of its access log.
 inline constexpr Duration kAccessLogLag{300};
 
+inline constexpr Duration kFollowPause{200};
+
 struct WatchArguments {
   std::optional<std::string> app;
   std::optional<std::string> deployment;
@@ -32,8 +34,7 @@ void AddWatchOptions(Command& command, WatchArguments& arguments);
 std::string FilterQuery(const WatchArguments& arguments);
 
 // Calls `look` several times a second, through restarts of the operator, until the service has
-// stopped or nobody reads our output. SIGUSR1 asks for one last look: a script that is about to
-// stop its own Muster sends it, so as to lose no line.
-void Follow(const Client& client, const std::function<void(bool is_last)>& look);
+// stopped or nobody reads our output.
+void Follow(const Client& client, const std::function<void()>& look);
 
 }  // namespace muster::cli

@@ -1,135 +1,37 @@
 // `muster logs`.
-#include <chrono>
-#include <map>
 #include <thread>
-#include <utility>
 
 #include <fmt/core.h>
 
 #include "cli/commands.h"
 #include "cli/following.h"
-#include "cli/log_text.h"
-#include "cli/terminal.h"
+#include "cli/log_printer.h"
 #include "operator/url.h"
 
 namespace muster::cli {
 namespace {
 
-// A new operator may not list a log at once, so our place in it is kept for a while.
-constexpr std::chrono::minutes kBookmarkLife{30};
+std::string PieceRoute(const std::string& replica, const service::LogQuery& piece) {
+  const std::string start = piece.tail ? fmt::format("tail={}", *piece.tail)
+                                       : "cursor=" + service::EncodeForUrl(piece.cursor);
+  return MusterRoute(fmt::format("/logs/{}?{}{}{}", service::EncodeForUrl(replica),
+                                 FilterQuery({.request_id = piece.request_id}),
+                                 piece.whole_lines ? "whole_lines=1&" : "", start));
+}
 
-struct LogsArguments : WatchArguments {
-  bool workers = false;
-};
-
-// Prints each line once, however often it looks and wherever a look fails.
-class LogPrinter {
- public:
-  LogPrinter(const Client& client, const LogsArguments& arguments)
-      : client_(client), arguments_(arguments), tail_(arguments.tail) {}
-
-  // Unless `is_last`, a line that is still being written waits for a later look.
-  void Look(bool is_last) {
-    const auto now = std::chrono::steady_clock::now();
-    for (const api::LogInfo& log : List()) {
-      Bookmark& bookmark = bookmarks_[log.replica_id];
-      bookmark.listed_at = now;
-      try {
-        if (bookmark.cursor != log.end) Read(log, bookmark, is_last || log.exit);
-      } catch (const NotFound&) {
-        continue;  // Its turn to be removed came after the listing.
-      }
-      if (log.exit && !std::exchange(bookmark.ended, true)) PrintEnding(log, bookmark);
-    }
-    tail_.reset();
-    std::erase_if(bookmarks_,
-                  [&](const auto& entry) { return now - entry.second.listed_at > kBookmarkLife; });
-  }
-
-  // After the last look, unless it follows. Throws NotFound if the filters let nothing pass.
-  void Finish() const {
-    if (arguments_.request_id && !has_printed_) {
-      throw NotFound(fmt::format("no log that is kept has request '{}'", *arguments_.request_id));
-    }
-    if (bookmarks_.empty() && !FilterQuery(arguments_).empty()) {
-      throw NotFound(
-          "no log matches. `muster status` has the names, and `muster explain` says why a replica "
-          "has not started");
-    }
-    if (arguments_.json) Print(has_printed_ ? "\n]}\n" : "{\"lines\": []}\n");
-  }
-
- private:
-  struct Bookmark {
-    std::string cursor;
-    bool has_lines = false;
-    bool ended = false;
-    std::chrono::steady_clock::time_point listed_at;
+LogSource LogsThrough(const Client& client, const WatchArguments& filters) {
+  const auto list = [&client, route = MusterRoute("/logs?" + FilterQuery(filters))] {
+    return api::Decode<api::Logs>(client.Get(route)).logs;
   };
-
-  [[nodiscard]] std::vector<api::LogInfo> List() const {
-    const std::string body = client_.Get(MusterRoute("/logs?" + FilterQuery(arguments_)));
-    std::vector<api::LogInfo> logs = api::Decode<api::Logs>(body).logs;
-    // A worker's output goes to its driver already.
-    if (!arguments_.workers && !arguments_.replica) {
-      std::erase_if(logs, [](const api::LogInfo& log) { return log.kind == "worker"; });
-    }
-    return logs;
-  }
-
-  void Read(const api::LogInfo& log, Bookmark& bookmark, bool to_the_end) {
-    const std::string target = MusterRoute(fmt::format(
-        "/logs/{}?{}{}", service::EncodeForUrl(log.replica_id),
-        FilterQuery({.request_id = arguments_.request_id}), to_the_end ? "" : "whole_lines=1&"));
-    std::string start = tail_ ? fmt::format("tail={}", *tail_) : "";
-    for (bool more = true; more; start.clear()) {
-      if (start.empty()) start = "cursor=" + service::EncodeForUrl(bookmark.cursor);
-      const auto piece = api::Decode<api::LogText>(client_.Get(target + start));
-      if (piece.gap) {
-        PrintNotice(Severity::kWarning,
-                    fmt::format("lines of {} were rotated away unread", log.replica_id));
-      }
-      PrintLines(log, WithoutEnding(log, piece.text));
-      bookmark.cursor = piece.cursor;
-      bookmark.has_lines = bookmark.has_lines || !piece.text.empty();
-      more = piece.more;
-    }
-  }
-
-  void PrintLines(const api::LogInfo& log, std::string_view text) {
-    if (arguments_.json) return PrintObjects(LinesAsJson(log, text));
-    Print(LabelledLines(log, text));
-    has_printed_ = has_printed_ || !text.empty();
-  }
-
-  void PrintEnding(const api::LogInfo& log, const Bookmark& bookmark) {
-    // That an import or a worker has finished is no news, nor the end of a stranger to the request.
-    if (log.kind != "replica" && !log.exit->failed) return;
-    if (arguments_.request_id && !(bookmark.has_lines && log.exit->failed)) return;
-    if (arguments_.json) return PrintObjects({EndingAsJson(log)});
-    PrintLines(log, EndingText(*log.exit));
-  }
-
-  // Without --follow they make one document, which may be too large to hold.
-  void PrintObjects(const std::vector<std::string>& objects) {
-    std::string text;
-    for (const std::string& object : objects) {
-      const char* opening = std::exchange(has_printed_, true) ? ",\n  " : "{\"lines\": [\n  ";
-      text += arguments_.follow ? object + '\n' : opening + object;
-    }
-    Print(text);
-  }
-
-  const Client& client_;
-  const LogsArguments& arguments_;
-  std::optional<int> tail_;                    // Only for the first look.
-  std::map<std::string, Bookmark> bookmarks_;  // By replica.
-  bool has_printed_ = false;
-};
+  const auto read = [&client](const std::string& replica, const service::LogQuery& piece) {
+    return api::Decode<api::LogText>(client.Get(PieceRoute(replica, piece)));
+  };
+  return {.list = list, .read = read};
+}
 
 void ShowLogs(const Client& client, const LogsArguments& arguments) {
-  LogPrinter printer(client, arguments);
-  if (arguments.follow) return Follow(client, [&](bool is_last) { printer.Look(is_last); });
+  LogPrinter printer(LogsThrough(client, arguments), arguments);
+  if (arguments.follow) return Follow(client, [&] { printer.Look(/*is_last=*/false); });
   if (arguments.request_id) std::this_thread::sleep_for(kAccessLogLag);
   printer.Look(/*is_last=*/true);
   printer.Finish();

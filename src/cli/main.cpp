@@ -29,6 +29,10 @@ int main(int argc, char** argv) {
       muster::cli::CompleteLine({argv + 2, argv + argc});
       return 0;
     }
+    if (argc == 3 && std::string_view(argv[1]) == "relay-logs") {
+      muster::cli::RelayLogs(argv[2]);
+      return 0;
+    }
     return static_cast<int>(muster::cli::RunCommandLine(muster::cli::AllCommands(), argc, argv));
   } catch (const muster::cli::CodedError& error) {
     muster::cli::PrintNotice(muster::Severity::kError, error.what());

@@ -207,6 +207,15 @@ RotatedLog OpenAccessLog(const protocol::Layout& layout) {
   return RotatedLog(layout.Logs() / "access.log");
 }
 
+api::LogText ReadLog(const protocol::Layout& layout, const std::string& name,
+                     const LogQuery& query) {
+  const bool is_access = name == kAccessLogName;
+  RotatedLog log = is_access ? OpenAccessLog(layout) : OpenReplicaLog(layout, name);
+  if (query.whole_lines) log.DropUnfinishedLine();
+  return query.Sift(log.Read(query.tail ? log.Tail(*query.tail) : query.cursor),
+                    is_access ? LogFormat::kAccess : LogFormat::kReplica);
+}
+
 std::vector<fs::path> ClusterLogFolders(const protocol::Layout& layout) {
   std::error_code none_yet;
   return {fs::directory_iterator(layout.ClusterLogs(), none_yet), {}};

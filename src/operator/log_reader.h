@@ -67,6 +67,11 @@ RotatedLog OpenReplicaLog(const protocol::Layout& layout, const std::string& rep
 
 RotatedLog OpenAccessLog(const protocol::Layout& layout);
 
+// The piece that `query` asks for, of a replica's log or of kAccessLogName. Throws Refusal if there
+// is no such log.
+api::LogText ReadLog(const protocol::Layout& layout, const std::string& name,
+                     const LogQuery& query);
+
 std::vector<fs::path> ClusterLogFolders(const protocol::Layout& layout);
 
 inline constexpr std::size_t kDeletedClusterLogsKept = 10;

@@ -16,12 +16,7 @@ std::string LogsBody(const protocol::Layout& layout, const Call& call) {
 }
 
 std::string LogTextBody(const protocol::Layout& layout, const Call& call) {
-  const LogQuery query = LogQuery::Of(call.query);
-  const bool is_access = call.names[0] == kAccessLogName;
-  RotatedLog log = is_access ? OpenAccessLog(layout) : OpenReplicaLog(layout, call.names[0]);
-  if (query.whole_lines) log.DropUnfinishedLine();
-  return api::Encode(query.Sift(log.Read(query.tail ? log.Tail(*query.tail) : query.cursor),
-                                is_access ? LogFormat::kAccess : LogFormat::kReplica));
+  return api::Encode(ReadLog(layout, call.names[0], LogQuery::Of(call.query)));
 }
 
 std::string EventsBody(const protocol::Layout& layout, const Call& call) {

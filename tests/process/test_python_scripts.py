@@ -161,6 +161,26 @@ def test_a_script_shows_its_replicas_output_to_the_last_line(muster, temporary):
     assert result.stdout == ""
 
 
+@pytest.mark.parametrize("ending", ["", "serve.shutdown()"])
+def test_a_script_shows_what_its_replicas_print_as_they_stop(muster, temporary, ending):
+    result = run_script(
+        muster,
+        f"""
+        @serve.deployment(ray_actor_options=dict(num_cpus=0))
+        class Polite:
+            def __del__(self):
+                print("goodbye", end="")
+
+        serve.start(http_options=dict(port=PORT))
+        serve.run(Polite.bind())
+        {ending}
+        """,
+    )
+    [line] = result.stderr.splitlines()
+    assert line.startswith("[default/Polite rank 0 ")
+    assert line.endswith("] goodbye")
+
+
 def test_ctrl_c_ends_a_blocking_run_quietly(muster, temporary):
     result = run_script(
         muster,

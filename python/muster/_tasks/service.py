@@ -86,7 +86,7 @@ class Service(Client):
         atexit.register(self.stop)
         try:
             self._private.wait_until_up(self)
-            self._private.show_logs(self)
+            self._private.show_logs()
         except BaseException:
             self.stop()
             raise

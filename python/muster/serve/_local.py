@@ -29,7 +29,7 @@ class LocalMuster:
         self._folder = Path(tempfile.mkdtemp(prefix="muster-"))
         self._output = self._folder / "output"
         self._state_dir = self._folder / "state"
-        self._follower: subprocess.Popen[bytes] | None = None
+        self._relay: subprocess.Popen[bytes] | None = None
         config = self._folder / "start.yaml"
         config.write_text(json.dumps({"applications": [], **options}, default=os.fspath))
         command = [
@@ -65,11 +65,11 @@ class LocalMuster:
         text = self._output.read_text(errors="replace").strip()
         return text.replace(f"{self._folder / 'start.yaml'}:1", "serve.start")
 
-    def show_logs(self, client: Client) -> None:
+    def show_logs(self) -> None:
         """Passes the replicas' output on to our standard error, since the logs go when we do."""
-        self._follower = subprocess.Popen(
-            [NATIVE_PROGRAM, "logs", "--follow", f"--address={client.address}"],
-            stdin=subprocess.DEVNULL,
+        self._relay = subprocess.Popen(
+            [NATIVE_PROGRAM, "relay-logs", self._state_dir],
+            stdin=subprocess.PIPE,
             stdout=_STDERR,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
@@ -78,22 +78,21 @@ class LocalMuster:
     def stop(self) -> None:
         if os.getpid() != self._owner:  # A forked child inherits the exit hook.
             return
-        self._end_follower()
         self._process.send_signal(signal.SIGTERM)
         if self._process.wait() != 0:  # What it started may have outlived it.
             command = [NATIVE_PROGRAM, "shutdown", f"--state-dir={self._state_dir}"]
             subprocess.run(command, stdout=subprocess.DEVNULL, check=False)
+        self._end_relay()  # Only now have the logs all that was printed.
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _end_follower(self) -> None:
-        if self._follower is None:
+    def _end_relay(self) -> None:
+        if self._relay is None:
             return
-        if self._process.poll() is None:
-            self._follower.send_signal(signal.SIGUSR1)  # It prints what is new, and exits.
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self._follower.wait(_LAST_LINES_TIMEOUT_S)
-        self._follower.kill()
-        self._follower.wait()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            # Closing the pipe would not do, since a forked child may hold it too.
+            self._relay.communicate(b"\n", _LAST_LINES_TIMEOUT_S)
+        self._relay.kill()
+        self._relay.wait()
 
 
 _lock = threading.RLock()
@@ -113,7 +112,7 @@ def ensure_running(client: Client, options: dict[str, Any]) -> bool:
         try:
             muster.wait_until_up(client)
             muster.pass_on_warnings()
-            muster.show_logs(client)
+            muster.show_logs()
         except BaseException:
             stop()
             raise
