@@ -3,7 +3,7 @@
 import contextlib
 from pathlib import Path
 
-from harness import kill
+from harness import kill, wait_for
 from probe_app import answers, pids, probe
 
 MOUNT_THEN_RUN = 'mount -t tmpfs -o size=16m tmpfs "$0" && exec "$@"'
@@ -22,7 +22,12 @@ def test_a_full_disk_refuses_changes_stops_nothing_and_is_survived(muster):
     muster.start()
     muster.deploy(probe(muster, num_replicas=2))
     before, status = pids(muster), muster.status()
-    ballast = Path(f"/proc/{muster.operator.pid}/root{muster.state_dir}/ballast")
+    state_dir = Path(f"/proc/{muster.operator.pid}/root{muster.state_dir}")
+    # A replica is reported as running a moment before the gateway has saved the route to it.
+    names = [replica["replica_id"] for replica in muster.replicas()]
+    saved = state_dir / "routes.json"
+    wait_for(lambda: saved.exists() and all(n in saved.read_text() for n in names), "saved routes")
+    ballast = state_dir / "ballast"
     fill(ballast)
 
     with muster.load() as load:
