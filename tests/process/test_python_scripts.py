@@ -198,6 +198,25 @@ def test_ctrl_c_ends_a_blocking_run_quietly(muster, temporary):
     assert muster.processes() == []
 
 
+def test_ctrl_c_ends_the_wait_for_a_result_whichever_thread_it_reaches(muster):
+    run_script(
+        muster,
+        """
+        import asyncio, signal
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+        @serve.deployment
+        async def interrupter():
+            signal.raise_signal(signal.SIGINT)
+            await asyncio.Event().wait()
+
+        handle = serve.run(interrupter.bind(), _local_testing_mode=True)
+        with pytest.raises(KeyboardInterrupt):
+            handle.remote().result()
+        """,
+    )
+
+
 def test_a_crashed_operator_is_reported_and_nothing_outlives_the_script(muster, temporary):
     run_script(
         muster,

@@ -117,6 +117,23 @@ def test_cancel_interrupts_a_task_and_its_children(journal):
     assert journal.lines() == ["holding", "interrupted"]
 
 
+def test_cancel_reaches_a_task_that_slept_through_the_first_signal(journal):
+    @ray.remote
+    def sleeper():
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        journal.add("listening")
+        signal.sigwait({signal.SIGINT})
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
+        signal.pause()
+
+    ref = sleeper.remote()
+    journal.wait_for("listening")
+    ray.cancel(ref)
+    with pytest.raises(exceptions.TaskCancelledError):
+        get(ref)
+    wait_until_all_is_free()
+
+
 def test_force_kills_a_task_that_will_not_stop(journal):
     @ray.remote
     def stubborn():
@@ -143,11 +160,14 @@ def test_a_borrower_can_cancel(journal):
         get(ref)
 
 
-def test_ctrl_c_interrupts_get_and_the_session_goes_on(service):
-    body = """
+@pytest.mark.parametrize("wakes_the_main_thread", [True, False])
+def test_ctrl_c_interrupts_get_and_the_session_goes_on(service, wakes_the_main_thread):
+    body = f"""
         import signal
         signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
         ref = ray.remote(lambda: time.sleep(600)).remote()
+        if not {wakes_the_main_thread}:
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             print("waiting")
             ray.get(ref)

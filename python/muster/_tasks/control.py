@@ -9,7 +9,7 @@ import json
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from muster import _sockets
+from muster import _blocking, _sockets
 from muster._tasks.door import Door
 from muster._tasks.greeting import Greeting
 from muster._tasks.link import Stream
@@ -97,7 +97,7 @@ class Control:
         if self.ended.done():
             raise self.ended.result()
         self._loop.post(self._stand, ("question", number), line)
-        answer: Fields = future.result()
+        answer: Fields = _blocking.result_of(future)
         if answer["error"]:
             raise ValueError(answer["error"])
         return answer

@@ -12,6 +12,7 @@ import traceback
 import weakref
 from typing import Any
 
+from muster import _blocking
 from muster._tasks import messages
 from muster._tasks.actor_channel import ActorChannel
 from muster._tasks.borrowing import Borrowing
@@ -69,7 +70,7 @@ class Runtime:
     def join(self) -> Fields:
         """Blocks until the controller's welcome, and returns that."""
         self.loop.post(self.control.join)
-        welcome = self.control.welcome.result()
+        welcome = _blocking.result_of(self.control.welcome)
         self.job, self.namespace = welcome["job"], welcome["space"]
         return welcome
 

@@ -1,10 +1,10 @@
 """Blocking a user's thread until references have their values."""
 
 import contextlib
-import queue
 import threading
 from typing import Any
 
+from muster import _blocking
 from muster._tasks import process
 from muster._tasks.refs import ObjectRef
 
@@ -13,24 +13,22 @@ def block(
     pending: list[ObjectRef[Any]], count: int, timeout_s: float | None, *, until_error: bool = False
 ) -> None:
     """Returns once `count` of these distinct references are ready, or the time is up."""
-    wakeups: queue.SimpleQueue[None] = queue.SimpleQueue()
+    woken = threading.Lock()
+    woken.acquire()
     ready: list[None] = []  # A counter that two threads can add to.
 
     def on_ready(ref: ObjectRef[Any]) -> None:
         ready.append(None)
         if len(ready) >= count or (until_error and ref._value and ref._value.is_error):
-            wakeups.put(None)
+            with contextlib.suppress(RuntimeError):  # Another reference has woken it.
+                woken.release()
 
     worker = process.worker if timeout_s != 0 else None
     try:
         for ref in pending:
             ref._listen(on_ready)
-        if timeout_s is not None:
-            timeout_s = min(timeout_s, threading.TIMEOUT_MAX)
         with worker.lending_cpu() if worker else _NOTHING:
-            wakeups.get(timeout=timeout_s)
-    except queue.Empty:
-        pass
+            _blocking.acquire(woken, timeout_s)
     finally:
         if len(ready) < len(pending):
             for ref in pending:

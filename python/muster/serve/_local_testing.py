@@ -8,6 +8,7 @@ import weakref
 from functools import partial
 from typing import Any
 
+from muster import _blocking
 from muster._host import replica
 from muster._host.failures import describe_failure
 from muster._host.invocation import drain, invoke
@@ -38,8 +39,8 @@ class _LocalReplica(Router):
         self._name = node.name
         self._loop = Loop()
         weakref.finalize(self, self._loop.post, self._loop.events.stop)
-        building = _build(node, handles)
-        self._servable = asyncio.run_coroutine_threadsafe(building, self._loop.events).result()
+        building = asyncio.run_coroutine_threadsafe(_build(node, handles), self._loop.events)
+        self._servable = _blocking.result_of(building)
 
     def send(self, call: Call, options: Options, args: Any, kwargs: dict[str, Any]) -> None:
         running = self._run(call, options, args, kwargs)

@@ -1,6 +1,8 @@
 """Runs tasks on the main thread, where a signal can interrupt them."""
 
+import asyncio
 import collections
+import functools
 import signal
 import threading
 import time
@@ -16,6 +18,7 @@ from muster._tasks.worker.server import Worker
 _QUICK_S = 0.001
 # Tasks that wait behind one that has run for this long go back, for other workers to run.
 _STALL_S = 0.01
+_SIGNAL_AGAIN_S = 0.5
 
 
 class TaskRunner:
@@ -74,7 +77,7 @@ class TaskRunner:
 def _run_interruptibly(job: Job) -> Outcome:
     try:
         try:
-            job.interrupt = _signal_main_thread
+            job.interrupt = functools.partial(_signal_until_heard, job)
             if job.is_cancelled:
                 raise KeyboardInterrupt
             result = job.call(None)
@@ -87,8 +90,13 @@ def _run_interruptibly(job: Job) -> Outcome:
         return job.raised(error)
 
 
-def _signal_main_thread() -> None:
+def _signal_until_heard(job: Job) -> None:
+    """A signal that comes just as the task begins a blocking call does not end that call."""
+    if job.interrupt is None:
+        return
     signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+    if signal.getsignal(signal.SIGINT) is _interrupt_if_cancelled:  # A task's own gets only one.
+        asyncio.get_running_loop().call_later(_SIGNAL_AGAIN_S, _signal_until_heard, job)
 
 
 def _interrupt_if_cancelled(*_: object) -> None:

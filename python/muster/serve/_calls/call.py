@@ -10,6 +10,7 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
+from muster import _blocking
 from muster.serve import _request, _tracing
 from muster.serve.exceptions import RequestCancelledError
 
@@ -133,8 +134,7 @@ class Call:
             woken = threading.Lock()
             woken.acquire()
             self._waiters.append(woken)
-            limit = -1 if timeout_s is None else min(max(timeout_s, 0), threading.TIMEOUT_MAX)
-            if not self.is_ready and not woken.acquire(timeout=limit):
+            if not self.is_ready and not _blocking.acquire(woken, timeout_s):
                 self._stop_waiting(woken)
                 raise TimeoutError(f"request {self.request_id} has no result after {timeout_s} s")
 
