@@ -1,6 +1,7 @@
 """Where tasks, their retries and restarted actors go, and placement groups."""
 
 import os
+import signal
 
 import pytest
 
@@ -207,8 +208,9 @@ def test_a_placement_group_reserves_its_bundles_until_it_is_removed(journal):
     remove_placement_group(group)
     with pytest.raises(exceptions.TaskPlacementGroupRemoved):
         get(task)
-    with pytest.raises(exceptions.ActorDiedError, match="placement group"):
-        get(actor.add.remote())
+    for action in (signal.pause, os.getpid):  # The first lasts until the actor has been killed.
+        with pytest.raises(exceptions.ActorDiedError, match="placement group"):
+            get(actor.run.remote(action))
     assert placement_group_table(group)["state"] == "REMOVED"
 
 
