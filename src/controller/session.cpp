@@ -10,7 +10,7 @@ namespace muster::controller {
 namespace {
 
 // The longest that a status waits for adopted runners to report. Decisions do not wait at all.
-constexpr Duration kRollCall{500};
+constexpr Duration kRollCall = std::chrono::seconds(2);
 
 struct Records {
   std::vector<core::Record> serving;
