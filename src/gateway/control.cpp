@@ -70,6 +70,11 @@ void Control::SaveOptions(const protocol::GatewayOptions& options) {
   }
 }
 
+void Control::WhenInformed(std::function<void()> callback) {
+  on_informed_ = std::move(callback);
+  NoteWhetherInformed();
+}
+
 void Control::NoteWhetherInformed() {
   const Dispatcher& dispatcher = proxy_.dispatcher;
   const protocol::Split& split = dispatcher.split();
@@ -77,6 +82,7 @@ void Control::NoteWhetherInformed() {
   const bool has_routes =
       dispatcher.active_table() != nullptr && (!shared || dispatcher.pending_table() != nullptr);
   if (has_options_ && (split.active.empty() || has_routes)) informed_ = true;
+  if (informed_ && on_informed_) std::exchange(on_informed_, nullptr)();
 }
 
 void Control::RestoreRoutes() {

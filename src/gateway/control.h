@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -29,6 +30,9 @@ class Control {
 
   // Whether it has ever had options, and with them the routes of each cluster that takes traffic.
   [[nodiscard]] bool informed() const { return informed_; }
+
+  // Calls back once that is so, which may be at once.
+  void WhenInformed(std::function<void()> callback);
 
  private:
   using Peer = net::LinkServer::Peer;
@@ -59,6 +63,7 @@ class Control {
   std::string saved_options_;
   bool has_options_ = false;
   bool informed_ = false;
+  std::function<void()> on_informed_;
   std::string boot_;
   std::map<ClusterId, Peer> controllers_;  // Those that are connected.
   std::map<Peer, Totals> last_totals_;     // At its last report, or when it connected.

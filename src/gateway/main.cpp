@@ -51,7 +51,6 @@ void OpenDoors(Proxy& proxy, Fd requests, Fd calls, CallGate& gate) {
   const net::Address address = net::BoundAddress(requests.get());
   Listen(proxy, std::move(requests), nullptr);
   Listen(proxy, std::move(calls), &gate);
-  proxy.grpc.SetHost(address.host);
   LogInfo("gateway {} serves {}", ::getpid(), net::ToString(address));
 }
 
@@ -74,9 +73,16 @@ void ServeLocally() {
 
   Fd calls = net::ListenLocal(layout.HandleSocket());
   if (!calls) throw Error("another process holds the socket for handle calls");
-  OpenDoors(proxy, Fd(kRequestListener), std::move(calls), gate);
+  proxy.grpc.SetHost(net::BoundAddress(kRequestListener).host);
   Control control(proxy, layout, layout.GatewaySocket(),
                   protocol::GatewayOptions{bootstrap.http, bootstrap.split});
+
+  const auto open_doors = [&] { OpenDoors(proxy, Fd(kRequestListener), std::move(calls), gate); };
+  net::Timer opening(loop);
+  opening.After(bootstrap.routes_patience, open_doors);
+  control.WhenInformed([&] {
+    if (opening.pending()) opening.After(Duration::zero(), open_doors);
+  });
   loop.Run();
 }
 
@@ -103,6 +109,7 @@ void ServeInPod() {
 
   OpenDoors(proxy, net::ListenTcp({site.AnyHost(), pod::kHttpPort}),
             net::ListenTcp({site.AnyHost(), pod::kHandlePort}), gate);
+  proxy.grpc.SetHost(site.AnyHost());
   Control control(proxy, layout,
                   net::KeyedPort{{site.ip, pod::kLinkPort}, site.name, site.Key(pod::kControlKey)},
                   std::nullopt);

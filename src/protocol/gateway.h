@@ -1,6 +1,7 @@
 // Between a gateway and its two masters: the operator sets options, controllers set routes.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -32,8 +33,11 @@ struct GatewayBootstrap {
   std::string state_dir;
   spec::HttpOptions http;
   Split split;
+  // How long it lets connections wait for its first routes, rather than answer 503. A deployment
+  // may be reported as running before its controller has reached a new gateway.
+  Duration routes_patience = std::chrono::seconds(3);
 };
-MUSTER_FIELDS(GatewayBootstrap, state_dir, http, split)
+MUSTER_FIELDS(GatewayBootstrap, state_dir, http, split, routes_patience)
 
 // From the operator, on each connection and change, and whenever it wants a TrafficReport. The
 // address in `http` is not used.

@@ -206,7 +206,7 @@ class Rig:
     def keep(self, closable):
         return self._resources.enter_context(contextlib.closing(closable))
 
-    def start(self, descriptors=None, split=None, **http_options):
+    def start(self, descriptors=None, split=None, routes_patience=0, **http_options):
         """Starts the gateway, with durations in milliseconds, and connects a controller."""
         fds = [listener.fileno() for listener in self.listeners]
         descriptors = descriptors or resource.getrlimit(resource.RLIMIT_NOFILE)[1]
@@ -216,7 +216,12 @@ class Rig:
             pass_fds=fds,
         )
         split = {"active": "main"} if split is None else split
-        bootstrap = {"state_dir": str(self.state_dir), "http": http_options, "split": split}
+        bootstrap = {
+            "state_dir": str(self.state_dir),
+            "http": http_options,
+            "split": split,
+            "routes_patience": routes_patience,
+        }
         with self.process.stdin as stdin:
             stdin.write(json.dumps({"v": 1, **bootstrap}).encode())
         self.controller = self.link()

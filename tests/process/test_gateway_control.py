@@ -28,6 +28,15 @@ def test_health_follows_the_route_table(gateway):
     assert gateway.get("/-/routes").json() == {'/"a"': "app"}
 
 
+def test_a_new_gateway_lets_requests_wait_for_its_first_routes(rig):
+    rig.start(routes_patience=3_600_000)
+    waiting = rig.client().ask("GET", "/-/routes")
+    for _ in range(3):  # Turns enough to have refused it.
+        rig.link().split(active="main")
+    rig.controller.route()
+    assert waiting.reply().json() == {"/": "app"}
+
+
 def test_an_epoch_drains_until_its_last_request_ends(gateway):
     old, new = gateway.serve(), gateway.replica()
     clients, servers = [], []
