@@ -9,7 +9,7 @@ from __future__ import annotations
 import concurrent.futures
 import threading
 import time
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 _T = TypeVar("_T")
 
@@ -30,3 +30,8 @@ def result_of(future: concurrent.futures.Future[_T]) -> _T:
     while not future.done():
         concurrent.futures.wait([future], _SLICE_S)
     return future.result()
+
+
+def sleep_for_ever() -> NoReturn:
+    while True:
+        time.sleep(_SLICE_S)

@@ -33,7 +33,7 @@ Command AllCommands();
 void CompleteLine(const std::vector<std::string>& words);
 
 // For a script that starts its own Muster: prints what the replicas print, until standard input has
-// a byte or ends. It reads their files, so it also gets what they print as Muster stops.
-void RelayLogs(const std::filesystem::path& state_dir);
+// a byte or the script ends. It reads their files, so it also gets what they print as Muster stops.
+void RelayLogs(const std::filesystem::path& state_dir, int script_pid);
 
 }  // namespace muster::cli

@@ -28,10 +28,11 @@ bool AwaitInput(Duration timeout) {
 
 }  // namespace
 
-void RelayLogs(const std::filesystem::path& state_dir) {
+void RelayLogs(const std::filesystem::path& state_dir, int script_pid) {
   LogPrinter printer(LogFiles(protocol::Layout(fs::canonical(state_dir))),
                      {.clean_endings = false});
-  while (!AwaitInput(kFollowPause)) printer.Look(/*is_last=*/false);
+  // If the script is killed, a forked child may keep our input open.
+  while (::getppid() == script_pid && !AwaitInput(kFollowPause)) printer.Look(/*is_last=*/false);
   printer.Look(/*is_last=*/true);
 }
 

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <exception>
+#include <string>
 #include <string_view>
 #include <tuple>
 
@@ -29,8 +30,8 @@ int main(int argc, char** argv) {
       muster::cli::CompleteLine({argv + 2, argv + argc});
       return 0;
     }
-    if (argc == 3 && std::string_view(argv[1]) == "relay-logs") {
-      muster::cli::RelayLogs(argv[2]);
+    if (argc == 4 && std::string_view(argv[1]) == "relay-logs") {
+      muster::cli::RelayLogs(argv[2], std::stoi(argv[3]));
       return 0;
     }
     return static_cast<int>(muster::cli::RunCommandLine(muster::cli::AllCommands(), argc, argv));

@@ -12,7 +12,7 @@ import pytest
 from harness import free_port, kill, wait_for
 
 PRELUDE = """
-import os, sys, urllib.request
+import os, signal, sys, threading, time, urllib.request
 import pytest
 from muster import serve
 from muster.serve.exceptions import RayServeException
@@ -22,6 +22,15 @@ PORT = int(sys.argv[1])
 def get(path):
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     return opener.open(f"http://127.0.0.1:{PORT}{path}").read().decode()
+
+def interrupt_in(function):
+    "Once the main thread waits in that function, Ctrl-C reaches another."
+    def watch():
+        while sys._current_frames()[threading.main_thread().ident].f_code.co_name != function:
+            time.sleep(0.01)
+        signal.raise_signal(signal.SIGINT)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=watch, daemon=True).start()
 
 @serve.deployment(ray_actor_options={"num_cpus": 0}, max_constructor_retry_count=1)
 class Echo:
@@ -127,7 +136,8 @@ def test_killing_a_script_stops_its_muster(muster, temporary):
     body = """
         serve.start(http_options={"port": PORT})
         serve.run(Echo.bind(lambda: "up"))
-        print(flush=True)
+        if os.fork():  # The child holds all that the script has open, and outlives it.
+            print(flush=True)
         sys.stdin.read()
     """
     with subprocess.Popen(
@@ -140,6 +150,7 @@ def test_killing_a_script_stops_its_muster(muster, temporary):
         script.stdout.readline()
         assert muster.get().text == "up"
         kill(script.pid)
+        wait_for(lambda: len(muster.processes()) == 1, "all but the child to stop")
     wait_for(lambda: not muster.processes(), "the script's Muster to stop")
 
 
@@ -185,11 +196,7 @@ def test_ctrl_c_ends_a_blocking_run_quietly(muster, temporary):
     result = run_script(
         muster,
         """
-        import signal, time
-        sleep = time.sleep
-        time.sleep = lambda s: signal.raise_signal(signal.SIGINT) if s > 60 else sleep(s)
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
+        interrupt_in("sleep_for_ever")
         serve.start(http_options={"port": PORT})
         serve.run(Echo.bind(str), blocking=True)
         """,
@@ -202,19 +209,37 @@ def test_ctrl_c_ends_the_wait_for_a_result_whichever_thread_it_reaches(muster):
     run_script(
         muster,
         """
-        import asyncio, signal
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        import asyncio
 
         @serve.deployment
-        async def interrupter():
-            signal.raise_signal(signal.SIGINT)
+        async def endless():
             await asyncio.Event().wait()
 
-        handle = serve.run(interrupter.bind(), _local_testing_mode=True)
+        response = serve.run(endless.bind(), _local_testing_mode=True).remote()
         with pytest.raises(KeyboardInterrupt):
-            handle.remote().result()
+            interrupt_in("acquire")
+            response.result()
         """,
     )
+
+
+def test_a_shutdown_that_ctrl_c_cuts_short_is_finished_at_exit(muster, temporary):
+    result = run_script(
+        muster,
+        """
+        import shutil
+        remove = shutil.rmtree
+        def interrupted(*_, **__):
+            shutil.rmtree = remove
+            raise KeyboardInterrupt
+
+        serve.start(http_options={"port": PORT})
+        shutil.rmtree = interrupted
+        with pytest.raises(KeyboardInterrupt):
+            serve.shutdown()
+        """,
+    )
+    assert (result.stderr, list(temporary.iterdir())) == ("", [])
 
 
 def test_a_crashed_operator_is_reported_and_nothing_outlives_the_script(muster, temporary):

@@ -8,11 +8,11 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import sys
-import time
 import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from muster import _blocking
 from muster.serve import _process
 from muster.serve._application import nodes_of, require_application
 from muster.serve._options import as_mappings, check_options
@@ -117,9 +117,9 @@ def run_many(
     if wait_for_applications_running or wait_for_ingress_deployment_creation:
         for each in targets:
             _wait_for(client, each.name, until_running=wait_for_applications_running)
-    with contextlib.suppress(KeyboardInterrupt):
-        while blocking:
-            time.sleep(3600)
+    if blocking:
+        with contextlib.suppress(KeyboardInterrupt):
+            _blocking.sleep_for_ever()
     return [
         DeploymentHandle(nodes_of(each.target)[0].name, each.name, _is_ingress=True)
         for each in targets

@@ -68,7 +68,7 @@ class LocalMuster:
     def show_logs(self) -> None:
         """Passes the replicas' output on to our standard error, since the logs go when we do."""
         self._relay = subprocess.Popen(
-            [NATIVE_PROGRAM, "relay-logs", self._state_dir],
+            [NATIVE_PROGRAM, "relay-logs", self._state_dir, str(self._owner)],
             stdin=subprocess.PIPE,
             stdout=_STDERR,
             stderr=subprocess.DEVNULL,
@@ -86,13 +86,16 @@ class LocalMuster:
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def _end_relay(self) -> None:
-        if self._relay is None:
+        relay, self._relay = self._relay, None  # After Ctrl-C, `stop` is called again.
+        if relay is None:
             return
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            # Closing the pipe would not do, since a forked child may hold it too.
-            self._relay.communicate(b"\n", _LAST_LINES_TIMEOUT_S)
-        self._relay.kill()
-        self._relay.wait()
+        try:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                # Closing the pipe would not do, since a forked child may hold it too.
+                relay.communicate(b"\n", _LAST_LINES_TIMEOUT_S)
+        finally:
+            relay.kill()
+            relay.wait()
 
 
 _lock = threading.RLock()

@@ -77,7 +77,7 @@ class TaskRunner:
 def _run_interruptibly(job: Job) -> Outcome:
     try:
         try:
-            job.interrupt = functools.partial(_signal_until_heard, job)
+            job.interrupt = functools.partial(_signal_twice, job)
             if job.is_cancelled:
                 raise KeyboardInterrupt
             result = job.call(None)
@@ -90,13 +90,18 @@ def _run_interruptibly(job: Job) -> Outcome:
         return job.raised(error)
 
 
-def _signal_until_heard(job: Job) -> None:
-    """A signal that comes just as the task begins a blocking call does not end that call."""
-    if job.interrupt is None:
-        return
-    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
-    if signal.getsignal(signal.SIGINT) is _interrupt_if_cancelled:  # A task's own gets only one.
-        asyncio.get_running_loop().call_later(_SIGNAL_AGAIN_S, _signal_until_heard, job)
+def _signal_twice(job: Job) -> None:
+    """A signal that comes just as the task begins a blocking call does not end that call.
+
+    No more than twice, since a library with a handler of its own may exit after a few.
+    """
+    _signal_unless_heard(job)
+    asyncio.get_running_loop().call_later(_SIGNAL_AGAIN_S, _signal_unless_heard, job)
+
+
+def _signal_unless_heard(job: Job) -> None:
+    if job.interrupt is not None:
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
 
 
 def _interrupt_if_cancelled(*_: object) -> None:
