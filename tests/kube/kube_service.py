@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import itertools
 import json
 import os
 import uuid
@@ -13,6 +14,10 @@ import harness
 import lab
 
 NAME = "shop"
+
+# A connection that a Service sends to a Pod that is gone leaves a NAT entry for two minutes, and a
+# later one from the same port hangs on it. So those that risk that keep below the ephemeral ports.
+_RISKED_PORTS = itertools.cycle(range(20_000, 32_000))
 
 
 class Service:
@@ -109,8 +114,9 @@ class Service:
         return reply.json() if reply and reply.status == 200 else None
 
     def _try(self, suffix, *arguments, **options):
+        options |= {"timeout_s": 3, "source": ("", next(_RISKED_PORTS))}
         with contextlib.suppress(OSError):
-            return harness.request(*arguments, host=self.address(suffix), timeout_s=3, **options)
+            return harness.request(*arguments, host=self.address(suffix), **options)
         return None
 
     def wait_until(self, condition, what):

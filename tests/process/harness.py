@@ -82,13 +82,23 @@ class Reply:
         return json.loads(self.body)
 
 
-def request(port, method, path, body=None, headers=None, *, host="127.0.0.1", timeout_s=PATIENCE_S):
+def request(
+    port,
+    method,
+    path,
+    body=None,
+    headers=None,
+    *,
+    host="127.0.0.1",
+    timeout_s=PATIENCE_S,
+    source=None,
+):
     """One request on a connection of its own. A dict or list `body` is sent as JSON."""
     headers = dict(headers or {})
     if isinstance(body, dict | list):
         body = json.dumps(body)
         headers.setdefault("Content-Type", "application/json")
-    connection = http.client.HTTPConnection(host, port, timeout=timeout_s)
+    connection = http.client.HTTPConnection(host, port, timeout=timeout_s, source_address=source)
     with contextlib.closing(connection):
         connection.request(method, path, body, headers)
         response = connection.getresponse()
