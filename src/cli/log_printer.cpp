@@ -16,7 +16,7 @@ constexpr std::chrono::minutes kBookmarkLife{30};
 }  // namespace
 
 LogPrinter::LogPrinter(LogSource source, LogsArguments arguments)
-    : source_(std::move(source)), arguments_(std::move(arguments)), tail_(arguments_.tail) {}
+    : source_(std::move(source)), arguments_(std::move(arguments)) {}
 
 void LogPrinter::Look(bool is_last) {
   const auto now = std::chrono::steady_clock::now();
@@ -30,7 +30,7 @@ void LogPrinter::Look(bool is_last) {
     }
     if (log.exit && !std::exchange(bookmark.ended, true)) PrintEnding(log, bookmark);
   }
-  tail_.reset();
+  arguments_.tail.reset();
   std::erase_if(bookmarks_,
                 [&](const auto& entry) { return now - entry.second.listed_at > kBookmarkLife; });
 }
@@ -58,7 +58,7 @@ std::vector<api::LogInfo> LogPrinter::List() const {
 
 void LogPrinter::Read(const api::LogInfo& log, Bookmark& bookmark, bool to_the_end) {
   service::LogQuery query{
-      .request_id = arguments_.request_id, .tail = tail_, .whole_lines = !to_the_end};
+      .request_id = arguments_.request_id, .tail = arguments_.tail, .whole_lines = !to_the_end};
   for (bool more = true; more; query.tail.reset()) {
     query.cursor = bookmark.cursor;
     const api::LogText piece = source_.read(log.replica_id, query);

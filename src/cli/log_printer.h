@@ -4,7 +4,6 @@
 #include <chrono>
 #include <functional>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -52,8 +51,7 @@ class LogPrinter {
   void PrintObjects(const std::vector<std::string>& objects);
 
   LogSource source_;
-  LogsArguments arguments_;
-  std::optional<int> tail_;                    // Only for the first look.
+  LogsArguments arguments_;                    // Its `tail` is dropped after the first look.
   std::map<std::string, Bookmark> bookmarks_;  // By replica.
   bool has_printed_ = false;
 };

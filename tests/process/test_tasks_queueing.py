@@ -99,6 +99,12 @@ def test_a_cancelled_task_that_was_waiting_never_runs(journal):
     assert journal.lines() == ["holding", "go"]
 
 
+def assert_cancels(ref, **options):
+    ray.cancel(ref, **options)
+    with pytest.raises(exceptions.TaskCancelledError):
+        get(ref)
+
+
 def test_cancel_interrupts_a_task_and_its_children(journal):
     @ray.remote(retry_exceptions=True)
     def parent():
@@ -110,9 +116,7 @@ def test_cancel_interrupts_a_task_and_its_children(journal):
 
     ref = parent.remote()
     journal.wait_for("holding")
-    ray.cancel(ref)
-    with pytest.raises(exceptions.TaskCancelledError):
-        get(ref)
+    assert_cancels(ref)
     wait_until_all_is_free()
     assert journal.lines() == ["holding", "interrupted"]
 
@@ -128,9 +132,7 @@ def test_cancel_reaches_a_task_that_slept_through_the_first_signal(journal):
 
     ref = sleeper.remote()
     journal.wait_for("listening")
-    ray.cancel(ref)
-    with pytest.raises(exceptions.TaskCancelledError):
-        get(ref)
+    assert_cancels(ref)
     wait_until_all_is_free()
 
 
@@ -144,9 +146,7 @@ def test_force_kills_a_task_that_will_not_stop(journal):
 
     ref = stubborn.remote()
     (pid,) = wait_for(journal.lines, "the task")
-    ray.cancel(ref, force=True)
-    with pytest.raises(exceptions.TaskCancelledError):
-        get(ref)
+    assert_cancels(ref, force=True)
     wait_for(lambda: not is_alive(int(pid)), "the worker to end")
     wait_until_all_is_free()
     assert journal.lines() == [pid]
